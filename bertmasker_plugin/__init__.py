@@ -1,0 +1,20 @@
+"""BertMasker for AllenNLP: multi-domain sentiment classification by masking domain words.
+
+Python imports this file at every start, for the hook in `_compat`, so it imports nothing.
+"""
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from os import PathLike
+
+    from bertmasker_plugin.predictor import BertMaskerPredictor
+
+__version__ = "0.1.0"
+__all__ = ["load"]
+
+
+def load(path: "str | PathLike[str]", *, cuda_device: int = -1) -> "BertMaskerPredictor":
+    """Open a trained `model.tar.gz`. Call `predict(texts, domains=None)` on the result."""
+    from bertmasker_plugin._loading import load_predictor
+
+    return load_predictor(path, cuda_device=cuda_device)

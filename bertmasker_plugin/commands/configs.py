@@ -1,0 +1,39 @@
+"""`bertmasker configs`: copies the shipped training configs out of the package."""
+
+import argparse
+from importlib import import_module
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.text.files import write_whole
+
+
+def add_parser(subparsers: Any) -> None:
+    summary = "Copy the training configs into a folder, for `allennlp train`."
+    parser = subparsers.add_parser("configs", help=summary, description=summary)
+    parser.add_argument(
+        "folder", nargs="?", type=Path, default=Path("training_config"), help="default: %(default)s"
+    )
+    parser.add_argument("--force", action="store_true", help="replace files that differ")
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> None:
+    # The next command is `allennlp`, and a shell cannot say how to install it.
+    import_module("bertmasker_plugin._needs_allennlp")
+    contents = {
+        args.folder / config.name: config.read_bytes()
+        for config in files("bertmasker_plugin.training_config").iterdir()
+        if config.name.endswith((".jsonnet", ".libsonnet"))
+    }
+    try:
+        for path, content in contents.items():
+            if path.exists() and path.read_bytes() != content and not args.force:
+                raise InputError(f"{path} has been edited. Name another folder, or add --force.")
+        for path, content in contents.items():
+            write_whole(path, content)
+    except OSError as error:
+        raise InputError(f"{error.filename}: {error.strerror}. Name another folder.") from None
+    print(f"Wrote {len(contents)} files to {args.folder}")

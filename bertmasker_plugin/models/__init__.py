@@ -1,0 +1,1 @@
+"""Registered AllenNLP models."""

@@ -1,0 +1,40 @@
+"""Domain descriptors, and their mixture for the private gate (equations 5 to 9)."""
+
+import torch
+from torch import Tensor, nn
+
+from bertmasker_plugin.nn.layers import MLP
+
+
+class DomainDescriptors(nn.Module):
+    """D = {d_1, ..., d_M} of section 3.3."""
+
+    def __init__(self, *, num_domains: int, size: int) -> None:
+        super().__init__()
+        # Near unit length, so that the inner products of equation 7 start unsaturated.
+        self.table = nn.Parameter(torch.randn(num_domains, size) / size**0.5)
+
+    def forward(self, domain: Tensor) -> Tensor:
+        """d_j: (batch,) -> (batch, size). Domain -1, missing or new, takes the mean."""
+        known = (domain >= 0).unsqueeze(-1)
+        return torch.where(known, self.table[domain.clamp(min=0)], self.table.mean(dim=0))
+
+
+class DescriptorMixture(nn.Module):
+    """Weighs all descriptors by their relatedness to one text."""
+
+    def __init__(self, *, state_size: int, descriptor_size: int, hidden_size: int) -> None:
+        super().__init__()
+        self.mlp = MLP(
+            input_size=state_size + descriptor_size,
+            hidden_size=hidden_size,
+            output_size=descriptor_size,
+        )
+
+    def forward(self, cls_state: Tensor, descriptor: Tensor, table: Tensor) -> Tensor:
+        # Equations 5 and 6. Shape: (batch, descriptor)
+        query = self.mlp(torch.cat([cls_state, descriptor], dim=-1))
+        # Equations 7 and 8. Shape: (batch, domains)
+        weights = (query @ table.T).softmax(dim=-1)
+        # Equation 9. Shape: (batch, descriptor)
+        return weights @ table

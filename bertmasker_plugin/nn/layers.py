@@ -1,0 +1,30 @@
+"""Small layers that the equations share."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+
+class MLP(nn.Sequential):
+    """The paper's MLP (equations 3, 6, 11 and 19): one hidden layer with tanh."""
+
+    def __init__(self, *, input_size: int, hidden_size: int, output_size: int) -> None:
+        super().__init__(
+            nn.Linear(input_size, hidden_size), nn.Tanh(), nn.Linear(hidden_size, output_size)
+        )
+
+
+class _Reverse(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, features: Tensor) -> Tensor:
+        return features.view_as(features)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> Tensor:  # type: ignore[override]
+        return -gradient
+
+
+def reverse_gradient(features: Tensor) -> Tensor:
+    """Equation 10: the identity, with the sign of its gradient flipped."""
+    return _Reverse.apply(features)

@@ -1,0 +1,51 @@
+"""The token masking network (equations 2 to 4)."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from bertmasker_plugin.nn.layers import MLP
+
+
+class Mask(NamedTuple):
+    """Both tensors have shape (batch, pieces), and are 0 where a piece may not be masked."""
+
+    chosen: Tensor
+    """Exactly 0 or 1. In training it carries the gradient of the soft sample."""
+    probability: Tensor
+    """The chance that training samples a 1."""
+
+
+def straight_through_gumbel(logits: Tensor, *, temperature: float) -> Tensor:
+    """Equation 4: (..., 2) logits of keep and mask -> (...) a hard sample with a soft gradient."""
+    soft = functional.gumbel_softmax(logits.float(), tau=temperature)[..., 1]
+    # The bracket is exactly zero, so the second pass sees exactly [MASK].
+    return (soft > 0.5).float() + (soft - soft.detach())
+
+
+class GumbelGate(nn.Module):
+    """Chooses domain-related pieces: by sampling in training, by argmax otherwise."""
+
+    def __init__(
+        self, *, state_size: int, descriptor_size: int, hidden_size: int, temperature: float
+    ) -> None:
+        super().__init__()
+        self.mlp = MLP(
+            input_size=state_size + descriptor_size, hidden_size=hidden_size, output_size=2
+        )
+        self._temperature = temperature
+
+    def forward(self, states: Tensor, descriptor: Tensor, maskable: Tensor) -> Mask:
+        # Equation 2. Shape: (batch, pieces, hidden + descriptor)
+        joined = torch.cat([states, descriptor.unsqueeze(1).expand(-1, states.size(1), -1)], dim=-1)
+        # Equation 3. Shape: (batch, pieces, 2)
+        logits = self.mlp(joined)
+        # Equation 4. Shape: (batch, pieces)
+        if self.training:
+            chosen = straight_through_gumbel(logits, temperature=self._temperature)
+        else:
+            chosen = logits.argmax(dim=-1).float()
+        # The masking constraints of section 3.3.
+        return Mask(chosen * maskable, logits.softmax(dim=-1)[..., 1] * maskable)

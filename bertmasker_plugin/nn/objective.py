@@ -1,0 +1,46 @@
+"""The five losses (equations 12, 13, 20 and 21) and their sum (equation 22)."""
+
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from bertmasker_plugin.nn.network import Logits
+from bertmasker_plugin.nn.phases import Phase
+
+PAPER_WEIGHTS = {
+    "shared_domain": 0.002,  # lambda_ds
+    "private_domain": 0.002,  # lambda_dp
+    "sentiment": 0.4,  # gamma
+    "shared_sentiment": 0.3,  # gamma_ss
+    "private_sentiment": 0.3,  # gamma_sp
+}
+DOMAIN_LOSSES = ("shared_domain", "private_domain")
+
+
+def cross_entropy(logits: Tensor, target: Tensor) -> Tensor:
+    """Equations 12 and 13, 20 and 21: the mean over rows whose target is not -1, or else 0."""
+    total = functional.cross_entropy(logits, target, ignore_index=-1, reduction="sum")
+    return total / (target >= 0).sum().clamp(min=1)
+
+
+def compute_losses(logits: Logits, *, label: Tensor, domain: Tensor) -> dict[str, Tensor]:
+    """L_ds, L_dp, L_s, L_ss and L_sp, named as in `Logits`."""
+    return {
+        name: cross_entropy(scores, domain if name in DOMAIN_LOSSES else label)
+        for name, scores in logits._asdict().items()
+    }
+
+
+def total_loss(losses: Mapping[str, Tensor], weights: Mapping[str, float], phase: Phase) -> Tensor:
+    """Equation 22, less the L2 term, which AllenNLP's regularizer adds.
+
+    A loss that the phase leaves out keeps its graph at weight 0: DDP wants every gradient.
+    """
+
+    def weight(name: str) -> float:
+        own_phase = Phase.DOMAIN if name in DOMAIN_LOSSES else Phase.SENTIMENT
+        return weights[name] if phase in (own_phase, Phase.JOINT) else 0.0
+
+    return torch.stack([weight(name) * loss for name, loss in losses.items()]).sum()

@@ -1,0 +1,25 @@
+"""The private part's query and attention (equations 14 to 17)."""
+
+import torch
+from torch import Tensor
+
+
+def domain_clue(states: Tensor, chosen: Tensor) -> Tensor:
+    """Equation 14: the mean state of the K chosen pieces, or [CLS] when K = 0.
+
+    (batch, pieces, hidden), (batch, pieces) -> (batch, hidden)
+    """
+    count = chosen.sum(dim=1, keepdim=True)
+    total = (chosen.unsqueeze(1) @ states).squeeze(1)
+    found = count > 0
+    return torch.where(found, total / (count + ~found), states[:, 0])
+
+
+def attend(states: Tensor, query: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
+    """Inner-product attention. Returns h_private and the weights."""
+    # Equation 15. Shape: (batch, pieces)
+    scores = (states @ query.unsqueeze(-1)).squeeze(-1)
+    # Equation 16. Shape: (batch, pieces)
+    weights = scores.masked_fill(~present, float("-inf")).softmax(dim=-1)
+    # Equation 17. Shape: (batch, hidden)
+    return (weights.unsqueeze(1) @ states).squeeze(1), weights

@@ -1,0 +1,1 @@
+"""From files to reviews, words and pieces, and back to records. No torch, no AllenNLP."""

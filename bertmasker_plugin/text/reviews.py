@@ -1,0 +1,67 @@
+"""A review, and the rules for its text, label and domain."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import regex
+
+from bertmasker_plugin.errors import InputError
+
+_BINARY_LABELS = {0: "negative", 1: "positive"}
+_VISIBLE = regex.compile(r"[^\s\p{Cc}\p{Cf}]")
+_SURROGATE = regex.compile(r"\p{Cs}")
+
+
+@dataclass(frozen=True)
+class Review:
+    text: str
+    label: str | None = None
+    domain: str | None = None
+    id: Any = None
+    source: str = "the input"
+    """File and line, for messages."""
+
+    @property
+    def has_text(self) -> bool:
+        return _VISIBLE.search(self.text) is not None
+
+
+def encodable(text: str) -> str:
+    """Replace halves of surrogate pairs, which JSON allows and UTF-8 does not. Offsets hold."""
+    return _SURROGATE.sub("\ufffd", text)
+
+
+def _tidy(name: str) -> str:
+    return " ".join(encodable(name).split())
+
+
+def domain_key(name: str) -> str:
+    """Names with the same key are the same domain."""
+    return _tidy(name).casefold()
+
+
+def parse_domain(value: object) -> str | None:
+    if value is None:
+        return None
+    if isinstance(value, bool) or not isinstance(value, str | int):
+        raise InputError(f'the domain {value!r:.40} is not a name. Write one, such as "books".')
+    return _tidy(str(value)) or None
+
+
+def parse_label(value: object) -> str | None:
+    """0 and 1 are `negative` and `positive`, a word names a class, and blank is unlabelled."""
+    if value is None:
+        return None
+    if isinstance(value, str | int | float) and not isinstance(value, bool):
+        name = _tidy(str(value)).lower()
+        try:
+            number = float(name)
+        except ValueError:
+            return name or None
+        # Any other number may be a star rating, where 1 would mean the opposite.
+        if number in _BINARY_LABELS:
+            return _BINARY_LABELS[int(number)]
+    raise InputError(
+        f"the label {value!r:.40} is not usable. "
+        'Write 0 (negative), 1 (positive), the name of a class such as "neutral", or null.'
+    )

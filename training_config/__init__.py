@@ -1,0 +1,1 @@
+"""The training configs, shipped as `bertmasker_plugin.training_config`."""
