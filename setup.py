@@ -65,7 +65,8 @@ setup(
     ],
     extras_require={
         # What allennlp-models imports; it too is installed with --no-deps.
-        "models": ["conllu", "ftfy", "py-rouge", "word2number"],
+        # py-rouge imports pkg_resources, which setuptools 81 and later may lack.
+        "models": ["conllu", "ftfy", "py-rouge", "setuptools<81", "word2number"],
         "dev": ["build", "hypothesis", "import-linter", "mypy", "ruff"],
     },
     entry_points={"console_scripts": ["bertmasker = bertmasker_plugin.commands:main"]},

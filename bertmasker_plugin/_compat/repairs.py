@@ -45,7 +45,7 @@ def _huggingface_adamw(module: ModuleType) -> Iterator[None]:
 
     if not hasattr(transformers, "AdamW"):
         # transformers replaces its lazy module object as it loads, but keeps the type.
-        type(transformers).AdamW = AdamW  # type: ignore[attr-defined]
+        type(transformers).AdamW = AdamW
     yield
 
 

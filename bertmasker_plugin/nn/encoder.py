@@ -19,7 +19,7 @@ class Encoder(nn.Module):
         super().__init__()
         if getattr(transformer, "pooler", None) is not None:
             # It would get no gradient, which DDP refuses.
-            transformer.pooler = None  # type: ignore[assignment]
+            transformer.pooler = None
         self.transformer = transformer.requires_grad_(not frozen)
         self.output_size: int = transformer.config.hidden_size
         self._mask_id = mask_id
@@ -39,7 +39,7 @@ class Encoder(nn.Module):
 
     def substitute_mask(self, embeddings: Tensor, chosen: Tensor) -> Tensor:
         """X^M of section 3.2: (1 - m) E + m E[MASK], for m of shape (batch, pieces)."""
-        table: Tensor = self.transformer.get_input_embeddings().weight  # type: ignore[assignment]
+        table: Tensor = self.transformer.get_input_embeddings().weight
         weight = chosen.unsqueeze(-1)
         return (1 - weight) * embeddings + weight * table[self._mask_id]
 

@@ -1,0 +1,56 @@
+PYTHON ?= python3
+STOCK_PYTHON ?= python3.10
+BIN := .venv/bin
+PLUGIN := --include-package bertmasker_plugin
+
+.PHONY: install demo test lint format test-install test-stock constraints
+
+install: .venv/.installed
+
+# torch comes first and alone, so that nothing else can choose its version.
+.venv/.installed: setup.py constraints.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -c constraints.txt torch
+	$(BIN)/pip install -q -c constraints.txt -e '.[dev,models]'
+	$(BIN)/pip install -q -c constraints.txt --no-deps allennlp
+	@# Kept off the path, for its test alone: AllenNLP would import all of it at every start.
+	$(BIN)/pip install -q -c constraints.txt --no-deps --upgrade --target .venv/models allennlp-models
+	touch $@
+
+demo: install
+	@echo "Training MiniLM on 160 model-written reviews. The log is runs/demo/out.log."
+	@ALLENNLP_LOG_LEVEL=WARNING $(BIN)/allennlp train demo/demo.jsonnet -s runs/demo --force $(PLUGIN)
+	@$(BIN)/python demo/show.py runs/demo/model.tar.gz
+
+test: lint
+	$(BIN)/pytest
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: install
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .
+
+# The README's install lines, in new environments, from a wheel and from a git URL of HEAD.
+test-install: install
+	$(BIN)/pytest -m fresh_install
+
+# The fixture experiment on the versions that AllenNLP itself pins.
+test-stock: .venv-stock/.installed
+	.venv-stock/bin/python tests/compat/check_untouched.py
+	.venv-stock/bin/allennlp train fixtures/experiment.jsonnet -s runs/stock --force $(PLUGIN)
+	.venv-stock/bin/allennlp predict runs/stock/model.tar.gz fixtures/reviews/dev.jsonl $(PLUGIN)
+
+.venv-stock/.installed: setup.py
+	test -x .venv-stock/bin/python || $(STOCK_PYTHON) -m venv .venv-stock
+	.venv-stock/bin/pip install -q allennlp==2.10.1 'numpy<2' -e .
+	touch $@
+
+# Pins what .venv holds now.
+constraints:
+	{ $(BIN)/pip list --format=freeze --exclude-editable --exclude pip; \
+	  $(BIN)/pip list --format=freeze --path .venv/models; } | sed 's/+.*//' > constraints.txt

@@ -1,0 +1,66 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+from allennlp.common import Params
+from allennlp.data import Batch, DatasetReader, Vocabulary
+from allennlp.models import Model
+
+ROOT = Path(__file__).parent.parent
+EXPERIMENT = ROOT / "fixtures/experiment.jsonnet"
+TINY_ENCODER = str(ROOT / "fixtures/encoder")
+TRAIN = ROOT / "fixtures/reviews/train.jsonl"
+DEV = ROOT / "fixtures/reviews/dev.jsonl"
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+needs_benchmark = pytest.mark.skipif("FDU_MTL_DIR" not in os.environ, reason="needs FDU_MTL_DIR")
+
+
+def read_rows(path):
+    return [json.loads(line) for line in Path(path).read_bytes().splitlines()]
+
+
+def write_rows(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def make_reader(**settings):
+    defaults = {"type": "multi_domain_reviews", "encoder": TINY_ENCODER, "sentiment_words": "vader"}
+    return DatasetReader.from_params(Params(defaults | settings))
+
+
+def build(config=EXPERIMENT, overrides="", rows=TRAIN, batch_size=8):
+    """An untrained model of the config, and a batch for it."""
+    params = Params.from_file(config, overrides)
+    instances = list(DatasetReader.from_params(params["dataset_reader"]).read(rows))
+    vocab = Vocabulary.from_instances(instances)
+    batch = Batch(instances[:batch_size])
+    batch.index_instances(vocab)
+    return Model.from_params(params["model"], vocab=vocab), batch.as_tensor_dict()
+
+
+def run(*command, env=None, **kwargs):
+    return subprocess.run(
+        [str(part) for part in command],
+        capture_output=True,
+        text=True,
+        timeout=600,
+        env=os.environ | {key: str(value) for key, value in (env or {}).items()},
+        **kwargs,
+    )
+
+
+def allennlp(*arguments, **kwargs):
+    command = Path(sys.executable).with_name("allennlp")
+    return run(command, *arguments, "--include-package", "bertmasker_plugin", **kwargs)
+
+
+def succeeded(process):
+    assert process.returncode == 0, process.stdout[-2000:] + process.stderr[-3000:]
+    return process

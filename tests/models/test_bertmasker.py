@@ -1,0 +1,133 @@
+import json
+
+import pytest
+import torch
+from allennlp.commands.evaluate import evaluate_from_archive
+from allennlp.commands.train import train_model_from_file
+from allennlp.common.testing import ModelTestCase
+
+import bertmasker_plugin
+from bertmasker_plugin.errors import InputError
+from tests.helpers import DEV, EXPERIMENT, TRAIN, build, needs_gpu, read_rows, write_rows
+
+
+def train(folder, **overrides):
+    return train_model_from_file(EXPERIMENT, folder, overrides=overrides)
+
+
+class TestFixtureExperiment(ModelTestCase):
+    def setup_method(self):
+        super().setup_method()
+        self.set_up_model(EXPERIMENT, DEV, seed=1)
+
+    def test_trains_saves_and_loads(self):
+        self.ensure_model_can_train_save_and_load(self.param_file)
+
+    def test_batch_predictions_are_consistent(self):
+        self.ensure_batch_predictions_are_consistent()
+
+    @needs_gpu
+    @pytest.mark.parametrize("bf16", [False, True])
+    def test_trains_on_a_gpu_and_predicts_anywhere(self, bf16):
+        model = train(self.TEST_DIR / "run", **{"model.bf16": bf16})
+        assert next(model.parameters()).is_cuda
+        cpu, gpu = (
+            bertmasker_plugin.load(self.TEST_DIR / "run", cuda_device=device).predict(["It leaks."])
+            for device in (-1, 0)
+        )
+        assert gpu[0]["probs"] == pytest.approx(cpu[0]["probs"], abs=1e-3)
+
+
+def test_metrics_agree_with_the_predictions(archive, loaded, tmp_path):
+    # Domains of unequal size tell the mean over domains from the mean over rows.
+    rows = read_rows(DEV) + [row for row in read_rows(TRAIN) if row["domain"] == "books"]
+    rows += [{"text": "Great helmet", "label": "positive", "domain": "cycling"}]
+    hits = {}
+    for row, record in zip(rows, loaded.predict_batch_json(rows), strict=True):
+        hits.setdefault(row["domain"], []).append(row["label"] == record["label"])
+    expected = {f"accuracy/{name}": sum(hit) / len(hit) for name, hit in hits.items()}
+
+    path = write_rows(tmp_path / "rows.jsonl", [*rows, {"text": "Unlabelled", "domain": "books"}])
+    metrics = evaluate_from_archive(archive, str(path), batch_size=5)
+    assert {name: metrics[name] for name in expected} == pytest.approx(expected)
+    assert metrics["accuracy"] == pytest.approx(sum(expected.values()) / 5)
+    for loss in ("shared_domain", "private_domain", "shared_sentiment", "private_sentiment"):
+        assert metrics[f"{loss}_loss"] > 0
+
+
+def test_mask_rates_are_shares_of_the_pieces_read(tmp_path):
+    rows = [{"text": "the kettle is good", "label": 0}, {"text": "tent", "label": 1}]
+    model, batch = build(rows=write_rows(tmp_path / "rows.jsonl", rows))
+    for gate, chance in ((model.network.shared_gate, 0.75), (model.network.private_gate, 0.25)):
+        gate.mlp[-1].weight.data.zero_()
+        gate.mlp[-1].bias.data = torch.tensor([1 - chance, chance]).log()
+    model.eval()(**batch)
+    rates = {name: value for name, value in model.get_metrics(True).items() if "rate" in name}
+    assert rates == pytest.approx(
+        {
+            "shared_mask_rate": 0.4,
+            "shared_mask_expected_rate": 0.3,
+            "private_mask_rate": 0,
+            "private_mask_expected_rate": 0.1,
+        }
+    )
+
+
+def test_validation_loss_does_not_depend_on_the_phase():
+    model, batch = build()
+    first = model.eval()(**batch)["loss"]
+    model.schedule.step += 100
+    assert model(**batch)["loss"] == first
+
+
+def test_the_best_epoch_is_kept(tmp_path):
+    train(tmp_path, **{"trainer.num_epochs": 4})
+    epochs = [json.loads((tmp_path / f"metrics_epoch_{n}.json").read_text()) for n in range(4)]
+    scores = [epoch["validation_accuracy"] for epoch in epochs]
+    steps = int(bertmasker_plugin.load(tmp_path / "model.tar.gz")._model.schedule.step)
+    assert steps == 20 * (scores.index(max(scores)) + 1)
+
+
+def test_three_classes_unlabelled_rows_and_no_domains(tmp_path):
+    names = ["negative", "neutral", "positive", None]
+    rows = [{"text": row["text"], "label": names[n % 4]} for n, row in enumerate(read_rows(DEV))]
+    path = str(write_rows(tmp_path / "rows.jsonl", rows))
+    train(tmp_path / "run", train_data_path=path, validation_data_path=path)
+    (record,) = bertmasker_plugin.load(tmp_path / "run/model.tar.gz").predict(["Fine"], "books")
+    assert list(record["probs"]) == names[:3]
+    assert sum(record["probs"].values()) == pytest.approx(1, abs=1e-5)
+
+
+def test_a_held_out_domains_labels_change_nothing(tmp_path):
+    def trained(name, label_of_books):
+        overrides = {"model.held_out_domain": "books", "dataset_reader.held_out_domain": "books"}
+        for key, source in (("train_data_path", TRAIN), ("validation_data_path", DEV)):
+            rows = read_rows(source)
+            rows = [r | {"label": label_of_books} if r["domain"] == "books" else r for r in rows]
+            overrides[key] = str(write_rows(tmp_path / f"{name}-{source.name}", rows))
+        model = train(tmp_path / name, **overrides)
+        return model.state_dict(), json.loads((tmp_path / name / "metrics.json").read_text())
+
+    (first, scores), (second, flipped) = trained("a", "positive"), trained("b", "negative")
+    assert all(torch.equal(first[key], second[key]) for key in first)
+    assert scores["validation_accuracy"] == flipped["validation_accuracy"]
+    assert scores["validation_accuracy/books"] == 1 - flipped["validation_accuracy/books"]
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        ({"trainer.callbacks": []}, "Nothing advances the training phases"),
+        ({"model.domain_steps": 40}, "ends after 40 steps, before any sentiment loss"),
+        ({"include_in_archive": []}, 'Add "assets" to include_in_archive'),
+        ({"model.loss_weights": {"domain": 1}}, "loss_weights has no domain"),
+        ({"model.temperature": 0}, "temperature is 0"),
+        ({"model.held_out_domain": "boks"}, "'boks' is not in the training data"),
+        ({"model.encoder": "other"}, "names two encoders"),
+        ({"dataset_reader.max_pieces": 999}, "from 3 to 128"),
+        ({"dataset_reader.max_instances": 1}, "at least two classes"),
+    ],
+)
+def test_a_bad_setting_is_refused(overrides, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        train(tmp_path, **overrides)

@@ -1,0 +1,91 @@
+"""A generated corpus in which we know which words give away the domain.
+
+No list protects its sentiment words, so a gate can tell the two kinds apart only by learning.
+"""
+
+import json
+import random
+import shutil
+from statistics import fmean
+
+from allennlp.commands.train import train_model_from_file
+
+import bertmasker_plugin
+from bertmasker_plugin.nn import network
+from tests.helpers import EXPERIMENT, TINY_ENCODER, write_rows
+
+PLANTED = {
+    "kitchen": ["kettle", "blender", "toaster"],
+    "books": ["book", "author", "chapter"],
+    "camping": ["tent", "boots", "trail"],
+}
+VERDICTS = {"positive": ["great", "excellent", "best"], "negative": ["awful", "terrible", "worst"]}
+FILLERS = ["week", "money", "price", "buy", "year", "first", "one", "every"]
+
+
+def corpus(size, seed, fillers):
+    rng, rows = random.Random(seed), []
+    for _ in range(size):
+        domain, label = rng.choice(list(PLANTED)), rng.choice(list(VERDICTS))
+        words = [rng.choice(PLANTED[domain]), rng.choice(VERDICTS[label]), "this", "is"]
+        words += rng.sample(FILLERS, fillers)
+        rng.shuffle(words)
+        rows.append({"text": " ".join(words), "label": label, "domain": domain})
+    return rows
+
+
+def train_and_predict(folder, settings=None, fillers=0):
+    # A frozen encoder cannot fool the adversary, which leaves that to the gate. It must be wider
+    # than the fixture's for its random features to tell the words apart.
+    encoder = shutil.copytree(TINY_ENCODER, folder / "encoder")
+    wider = {"hidden_size": 64, "initializer_range": 0.1}
+    config = json.loads((encoder / "config.json").read_text()) | wider
+    (encoder / "config.json").write_text(json.dumps(config))
+    slow_gates = [[["gate|mixture|descriptors"], {"lr": 0.002}]]
+    overrides = {
+        "train_data_path": str(write_rows(folder / "train.jsonl", corpus(1600, 1, fillers))),
+        "validation_data_path": None,
+        "data_loader.batch_size": 32,
+        "trainer.num_epochs": 10,
+        "trainer.optimizer": {"type": "adam", "lr": 0.01, "parameter_groups": slow_gates},
+        "model.encoder": str(encoder),
+        "model.freeze_encoder": True,
+        "model.hidden_size": 64,
+        "model.regularizer": None,
+        "model.temperature": 2,
+        "model.sentiment_steps": 200,
+        "model.loss_weights.shared_domain": 0.3,
+        "model.loss_weights.private_domain": 0.3,
+    }
+    for reader in ("dataset_reader", "validation_dataset_reader"):
+        overrides |= {f"{reader}.encoder": str(encoder), f"{reader}.sentiment_words": None}
+    train_model_from_file(EXPERIMENT, folder / "run", overrides=overrides | (settings or {}))
+    rows = corpus(200, 2, fillers)
+    return rows, bertmasker_plugin.load(folder / "run").predict_batch_json(rows)
+
+
+def rate(records, mask, groups):
+    wanted = [word for group in groups.values() for word in group]
+    return fmean(w[mask] for record in records for w in record["words"] if w["text"] in wanted)
+
+
+def test_the_reversal_makes_the_shared_gate_hide_the_planted_words(tmp_path, monkeypatch):
+    rows, records = train_and_predict(tmp_path / "reversed")
+    assert fmean(a["label"] == b["label"] for a, b in zip(rows, records, strict=True)) > 0.95
+    hidden = rate(records, "shared_mask", PLANTED)
+    assert hidden > 0.8
+    assert rate(records, "shared_mask", VERDICTS) < 0.6
+
+    monkeypatch.setattr(network, "reverse_gradient", lambda features: features)
+    _, records = train_and_predict(tmp_path / "control")
+    assert rate(records, "shared_mask", PLANTED) < hidden - 0.2
+
+
+def test_the_domain_loss_leads_the_private_gate_to_the_planted_words(tmp_path):
+    # The sentiment losses would draw the query to the verdicts as well.
+    losses = ("sentiment", "shared_sentiment", "private_sentiment")
+    settings = {f"model.loss_weights.{name}": 0 for name in losses}
+    settings |= {"model.sentiment_steps": 0, "model.temperature": 1}
+    _, records = train_and_predict(tmp_path, settings, fillers=4)
+    assert rate(records, "private_mask", PLANTED) > 0.8
+    assert rate(records, "private_mask", {"fillers": FILLERS}) < 0.5

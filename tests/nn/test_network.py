@@ -1,0 +1,94 @@
+import pytest
+import torch
+
+from bertmasker_plugin.nn import network, objective
+from tests.helpers import build, write_rows
+
+
+def losses_of(model, batch):
+    text = {key: batch["text"][key] for key in ("ids", "present", "maskable")}
+    logits = model.network(**text, domain=batch["domain"]).logits
+    return objective.compute_losses(logits, label=batch["label"], domain=batch["domain"])
+
+
+def gradient(loss, module):
+    parts = torch.autograd.grad(loss, list(module.parameters()), retain_graph=True)
+    return torch.cat([part.flatten() for part in parts])
+
+
+@pytest.mark.parametrize("frozen", [False, True])
+@pytest.mark.parametrize(
+    ("gate", "loss"),
+    [
+        ("shared_gate", "shared_domain"),
+        ("shared_gate", "sentiment"),
+        ("private_gate", "private_domain"),
+        ("private_gate", "sentiment"),
+    ],
+)
+def test_gradients_reach_both_gates(gate, loss, frozen):
+    model, batch = build(overrides={"model.freeze_encoder": frozen})
+    assert gradient(losses_of(model, batch)[loss], getattr(model.network, gate)).norm() > 1e-6
+
+
+def test_the_adversary_descends_while_gate_and_encoder_ascend(monkeypatch):
+    model, batch = build()
+    net = model.network
+
+    def gradients():
+        torch.manual_seed(1)
+        loss = losses_of(model, batch)["shared_domain"]
+        return [gradient(loss, m) for m in (net.shared_domain_head, net.shared_gate, net.encoder)]
+
+    head, gate, encoder = gradients()
+    monkeypatch.setattr(network, "reverse_gradient", lambda features: features)
+    for found, plain in zip((head, -gate, -encoder), gradients(), strict=True):
+        assert plain.norm() > 0
+        torch.testing.assert_close(found, plain)
+
+
+@pytest.mark.parametrize("training", [True, False])
+def test_eager_gates_spare_protected_words_padding_and_special_tokens(training, tmp_path):
+    rows = [
+        {"text": "the kettle is not very good . ☃", "label": 0},
+        {"text": "tent", "label": 1},
+    ]
+    model, batch = build(rows=write_rows(tmp_path / "rows.jsonl", rows))
+    for gate in (model.network.shared_gate, model.network.private_gate):
+        gate.mlp[-1].bias.data = torch.tensor([-50.0, 50.0])
+    output = model.train(training)(**batch)
+    # [CLS] the kettle is not very good . [UNK] [SEP], and [CLS] tent [SEP] with padding
+    expected = [[0, 0, 1, 0, 0, 0, 0, 0, 0, 0], [0, 1, 0, 0, 0, 0, 0, 0, 0, 0]]
+    assert output["shared_mask"].tolist() == output["private_mask"].tolist() == expected
+
+
+def test_nothing_to_mask_gives_no_nan(tmp_path):
+    rows = [{"text": "not very good", "label": 0}, {"text": "great", "label": 1}]
+    model, batch = build(
+        overrides={"model.domain_steps": 0}, rows=write_rows(tmp_path / "rows.jsonl", rows)
+    )
+    output = model(**batch)
+    output["loss"].backward()
+    assert output["private_mask"].sum() == 0
+    assert output["loss"] > 0
+    assert all(parameter.grad.isfinite().all() for parameter in model.parameters())
+
+
+@pytest.mark.parametrize("steps", [0, 5, 10])
+def test_every_phase_gives_every_parameter_a_gradient_for_ddp(steps):
+    model, batch = build()
+    model.schedule.step += steps
+    model(**batch)["loss"].backward()
+    assert [name for name, p in model.named_parameters() if p.grad is None] == []
+
+
+def test_bf16_changes_training_slightly_and_evaluation_not_at_all():
+    def outputs(bf16):
+        torch.manual_seed(0)
+        model, batch = build(overrides={"model.bf16": bf16, "model.encoder_dropout": 0})
+        return model.eval()(**batch), model.train()(**batch)
+
+    (full_eval, full), (half_eval, half) = outputs(False), outputs(True)
+    assert torch.equal(full_eval["probs"], half_eval["probs"])
+    assert 0 < (full["probs"] - half["probs"]).abs().max() < 0.05
+    assert half["shared_mask"].dtype == half["loss"].dtype == torch.float32

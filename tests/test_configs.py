@@ -1,0 +1,62 @@
+import json
+
+import pytest
+from allennlp.commands.train import TrainModel
+from allennlp.common import Params
+
+from bertmasker_plugin.models.bertmasker import BertMasker
+from tests.helpers import DEV, EXPERIMENT, ROOT, TRAIN
+
+SHIPPED = [*sorted(ROOT.glob("training_config/**/*.jsonnet")), ROOT / "demo/demo.jsonnet"]
+
+
+@pytest.mark.parametrize("path", [*SHIPPED, EXPERIMENT], ids=lambda path: path.stem)
+def test_every_config_builds(path, tmp_path):
+    overrides = {"train_data_path": str(TRAIN), "validation_data_path": str(DEV)}
+    for reader in ("dataset_reader", "validation_dataset_reader"):
+        overrides[f"{reader}.sentiment_words"] = "vader"
+    params = Params.from_file(path, overrides)
+    for key in ("random_seed", "numpy_seed", "pytorch_seed", "include_in_archive"):
+        params.pop(key)
+    run = TrainModel.from_params(params, serialization_dir=str(tmp_path), local_rank=0)
+    assert isinstance(run.model, BertMasker)
+    assert run.trainer.batch_outputs(next(iter(run.trainer.data_loader)), True)["loss"] > 0
+
+
+def test_mdsc_has_the_settings_of_section_4_2():
+    paper = {
+        "dataset_reader.max_pieces": 128,
+        "dataset_reader.max_instances": None,
+        "dataset_reader.sentiment_words": "hu_liu",
+        "data_loader.batch_size": 8,
+        "model.encoder": "google-bert/bert-base-uncased",
+        "model.descriptor_size": 200,
+        "model.domain_steps": 2000,
+        "model.sentiment_steps": 3000,
+        "model.loss_weights.shared_domain": 0.002,
+        "model.loss_weights.private_domain": 0.002,
+        "model.loss_weights.sentiment": 0.4,
+        "model.loss_weights.shared_sentiment": 0.3,
+        "model.loss_weights.private_sentiment": 0.3,
+        "trainer.num_epochs": 15,
+        "trainer.optimizer.type": "sgd",
+        "trainer.optimizer.lr": 0.0003,
+        "trainer.validation_metric": "+accuracy",
+    }
+    config = Params.from_file(ROOT / "training_config/mdsc.jsonnet").as_flat_dict()
+    assert {key: config[key] for key in paper} == pytest.approx(paper)
+
+
+def test_the_template_is_a_function_of_size_encoder_target_and_seed(tmp_path):
+    template = json.dumps(str(ROOT / "training_config/template.libsonnet"))
+    path = tmp_path / "mine.jsonnet"
+    path.write_text(f"(import {template})(size='quick', encoder='e', target='MR', seed=5)")
+    config = Params.from_file(path).as_flat_dict()
+
+    def values(*endings):
+        return [value for key, value in config.items() if key.endswith(endings)]
+
+    assert values(".encoder") == ["e"] * 3
+    assert values("_seed") == [5] * 3
+    assert values("held_out_domain") == ["MR"] * 2
+    assert (values("max_instances"), values("max_pieces")) == ([4800], [64, 64])

@@ -1,0 +1,65 @@
+import pytest
+from allennlp.data import Batch, Vocabulary
+from allennlp.data.data_loaders import MultiProcessDataLoader
+
+from bertmasker_plugin.errors import InputError
+from tests.helpers import TRAIN, make_reader, read_rows, write_rows
+
+
+def test_an_instance_has_text_label_and_domain(tmp_path):
+    rows = [
+        {"text": "Great tent", "label": 1, "domain": "Camping Gear"},
+        {"text": "No label", "domain": " camping  gear"},
+        {"text": "No domain", "label": 0},
+    ]
+    instances = list(make_reader().read(write_rows(tmp_path / "rows.jsonl", rows)))
+    vocab, batch = Vocabulary.from_instances(instances), Batch(instances)
+    batch.index_instances(vocab)
+    tensors = batch.as_tensor_dict()
+    assert instances[0].human_readable_dict()["text"] == "Great tent"
+    assert vocab.get_token_to_index_vocabulary("domain_labels") == {"Camping Gear": 0}
+    assert vocab.get_token_to_index_vocabulary("labels") == {"positive": 0, "negative": 1}
+    assert (tensors["label"].tolist(), tensors["domain"].tolist()) == ([0, -1, 1], [0, 0, -1])
+
+
+@pytest.mark.parametrize(
+    ("setting", "word"),
+    [
+        ("stop_words", "the"),
+        ("sentiment_words", "great"),
+        ("negations", "never"),
+        ("intensifiers", "extremely"),
+    ],
+)
+def test_each_list_protects_its_words(setting, word):
+    assert not any(make_reader().text_to_instance(word)["text"].pieces.maskable)
+    assert any(make_reader(**{setting: None}).text_to_instance(word)["text"].pieces.maskable)
+
+
+def test_a_row_without_text_is_reported(tmp_path, caplog):
+    path = write_rows(tmp_path / "rows.jsonl", [{"text": "fine"}, {"text": "\u200b"}])
+    assert len(list(make_reader().read(path))) == 1
+    assert f"{path}, line 2: no text" in caplog.text
+
+
+def test_a_missing_or_empty_file_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"rows\.jsonl: No such file"):
+        list(make_reader().read(tmp_path / "rows.jsonl"))
+    with pytest.raises(InputError, match="no row has text"):
+        list(make_reader().read(write_rows(tmp_path / "rows.jsonl", [])))
+
+
+def test_a_label_unseen_in_training_is_named(tmp_path):
+    reader = make_reader()
+    vocab = Vocabulary.from_instances(reader.read(TRAIN))
+    (instance,) = reader.read(write_rows(tmp_path / "x.jsonl", [{"text": "a", "label": "posit"}]))
+    with pytest.raises(InputError, match=r"x\.jsonl, line 1: .*'posit'.* negative, positive"):
+        instance.index_fields(vocab)
+
+
+@pytest.mark.parametrize("limit", [None, 7])
+def test_loader_workers_read_each_row_once(limit):
+    reader = make_reader(max_instances=limit)
+    loader = MultiProcessDataLoader(reader, TRAIN, batch_size=4, num_workers=2)
+    texts = [instance["text"].review.text for instance in loader.iter_instances()]
+    assert sorted(texts) == sorted(row["text"] for row in read_rows(TRAIN)[:limit])

@@ -1,0 +1,93 @@
+from functools import cache
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from transformers import AutoTokenizer
+
+from bertmasker_plugin.text.constraints import Constraints
+from bertmasker_plugin.text.pieces import NO_WORD, PieceTokenizer
+from tests.helpers import MINILM
+
+both_families = pytest.mark.parametrize("encoder", [MINILM, "FacebookAI/roberta-base"])
+PROTECTED = ("the", "unimpressive", "top-notch", "don't", "kind of", "it's")
+
+
+@cache
+def stock(encoder):
+    return AutoTokenizer.from_pretrained(encoder)
+
+
+@cache
+def tokenizer(encoder, max_pieces=64, punctuation=True):
+    constraints = Constraints(PROTECTED, punctuation=punctuation)
+    definition = stock(encoder).backend_tokenizer.to_str()
+    return PieceTokenizer(definition, constraints, max_pieces=max_pieces)
+
+
+def words(text, pieces):
+    return [text[start:end] for start, end in pieces.words]
+
+
+def maskable_words(text, pieces):
+    found = {word for word, free in zip(pieces.word_index, pieces.maskable, strict=True) if free}
+    return [words(text, pieces)[word] for word in sorted(found)]
+
+
+@both_families
+def test_ids_are_the_encoders_own(encoder):
+    text = "Crème brûlée torch 🔥  is unputdownable!!!\nDon't wait."
+    assert tokenizer(encoder)(text).ids == stock(encoder)(text)["input_ids"]
+
+
+@both_families
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("The UNIMPRESSIVE renown kettle.", ["renown", "kettle"]),
+        ("top-notch top shelf", ["top", "shelf"]),
+        ("don\u2019t buy , do n't buy", ["buy", "buy"]),
+        ("it 's kind of a kind lid", ["a", "kind", "lid"]),
+        ("th e", ["th", "e"]),
+    ],
+)
+def test_every_piece_of_a_protected_word_is_protected(encoder, text, expected):
+    assert maskable_words(text, tokenizer(encoder)(text)) == expected
+
+
+def test_punctuation_can_be_made_maskable():
+    assert maskable_words("the lid.", tokenizer(MINILM, 64, False)("the lid.")) == ["lid", "."]
+
+
+@both_families
+def test_a_special_token_in_a_review_is_text(encoder):
+    ids = tokenizer(encoder)("the [MASK] [SEP] <mask> </s> keys").ids
+    assert not set(ids[1:-1]) & set(stock(encoder).all_special_ids)
+
+
+def test_a_long_text_is_cut_between_words():
+    text = "a good unputdownable book"
+    pieces = tokenizer(MINILM, 6)(text)
+    assert (words(text, pieces), len(pieces.ids), pieces.truncated) == (["a", "good"], 4, True)
+    assert not tokenizer(MINILM, 6)("a good big book").truncated
+
+
+def test_one_word_longer_than_the_budget_is_still_read():
+    pieces = tokenizer(MINILM, 4)("unputdownable")
+    assert (pieces.words, len(pieces.ids), pieces.truncated) == ([(0, 13)], 4, True)
+
+
+def test_each_character_is_a_word_in_scripts_without_spaces():
+    assert words("很好 ok", tokenizer(MINILM)("很好 ok")) == ["很", "好", "ok"]
+
+
+@both_families
+@given(text=st.text() | st.text(" \n\t\x1f\x85\u200b\u0301\xad\ud83d'-.!ab很🔥", max_size=40))
+def test_any_text_gives_ordered_words_that_its_pieces_point_to(encoder, text):
+    pieces = tokenizer(encoder, 16)(text)
+    assert 2 <= len(pieces.ids) == len(pieces.word_index) == len(pieces.maskable) <= 16
+    assert pieces.word_index[0] == pieces.word_index[-1] == NO_WORD
+    assert set(pieces.word_index) - {NO_WORD} == set(range(len(pieces.words)))
+    assert all(0 <= start < end <= len(text) for start, end in pieces.words)
+    assert all(left[1] <= right[0] for left, right in pairwise(pieces.words))
