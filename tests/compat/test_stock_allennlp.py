@@ -6,10 +6,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
-from allennlp.commands.train import train_model
-from allennlp.common import Params
+from allennlp.commands.train import train_model_from_file
 from allennlp.data.image_loader import TorchImageLoader
-from allennlp.models import load_archive
 from allennlp.predictors import Predictor
 
 from tests.helpers import DEV, EXPERIMENT, MINILM, ROOT, TRAIN, allennlp, run, succeeded
@@ -45,16 +43,15 @@ def test_a_stock_text_classifier_trains_recovers_and_predicts(tmp_path):
             "learning_rate_scheduler": {"type": "slanted_triangular"},
         },
     }
-    train_model(Params(json.loads(json.dumps(config))), tmp_path)
-    for last_checkpoint in tmp_path.glob("*_state_e3_b0.th"):
+    path, folder = tmp_path / "classifier.json", tmp_path / "run"
+    path.write_text(json.dumps(config))
+    train_model_from_file(path, folder)
+    for last_checkpoint in folder.glob("*_state_e3_b0.th"):
         last_checkpoint.unlink()
-    train_model(Params(config), tmp_path, recover=True)
-    assert json.loads((tmp_path / "metrics.json").read_text())["validation_accuracy"] > 0.8
-    # Its own predictor would download a spaCy model.
-    archive = load_archive(tmp_path / "model.tar.gz")
-    instance = archive.dataset_reader.text_to_instance("A wonderful, excellent tent.")
-    predictor = Predictor(archive.model, archive.dataset_reader)
-    assert predictor.predict_instance(instance)["label"] == "positive"
+    train_model_from_file(path, folder, recover=True)
+    assert json.loads((folder / "metrics.json").read_text())["validation_accuracy"] > 0.8
+    predictor = Predictor.from_path(folder / "model.tar.gz")
+    assert predictor.predict("A wonderful, excellent tent.")["label"] == "positive"
 
 
 @pytest.mark.skipif(not MODELS.is_dir(), reason="`make install` puts allennlp-models there")
