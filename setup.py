@@ -49,7 +49,7 @@ setup(
     package_data={
         "bertmasker_plugin": ["py.typed"],
         "bertmasker_plugin.text": ["*.sha256"],
-        "bertmasker_plugin.training_config": ["*.jsonnet", "*.libsonnet"],
+        "bertmasker_plugin.training_config": ["*.jsonnet", "*.libsonnet", "*/*.jsonnet"],
     },
     install_requires=[
         "filelock",

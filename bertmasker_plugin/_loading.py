@@ -10,6 +10,7 @@ from allennlp.models.archival import load_archive
 
 from bertmasker_plugin._explain import explain
 from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.models import bertmasker, pooled  # noqa: F401 (registers them)
 from bertmasker_plugin.predictor import BertMaskerPredictor
 
 

@@ -3,12 +3,13 @@ import os
 import pytest
 import torch
 from allennlp.commands.train import train_model_from_file
+from allennlp.common.util import import_module_and_submodules
 from hypothesis import settings
 
 import bertmasker_plugin
-from bertmasker_plugin import callbacks, predictor  # noqa: F401
 from tests.helpers import EXPERIMENT, ROOT
 
+import_module_and_submodules("bertmasker_plugin")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

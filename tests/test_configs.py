@@ -4,7 +4,6 @@ import pytest
 from allennlp.commands.train import TrainModel
 from allennlp.common import Params
 
-from bertmasker_plugin.models.bertmasker import BertMasker
 from tests.helpers import DEV, EXPERIMENT, ROOT, TRAIN
 
 SHIPPED = [*sorted(ROOT.glob("training_config/**/*.jsonnet")), ROOT / "demo/demo.jsonnet"]
@@ -13,13 +12,15 @@ SHIPPED = [*sorted(ROOT.glob("training_config/**/*.jsonnet")), ROOT / "demo/demo
 @pytest.mark.parametrize("path", [*SHIPPED, EXPERIMENT], ids=lambda path: path.stem)
 def test_every_config_builds(path, tmp_path):
     overrides = {"train_data_path": str(TRAIN), "validation_data_path": str(DEV)}
+    overrides["trainer.num_epochs"] = 1000
     for reader in ("dataset_reader", "validation_dataset_reader"):
         overrides[f"{reader}.sentiment_words"] = "vader"
     params = Params.from_file(path, overrides)
     for key in ("random_seed", "numpy_seed", "pytorch_seed", "include_in_archive"):
         params.pop(key)
     run = TrainModel.from_params(params, serialization_dir=str(tmp_path), local_rank=0)
-    assert isinstance(run.model, BertMasker)
+    for callback in run.trainer._callbacks:
+        callback.on_start(run.trainer)
     assert run.trainer.batch_outputs(next(iter(run.trainer.data_loader)), True)["loss"] > 0
 
 

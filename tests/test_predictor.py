@@ -4,6 +4,7 @@ import shutil
 import pytest
 from allennlp.commands.predict import _PredictManager
 from allennlp.commands.train import train_model_from_file
+from allennlp.interpret.saliency_interpreters import IntegratedGradient, SimpleGradient
 
 import bertmasker_plugin
 from bertmasker_plugin.errors import InputError
@@ -63,7 +64,16 @@ def test_domains(loaded):
     known, spelt, new, missing = loaded.predict([text] * 4, ["books", " BOOKS ", "Bikes", None])
     assert known == spelt
     assert (known["domain"], new["domain"], missing["domain"]) == ("books", "Bikes", None)
-    assert new == missing | {"domain": "Bikes"}
+    assert new == missing | {"domain": "Bikes", "domain_source": "new"}
+    assert (known["domain_source"], missing["domain_source"]) == ("given", None)
+
+
+@pytest.mark.parametrize("interpreter", [SimpleGradient, IntegratedGradient])
+def test_allennlps_saliency_interpreters_score_each_piece(loaded, interpreter):
+    found = interpreter(loaded).saliency_interpret_from_json({"text": "the tent is great"})
+    (scores,) = found["instance_1"].values()
+    assert len(set(scores)) == 6
+    assert sum(scores) == pytest.approx(1)
 
 
 def test_predict_checks_its_arguments(loaded):

@@ -5,11 +5,13 @@ import json
 import pytest
 from allennlp.commands.evaluate import evaluate_from_archive
 from allennlp.commands.train import train_model_from_file
+from allennlp.models import load_archive
 
-from bertmasker_plugin.callbacks import _check_config
+from bertmasker_plugin._fields import WORDS
 from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.models._base import _check_config
 from bertmasker_plugin.nn.phases import Schedule
-from tests.helpers import DEV, EXPERIMENT, allennlp, succeeded
+from tests.helpers import DEV, EXPERIMENT, TRAIN, allennlp, read_rows, succeeded
 
 
 def test_recovery_continues_in_the_same_phase(tmp_path, monkeypatch):
@@ -29,8 +31,9 @@ def test_recovery_continues_in_the_same_phase(tmp_path, monkeypatch):
     assert steps == [*range(9), *range(7, 40)]
 
 
-def test_two_processes_share_the_rows_and_pool_their_metrics(tmp_path):
-    overrides = json.dumps({"distributed": {"cuda_devices": [-1, -1]}})
+@pytest.mark.parametrize("gate", [None, "counting"])
+def test_two_processes_share_the_rows_and_pool_their_metrics(tmp_path, gate):
+    overrides = json.dumps({"distributed": {"cuda_devices": [-1, -1]}, "model.shared_gate": gate})
     single_threaded = {"OMP_NUM_THREADS": 1}
     succeeded(allennlp("train", EXPERIMENT, "-s", tmp_path, "-o", overrides, env=single_threaded))
     # 160 rows in batches of 8 are 10 steps an epoch for each of two processes.
@@ -40,10 +43,14 @@ def test_two_processes_share_the_rows_and_pool_their_metrics(tmp_path):
     alone = evaluate_from_archive(tmp_path / "model.tar.gz", str(DEV))
     for name in ("accuracy", "accuracy/books", "shared_mask_rate", "sentiment_loss"):
         assert pooled[f"best_validation_{name}"] == pytest.approx(alone[name], abs=1e-5)
+    if gate:
+        model = load_archive(tmp_path).model
+        counts = model.network.shared_gate.counts[model.vocab.get_token_index("tent", WORDS)]
+        assert counts.sum() == sum("tent" in row["text"] for row in read_rows(TRAIN))
 
 
 def test_ddp_refuses_to_score_one_shard_of_the_test_data(tmp_path):
     config = {"include_in_archive": ["assets"], "evaluate_on_test": True, "distributed": {}}
     (tmp_path / "config.json").write_text(json.dumps(config))
     with pytest.raises(InputError, match="allennlp evaluate"):
-        _check_config(tmp_path)
+        _check_config(tmp_path / "config.json")

@@ -23,10 +23,10 @@ def add_parser(subparsers: Any) -> None:
 def run(args: argparse.Namespace) -> None:
     # The next command is `allennlp`, and a shell cannot say how to install it.
     import_module("bertmasker_plugin._needs_allennlp")
+    shipped = Path(str(files("bertmasker_plugin.training_config")))
     contents = {
-        args.folder / config.name: config.read_bytes()
-        for config in files("bertmasker_plugin.training_config").iterdir()
-        if config.name.endswith((".jsonnet", ".libsonnet"))
+        args.folder / config.relative_to(shipped): config.read_bytes()
+        for config in shipped.rglob("*.*sonnet")
     }
     try:
         for path, content in contents.items():

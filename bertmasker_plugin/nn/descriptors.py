@@ -14,10 +14,13 @@ class DomainDescriptors(nn.Module):
         # Near unit length, so that the inner products of equation 7 start unsaturated.
         self.table = nn.Parameter(torch.randn(num_domains, size) / size**0.5)
 
-    def forward(self, domain: Tensor) -> Tensor:
-        """d_j: (batch,) -> (batch, size). Domain -1, missing or new, takes the mean."""
-        known = (domain >= 0).unsqueeze(-1)
-        return torch.where(known, self.table[domain.clamp(min=0)], self.table.mean(dim=0))
+    def forward(self, domain: Tensor, guess: Tensor | None = None) -> Tensor:
+        """d_j: (batch,) -> (batch, size).
+
+        Domain -1 takes the mean of the descriptors, weighted by the logits `guess` if given.
+        """
+        mean = self.table.mean(dim=0) if guess is None else guess.softmax(dim=-1) @ self.table
+        return torch.where((domain >= 0).unsqueeze(-1), self.table[domain.clamp(min=0)], mean)
 
 
 class DescriptorMixture(nn.Module):

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from bertmasker_plugin.nn.inputs import Inputs
 from bertmasker_plugin.nn.layers import MLP
 
 
@@ -29,15 +30,22 @@ class GumbelGate(nn.Module):
     """Chooses domain-related pieces: by sampling in training, by argmax otherwise."""
 
     def __init__(
-        self, *, state_size: int, descriptor_size: int, hidden_size: int, temperature: float
+        self,
+        *,
+        state_size: int,
+        descriptor_size: int,
+        hidden_size: int,
+        temperature: float,
+        whole_words: bool = False,
     ) -> None:
         super().__init__()
         self.mlp = MLP(
             input_size=state_size + descriptor_size, hidden_size=hidden_size, output_size=2
         )
         self._temperature = temperature
+        self._whole_words = whole_words
 
-    def forward(self, states: Tensor, descriptor: Tensor, maskable: Tensor) -> Mask:
+    def forward(self, states: Tensor, descriptor: Tensor, inputs: Inputs) -> Mask:
         # Equation 2. Shape: (batch, pieces, hidden + descriptor)
         joined = torch.cat([states, descriptor.unsqueeze(1).expand(-1, states.size(1), -1)], dim=-1)
         # Equation 3. Shape: (batch, pieces, 2)
@@ -47,5 +55,10 @@ class GumbelGate(nn.Module):
             chosen = straight_through_gumbel(logits, temperature=self._temperature)
         else:
             chosen = logits.argmax(dim=-1).float()
+        probability = logits.softmax(dim=-1)[..., 1]
+        if self._whole_words:
+            # A word's first piece decides for the rest.
+            chosen = chosen.gather(1, inputs.first_piece)
+            probability = probability.gather(1, inputs.first_piece)
         # The masking constraints of section 3.3.
-        return Mask(chosen * maskable, logits.softmax(dim=-1)[..., 1] * maskable)
+        return Mask(chosen * inputs.maskable, probability * inputs.maskable)

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from bertmasker_plugin.nn.descriptors import DescriptorMixture, DomainDescriptors
 from bertmasker_plugin.nn.encoder import Encoder
+from bertmasker_plugin.nn.inputs import Inputs
 from bertmasker_plugin.nn.layers import MLP, reverse_gradient
 from bertmasker_plugin.nn.masking import GumbelGate, Mask
 from bertmasker_plugin.nn.pooling import attend, domain_clue
@@ -27,6 +28,8 @@ class NetworkOutput(NamedTuple):
     shared_mask: Mask
     private_mask: Mask
     attention: Tensor
+    inferred_domain: Tensor | None
+    """Logits of shape (batch, domains), if the network infers the domain."""
 
 
 class Network(nn.Module):
@@ -39,7 +42,11 @@ class Network(nn.Module):
         descriptor_size: int,
         hidden_size: int,
         temperature: float,
+        shared_gate: nn.Module | None = None,
+        whole_words: bool = False,
+        infer_domain: bool = False,
     ) -> None:
+        """The last three arguments go beyond the paper."""
         super().__init__()
         width = encoder.output_size
         sizes = dict(state_size=width, descriptor_size=descriptor_size, hidden_size=hidden_size)
@@ -47,32 +54,35 @@ class Network(nn.Module):
         def head(input_size: int, output_size: int) -> MLP:
             return MLP(input_size=input_size, hidden_size=hidden_size, output_size=output_size)
 
+        def gumbel_gate() -> GumbelGate:
+            return GumbelGate(temperature=temperature, whole_words=whole_words, **sizes)
+
         self.encoder = encoder
         self.descriptors = DomainDescriptors(num_domains=num_domains, size=descriptor_size)
         self.mixture = DescriptorMixture(**sizes)
-        self.shared_gate = GumbelGate(temperature=temperature, **sizes)
-        self.private_gate = GumbelGate(temperature=temperature, **sizes)
+        self.shared_gate = gumbel_gate() if shared_gate is None else shared_gate
+        self.private_gate = gumbel_gate()
         self.shared_domain_head = head(width, num_domains)
         self.private_domain_head = head(width, num_domains)
         self.sentiment_head = head(2 * width, num_classes)
         self.shared_sentiment_head = head(width, num_classes)
         self.private_sentiment_head = head(width, num_classes)
+        self.domain_guesser = head(width, num_domains) if infer_domain else None
 
-    def forward(
-        self, *, ids: Tensor, present: Tensor, maskable: Tensor, domain: Tensor
-    ) -> NetworkOutput:
-        """`domain` has shape (batch,), the others (batch, pieces). `present` excludes padding."""
-        embeddings = self.encoder.embed(ids)
+    def forward(self, inputs: Inputs) -> NetworkOutput:
+        present = inputs.present
+        embeddings = self.encoder.embed(inputs.ids)
         # Equation 1. Shape: (batch, pieces, hidden)
         states = self.encoder(embeddings, present)
+        guess = self._guess_domain(states, present)
         # Shape: (batch, descriptor)
-        descriptor = self.descriptors(domain)
+        descriptor = self.descriptors(inputs.domain, guess)
 
         # Equations 2 to 4.
-        shared_mask = self.shared_gate(states, descriptor, maskable)
+        shared_mask = self.shared_gate(states, descriptor, inputs)
         # Equations 5 to 9, then 2 to 4 with the mixture.
         mixture = self.mixture(states[:, 0], descriptor, self.descriptors.table)
-        private_mask = self.private_gate(states, mixture, maskable)
+        private_mask = self.private_gate(states, mixture, inputs)
 
         # Section 3.4: the second pass. Shape: (batch, hidden)
         masked = self.encoder.substitute_mask(embeddings, shared_mask.chosen)
@@ -93,4 +103,10 @@ class Network(nn.Module):
             shared_sentiment=self.shared_sentiment_head(shared),
             private_sentiment=self.private_sentiment_head(private),
         )
-        return NetworkOutput(logits, shared_mask, private_mask, attention)
+        return NetworkOutput(logits, shared_mask, private_mask, attention, guess)
+
+    def _guess_domain(self, states: Tensor, present: Tensor) -> Tensor | None:
+        if self.domain_guesser is None:
+            return None
+        # Detached, so that the encoder is not rewarded for the domain that the adversary removes.
+        return self.domain_guesser(domain_clue(states.detach(), present.float()))

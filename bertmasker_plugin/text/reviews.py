@@ -1,5 +1,6 @@
 """A review, and the rules for its text, label and domain."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,6 +39,14 @@ def _tidy(name: str) -> str:
 def domain_key(name: str) -> str:
     """Names with the same key are the same domain."""
     return _tidy(name).casefold()
+
+
+def find_domain(name: str | None, known: Collection[str]) -> str | None:
+    """The spelling of `name` among `known`, if it is there."""
+    if name is None or name in known:
+        return name
+    key = domain_key(name)
+    return next((other for other in known if domain_key(other) == key), None)
 
 
 def parse_domain(value: object) -> str | None:

@@ -35,6 +35,7 @@ def test_a_stock_text_classifier_trains_recovers_and_predicts(tmp_path):
         "model": {
             "type": "basic_classifier",
             "text_field_embedder": {"token_embedders": {"tokens": transformer}},
+            "namespace": "tags",
             "seq2vec_encoder": {"type": "cls_pooler", "embedding_dim": 384},
         },
         "trainer": {

@@ -65,12 +65,29 @@ def test_mask_rates_are_shares_of_the_pieces_read(tmp_path):
     rates = {name: value for name, value in model.get_metrics(True).items() if "rate" in name}
     assert rates == pytest.approx(
         {
+            "maskable_rate": 0.4,
             "shared_mask_rate": 0.4,
             "shared_mask_expected_rate": 0.3,
             "private_mask_rate": 0,
             "private_mask_expected_rate": 0.1,
         }
     )
+
+
+@pytest.mark.parametrize(
+    ("layer", "bias", "warning"),
+    [
+        ("shared_gate.mlp", [50, -50], "shared gate masks 0.0%"),
+        ("private_gate.mlp", [-50, 50], "private gate masks 100.0%"),
+        ("sentiment_head", [-50, 50], "every row gets the same class"),
+    ],
+)
+def test_collapse_raises_a_warning(layer, bias, warning, caplog):
+    model, batch = build()
+    model.network.get_submodule(layer)[-1].bias.data = torch.tensor(bias, dtype=torch.float)
+    model.eval()(**batch)
+    model.get_metrics(reset=True)
+    assert warning in caplog.text
 
 
 def test_validation_loss_does_not_depend_on_the_phase():
@@ -121,6 +138,8 @@ def test_a_held_out_domains_labels_change_nothing(tmp_path):
         ({"model.domain_steps": 40}, "ends after 40 steps, before any sentiment loss"),
         ({"include_in_archive": []}, 'Add "assets" to include_in_archive'),
         ({"model.loss_weights": {"domain": 1}}, "loss_weights has no domain"),
+        ({"model.shared_gate": "counting", "trainer.callbacks": []}, "Nothing counts the words"),
+        ({"model.shared_gate": {"type": "counting", "mask_rate": 15}}, "mask_rate is 15"),
         ({"model.temperature": 0}, "temperature is 0"),
         ({"model.held_out_domain": "boks"}, "'boks' is not in the training data"),
         ({"model.encoder": "other"}, "names two encoders"),

@@ -1,6 +1,7 @@
 """Each equation of the paper against plain loops over NumPy vectors."""
 
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -39,7 +40,7 @@ def mix(module, cls, descriptor, table):
 def test_2_to_4_gate_takes_the_argmax_outside_training():
     gate = GumbelGate(state_size=4, descriptor_size=3, hidden_size=5, temperature=1).eval()
     states, descriptor = 3 * torch.randn(1, 40, 4), torch.randn(1, 3)
-    mask = gate(states, descriptor, torch.ones(1, 40, dtype=torch.bool))
+    mask = gate(states, descriptor, SimpleNamespace(maskable=torch.ones(1, 40, dtype=torch.bool)))
     chances = [softmax(mlp(gate.mlp, h, array(descriptor[0])))[1] for h in array(states[0])]
     assert_allclose(array(mask.probability[0]), chances, atol=1e-6)
     assert mask.chosen[0].tolist() == [float(p > 0.5) for p in chances]
@@ -76,6 +77,9 @@ def test_an_unknown_domain_takes_the_mean_descriptor():
     table = array(descriptors.table)
     found = array(descriptors(torch.tensor([2, -1])))
     assert_allclose(found, [table[2], (table[0] + table[1] + table[2]) / 3], atol=1e-6)
+    guess = torch.tensor([[0.25, 0.75, 0]]).log().expand(2, 3)
+    found = array(descriptors(torch.tensor([2, -1]), guess))
+    assert_allclose(found, [table[2], 0.25 * table[0] + 0.75 * table[1]], atol=1e-6)
 
 
 def test_10_reversal_keeps_the_value_and_flips_the_sign():

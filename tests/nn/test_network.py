@@ -2,12 +2,12 @@ import pytest
 import torch
 
 from bertmasker_plugin.nn import network, objective
+from bertmasker_plugin.nn.inputs import Inputs
 from tests.helpers import build, write_rows
 
 
 def losses_of(model, batch):
-    text = {key: batch["text"][key] for key in ("ids", "present", "maskable")}
-    logits = model.network(**text, domain=batch["domain"]).logits
+    logits = model.network(Inputs(**batch["text"], domain=batch["domain"])).logits
     return objective.compute_losses(logits, label=batch["label"], domain=batch["domain"])
 
 
@@ -92,3 +92,12 @@ def test_bf16_changes_training_slightly_and_evaluation_not_at_all():
     assert torch.equal(full_eval["probs"], half_eval["probs"])
     assert 0 < (full["probs"] - half["probs"]).abs().max() < 0.05
     assert half["shared_mask"].dtype == half["loss"].dtype == torch.float32
+
+
+@pytest.mark.parametrize("whole_words", [False, True])
+def test_whole_words_leaves_no_fragment(whole_words):
+    model, batch = build(overrides={"model.whole_words": whole_words})
+    output = model.train()(**batch)
+    for mask in (output["shared_mask"], output["private_mask"]):
+        assert mask.any()
+        assert torch.equal(mask, mask.gather(1, batch["text"]["first_piece"])) is whole_words

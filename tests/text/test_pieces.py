@@ -20,10 +20,10 @@ def stock(encoder):
 
 
 @cache
-def tokenizer(encoder, max_pieces=64, punctuation=True):
+def tokenizer(encoder, max_pieces=64, punctuation=True, tail=0):
     constraints = Constraints(PROTECTED, punctuation=punctuation)
     definition = stock(encoder).backend_tokenizer.to_str()
-    return PieceTokenizer(definition, constraints, max_pieces=max_pieces)
+    return PieceTokenizer(definition, constraints, max_pieces=max_pieces, tail_pieces=tail)
 
 
 def words(text, pieces):
@@ -73,6 +73,14 @@ def test_a_long_text_is_cut_between_words():
     assert not tokenizer(MINILM, 6)("a good big book").truncated
 
 
+@both_families
+def test_head_and_tail_keep_whole_words_from_both_ends(encoder):
+    text = "a good unputdownable book but unputdownable is bad"
+    pieces = tokenizer(encoder, 8, tail=3)(text)
+    assert (words(text, pieces), pieces.first_tail_word) == (["a", "good", "is", "bad"], 2)
+    assert pieces.ids == stock(encoder)("a good is bad")["input_ids"]
+
+
 def test_one_word_longer_than_the_budget_is_still_read():
     pieces = tokenizer(MINILM, 4)("unputdownable")
     assert (pieces.words, len(pieces.ids), pieces.truncated) == ([(0, 13)], 4, True)
@@ -83,9 +91,10 @@ def test_each_character_is_a_word_in_scripts_without_spaces():
 
 
 @both_families
+@pytest.mark.parametrize("tail", [0, 5, 99])
 @given(text=st.text() | st.text(" \n\t\x1f\x85\u200b\u0301\xad\ud83d'-.!ab很🔥", max_size=40))
-def test_any_text_gives_ordered_words_that_its_pieces_point_to(encoder, text):
-    pieces = tokenizer(encoder, 16)(text)
+def test_any_text_gives_ordered_words_that_its_pieces_point_to(encoder, tail, text):
+    pieces = tokenizer(encoder, 16, tail=tail)(text)
     assert 2 <= len(pieces.ids) == len(pieces.word_index) == len(pieces.maskable) <= 16
     assert pieces.word_index[0] == pieces.word_index[-1] == NO_WORD
     assert set(pieces.word_index) - {NO_WORD} == set(range(len(pieces.words)))

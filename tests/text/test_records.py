@@ -1,19 +1,18 @@
 from bertmasker_plugin.text.pieces import Pieces
-from bertmasker_plugin.text.records import prediction_record
+from bertmasker_plugin.text.records import PieceScores, format_record
 from bertmasker_plugin.text.reviews import Review
 
 
 def test_pieces_add_up_to_whole_words():
     # [CLS] 🔥 reno ##wn [SEP], and one word that was not read
     pieces = Pieces([0] * 5, [-1, 0, 1, 1, -1], [True] * 5, [(0, 1), (3, 9)], truncated=True)
-    record = prediction_record(
-        Review("🔥  Renown editor", id=7),
+    record = format_record(
+        Review("🔥  Renown editor", domain="Software", id=7),
         pieces,
-        domain="software",
+        domains=["software"],
         probs={"positive": 0.75, "negative": 0.25},
-        shared_mask=[0, 0, 1, 0, 0],
-        private_mask=[0, 1, 0, 0, 0],
-        attention=[0.1, 0.2, 0.3, 0.15, 0.25],
+        domain_probs=None,
+        scores=PieceScores([0, 0, 1, 0, 0], [0, 1, 0, 0, 0], [0.1, 0.2, 0.3, 0.15, 0.25]),
     )
     keys = ("text", "start", "end", "shared_mask", "private_mask", "attention")
     words = [("🔥", 0, 1, False, True, 0.2), ("Renown", 3, 9, True, False, 0.45)]
@@ -23,6 +22,8 @@ def test_pieces_add_up_to_whole_words():
         "label": "positive",
         "probs": {"negative": 0.25, "positive": 0.75},
         "domain": "software",
+        "domain_source": "given",
+        "domain_prob": None,
         "truncated": True,
         "masked_text": "🔥  [MASK]",
         "words": [dict(zip(keys, word, strict=True)) for word in words],

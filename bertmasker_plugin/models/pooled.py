@@ -1,0 +1,36 @@
+"""The `pooled` baseline: the encoder, fine-tuned plainly on all domains together."""
+
+from typing import Any
+
+from bertmasker_plugin import _needs_allennlp  # noqa: F401
+
+# isort: split
+from allennlp.data import Vocabulary
+from allennlp.models import Model
+from torch import Tensor
+
+from bertmasker_plugin.models._base import ReviewModel
+from bertmasker_plugin.nn.layers import MLP
+from bertmasker_plugin.nn.objective import cross_entropy
+
+
+@Model.register("pooled")
+class Pooled(ReviewModel):
+    """One pass, and BertMasker's classifier on [CLS]. Domains serve only the metrics."""
+
+    def __init__(self, vocab: Vocabulary, hidden_size: int = 200, **kwargs: Any) -> None:
+        super().__init__(vocab, **kwargs)
+        self.encoder = self._build_encoder()
+        self.head = MLP(
+            input_size=self.encoder.output_size,
+            hidden_size=hidden_size,
+            output_size=len(self.labels),
+        )
+
+    def forward(
+        self, text: dict[str, Tensor], label: Tensor, domain: Tensor, metadata: list[dict[str, Any]]
+    ) -> dict[str, Tensor]:
+        # Shape: (batch, classes)
+        logits = self.head(self.encoder(self.encoder.embed(text["ids"]), text["present"])[:, 0])
+        self._scores.add_predictions(logits, label, metadata)
+        return {"loss": cross_entropy(logits, label), "probs": logits.softmax(dim=-1)}
