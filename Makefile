@@ -18,7 +18,7 @@ install: .venv/.installed
 	touch $@
 
 demo: install
-	@echo "Training MiniLM on 160 model-written reviews. The log is runs/demo/out.log."
+	@echo "Training MiniLM on 160 model-written reviews."
 	@ALLENNLP_LOG_LEVEL=WARNING $(BIN)/allennlp train demo/demo.jsonnet -s runs/demo --force $(PLUGIN)
 	@$(BIN)/python demo/show.py runs/demo/model.tar.gz
 

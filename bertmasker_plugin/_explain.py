@@ -38,6 +38,14 @@ def explain(error: BaseException) -> str | None:
         return message
     if "_get_json_data" in frames and isinstance(error, InputError | UnicodeDecodeError):
         return _explain_input_line(error, frames["_get_json_data"])
+    if "params_file" in frames.get("from_file", {}) and isinstance(
+        error, RuntimeError | ValueError
+    ):
+        # Jsonnet's own message has the line.
+        problem = " ".join(str(error).split())
+        return (
+            f"{frames['from_file']['params_file']}: {problem}. Correct the config or its overrides."
+        )
     if isinstance(error, InputError | ConfigurationError):
         return str(error)
     if isinstance(error, FileNotFoundError | IsADirectoryError | PermissionError):

@@ -4,6 +4,7 @@ import json
 
 import pytest
 from allennlp.commands.predict import _PredictManager
+from allennlp.common import Params
 
 from bertmasker_plugin._explain import explain
 from bertmasker_plugin.errors import InputError
@@ -48,6 +49,18 @@ def test_predict_names_the_bad_line(loaded, tmp_path, line, problem):
     with pytest.raises((InputError, UnicodeDecodeError)) as caught:
         _PredictManager(loaded, str(path), None, 4, False, False).run()
     assert explain(caught.value).startswith(f"{path}, line 3: {problem}")
+
+
+@pytest.mark.parametrize(
+    ("config", "overrides", "problem"),
+    [("{\n a: }", "", "mine.jsonnet:2"), ("{a: {}}", '{"b.c": 1}', "unused keys: ['b.c']")],
+)
+def test_a_bad_config_is_named(tmp_path, config, overrides, problem):
+    path = tmp_path / "mine.jsonnet"
+    path.write_text(config)
+    with pytest.raises((RuntimeError, ValueError)) as caught:
+        Params.from_file(path, overrides)
+    assert problem in explain(caught.value)
 
 
 def test_a_bug_keeps_its_traceback():

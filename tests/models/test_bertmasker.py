@@ -90,6 +90,13 @@ def test_collapse_raises_a_warning(layer, bias, warning, caplog):
     assert warning in caplog.text
 
 
+def test_scoring_rows_without_labels_raises_a_warning(caplog):
+    model, batch = build()
+    model.eval()(**batch | {"label": torch.full_like(batch["label"], -1)})
+    model.get_metrics(reset=True)
+    assert 'No row has a "label"' in caplog.text
+
+
 def test_validation_loss_does_not_depend_on_the_phase():
     model, batch = build()
     first = model.eval()(**batch)["loss"]
