@@ -17,6 +17,9 @@ TRAIN = ROOT / "fixtures/reviews/train.jsonl"
 DEV = ROOT / "fixtures/reviews/dev.jsonl"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
+if (_BENCHMARK := ROOT.parent / "shared/data/fdu-mtl").is_dir():
+    os.environ.setdefault("FDU_MTL_DIR", str(_BENCHMARK))
+
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 needs_benchmark = pytest.mark.skipif("FDU_MTL_DIR" not in os.environ, reason="needs FDU_MTL_DIR")
 
