@@ -46,7 +46,7 @@ def test_two_processes_share_the_rows_and_pool_their_metrics(tmp_path, gate):
     if gate:
         model = load_archive(tmp_path).model
         counts = model.network.shared_gate.counts[model.vocab.get_token_index("tent", WORDS)]
-        assert counts.sum() == sum("tent" in row["text"] for row in read_rows(TRAIN))
+        assert counts.sum() == sum(" tent" in row["text"] for row in read_rows(TRAIN))
 
 
 def test_ddp_refuses_to_score_one_shard_of_the_test_data(tmp_path):
