@@ -10,7 +10,7 @@ assert torch.__version__.startswith("1.12") and transformers.__version__.startsw
 assert "bertmasker_plugin._compat" in sys.modules, "the hook is not installed"
 encode_plus = transformers.PreTrainedTokenizerBase.encode_plus
 
-from allennlp.common import cached_transformers, plugins, push_to_hf  # noqa: E402
+from allennlp.common import cached_transformers, plugins  # noqa: E402
 from allennlp.data import image_loader  # noqa: E402
 from allennlp.nn.parallel import fairscale_fsdp_accelerator  # noqa: E402
 
@@ -18,7 +18,7 @@ plugins.import_plugins()
 assert transformers.PreTrainedTokenizerBase.encode_plus is encode_plus
 assert transformers.AdamW.__module__ == "transformers.optimization"
 assert not hasattr(cached_transformers.get_tokenizer, "__wrapped__")
-assert push_to_hf.Repository is huggingface_hub.Repository
+assert sys.modules["allennlp.common.push_to_hf"].Repository is huggingface_hub.Repository
 assert image_loader.torchvision.__file__
 assert fairscale_fsdp_accelerator.FS_FSDP.__module__.startswith("fairscale.")
 print("The stock stack is untouched.")
