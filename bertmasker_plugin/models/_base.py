@@ -1,6 +1,7 @@
 """What the models on a transformer share."""
 
 import json
+import logging
 from pathlib import Path
 from typing import Any, Optional
 
@@ -16,6 +17,10 @@ from bertmasker_plugin._metrics import Scores
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.nn.encoder import Encoder
 from bertmasker_plugin.text.reviews import find_domain
+
+logger = logging.getLogger(__name__)
+
+_RARE_CLASS = 0.02
 
 
 class ReviewModel(Model):
@@ -61,6 +66,11 @@ class ReviewModel(Model):
                 f"The training data has the labels {self.labels}. "
                 'Give rows of at least two classes a "label".'
             )
+        # Only a vocabulary that was just built from rows has counts.
+        rows = (self.vocab._retained_counter or {}).get(_fields.LABELS, {})
+        for label, count in rows.items():
+            if count < _RARE_CLASS * max(rows.values()):
+                logger.warning("Only %d rows have the label %r. Is it misspelt?", count, label)
         if held_out_domain and not find_domain(held_out_domain, self.domains):
             raise InputError(
                 f"held_out_domain {held_out_domain!r} is not in the training data. "

@@ -1,5 +1,6 @@
 """A review, and the rules for its text, label and domain."""
 
+import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
@@ -62,11 +63,11 @@ def parse_label(value: object) -> str | None:
     if value is None:
         return None
     if isinstance(value, str | int | float) and not isinstance(value, bool):
-        name = _tidy(str(value)).lower()
+        name = _tidy(unicodedata.normalize("NFKC", str(value))).lower()
         try:
             number = float(name)
         except ValueError:
-            return name or None
+            return name.rstrip(".!") or name or None
         # Any other number may be a star rating, where 1 would mean the opposite.
         if number in _BINARY_LABELS:
             return _BINARY_LABELS[int(number)]

@@ -97,6 +97,13 @@ def test_scoring_rows_without_labels_raises_a_warning(caplog):
     assert 'No row has a "label"' in caplog.text
 
 
+def test_a_misspelt_label_raises_a_warning(tmp_path, caplog):
+    rows = [*read_rows(TRAIN), {"text": "Fine", "label": "postive"}]
+    build(rows=write_rows(tmp_path / "rows.jsonl", rows))
+    assert caplog.text.count("Is it misspelt?") == 1
+    assert "Only 1 rows have the label 'postive'" in caplog.text
+
+
 def test_validation_loss_does_not_depend_on_the_phase():
     model, batch = build()
     first = model.eval()(**batch)["loss"]

@@ -8,10 +8,10 @@ from tests.helpers import write_rows
 
 
 def test_labels(tmp_path):
-    given = [0, 1, "0", "1", 1.0, " Neutral ", "POSITIVE", None, ""]
+    given = [0, 1, "0", "1", 1.0, " Neutral ", "POSITIVE.", "\uff4e\uff4f", None, ""]
     path = write_rows(tmp_path / "rows", [{"text": "x", "label": label} for label in given])
     no, yes = "negative", "positive"
-    expected = [no, yes, no, yes, yes, "neutral", yes, None, None]
+    expected = [no, yes, no, yes, yes, "neutral", yes, "no", None, None]
     assert [review.label for review in read_jsonl(path)] == expected
 
 
