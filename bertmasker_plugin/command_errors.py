@@ -5,6 +5,7 @@
 
 import logging
 import os
+import signal
 import sys
 from types import TracebackType
 
@@ -34,3 +35,7 @@ def _shorten(record: logging.LogRecord) -> bool:
 if not os.environ.get("ALLENNLP_DEBUG"):
     sys.excepthook = _excepthook
     logging.getLogger().addFilter(_shorten)
+    if hasattr(os, "register_at_fork"):
+        # When one loader worker fails, the others are terminated. With the handler that they
+        # inherit from AllenNLP, each would print a traceback.
+        os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))
