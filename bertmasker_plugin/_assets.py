@@ -43,3 +43,10 @@ class Assets:
         digest = hashlib.sha256(source.encode()).hexdigest()[:12]
         saved = self.get(f"words-{digest}", lambda: {"source": source, "words": load(source)})
         return saved["words"]
+
+
+def run_config(serialization_dir: str | Path | None) -> dict[str, Any]:
+    """The config of the run in this folder, overrides included, or nothing."""
+    if serialization_dir is None or not (path := Path(serialization_dir, "config.json")).is_file():
+        return {}
+    return json.loads(path.read_bytes())

@@ -1,4 +1,4 @@
-"""The forms of the shared gate, besides the paper's."""
+"""The forms of a gate."""
 
 from bertmasker_plugin import _needs_allennlp  # noqa: F401
 
@@ -7,14 +7,37 @@ from allennlp.common import Registrable
 from torch import nn
 
 from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.nn.contextual import ContextualGate
 from bertmasker_plugin.nn.counting import CountingGate
+from bertmasker_plugin.nn.masking import GateSettings, GumbelGate, TopWordsGate
 
 
 class Gate(Registrable):
     """Builds a module that maps (states, descriptor, inputs) to a `Mask`."""
 
-    def build(self, *, num_words: int, num_domains: int, state_size: int) -> nn.Module:
+    default_implementation = "gumbel"
+
+    def build(self, settings: GateSettings) -> nn.Module:
         raise NotImplementedError
+
+
+@Gate.register("gumbel")
+class Gumbel(Gate):
+    """The paper's. It chooses pieces, and nothing holds its rate."""
+
+    def build(self, settings: GateSettings) -> nn.Module:
+        return GumbelGate(settings)
+
+
+@Gate.register("top_words")
+class TopWords(Gate):
+    """The paper's network, made to choose the share `mask_rate` of each text's words."""
+
+    def __init__(self, mask_rate: float = 0.15) -> None:
+        self._mask_rate = _checked(mask_rate)
+
+    def build(self, settings: GateSettings) -> nn.Module:
+        return TopWordsGate(settings, mask_rate=self._mask_rate)
 
 
 @Gate.register("counting")
@@ -22,13 +45,37 @@ class Counting(Gate):
     """Masks the share `mask_rate` of all words, by counts from the training rows."""
 
     def __init__(self, mask_rate: float = 0.15) -> None:
-        if not 0 < mask_rate < 1:
-            raise InputError(f"mask_rate is {mask_rate}. Choose a value between 0 and 1.")
-        self._mask_rate = mask_rate
+        self._mask_rate = _checked(mask_rate)
 
-    def build(self, *, num_words: int, num_domains: int, state_size: int) -> nn.Module:
-        if num_domains < 2:
-            raise InputError(
-                'The counting gate compares domains. Give rows of at least two a "domain".'
-            )
-        return CountingGate(num_words=num_words, num_domains=num_domains, mask_rate=self._mask_rate)
+    def build(self, settings: GateSettings) -> nn.Module:
+        return CountingGate(num_domains=_domains(settings), mask_rate=self._mask_rate)
+
+
+@Gate.register("contextual")
+class Contextual(Gate):
+    """Masks the share `mask_rate` of all words, and learns which from the rest of the text."""
+
+    def __init__(self, mask_rate: float = 0.15, sentiment_weight: float = 1.0) -> None:
+        if sentiment_weight < 0:
+            raise InputError(f"sentiment_weight is {sentiment_weight}. Choose 0 or more.")
+        self._mask_rate = _checked(mask_rate)
+        self._sentiment_weight = sentiment_weight
+
+    def build(self, settings: GateSettings) -> nn.Module:
+        return ContextualGate(
+            num_domains=_domains(settings),
+            mask_rate=self._mask_rate,
+            sentiment_weight=self._sentiment_weight,
+        )
+
+
+def _checked(mask_rate: float) -> float:
+    if not 0 < mask_rate < 1:
+        raise InputError(f"mask_rate is {mask_rate}. Choose a value between 0 and 1.")
+    return mask_rate
+
+
+def _domains(settings: GateSettings) -> int:
+    if settings.num_domains < 2:
+        raise InputError('This gate compares domains. Give rows of at least two a "domain".')
+    return settings.num_domains

@@ -1,7 +1,7 @@
 // A pretrained MiniLM on the model-written sample reviews. Paths start at the repository's root.
-local experiment = import '../training_config/template.libsonnet';
+local recipes = import '../training_config/recipes.libsonnet';
 
-experiment(size='quick') + (import '../training_config/recipes.libsonnet').recommended + {
+recipes.recommended(size='quick', encoder='sentence-transformers/all-MiniLM-L6-v2') {
   reader+:: { sentiment_words: 'hu_liu_or_vader' },
   train_data_path: 'fixtures/reviews/train.jsonl',
   validation_data_path: 'fixtures/reviews/dev.jsonl',

@@ -63,3 +63,31 @@ def test_loader_workers_read_each_row_once(limit):
     loader = MultiProcessDataLoader(reader, TRAIN, batch_size=4, num_workers=2)
     texts = [instance["text"].review.text for instance in loader.iter_instances()]
     assert sorted(texts) == sorted(row["text"] for row in read_rows(TRAIN)[:limit])
+
+
+def test_unlabelled_copies_of_held_out_texts_are_left_out_of_training_alone(tmp_path, caplog):
+    train = [
+        {"text": "A tent!"},
+        {"text": "a tent", "label": 1},
+        {"text": "Kettle"},
+        {"text": "lid"},
+    ]
+    files = {"train": train, "validation": [{"text": "a tent ."}], "test": [{"text": "kettle"}]}
+    config = {f"{k}_data_path": str(write_rows(tmp_path / k, rows)) for k, rows in files.items()}
+    write_rows(tmp_path / "config.json", [config])
+    reader = make_reader()
+    reader.serialization_dir = tmp_path
+    texts = [[row["text"].review.text for row in reader.read(path)] for path in config.values()]
+    assert texts == [["a tent", "lid"], ["a tent ."], ["kettle"]]
+    assert "Left out 2 unlabelled rows" in caplog.text
+
+
+def test_limits_count_by_domain_across_files_and_spare_prediction(tmp_path, caplog):
+    rows = [{"text": "tent", "domain": d, "label": y} for d in "aAb" for y in (1, None)]
+    paths = [write_rows(tmp_path / name, rows) for name in "12"]
+    reader = make_reader(labelled_per_domain=3, unlabelled_per_domain=1)
+    read = [row["text"].review for row in reader.read(paths)]
+    assert "".join(r.domain for r in read if r.label) == "aAbab"
+    assert "".join(r.domain for r in read if not r.label) == "ab"
+    assert "Left out 5 rows" in caplog.text
+    assert len(list(reader._for_prediction().read(paths))) == 12

@@ -3,14 +3,15 @@
 import json
 
 import pytest
+import torch
 from allennlp.commands.evaluate import evaluate_from_archive
 from allennlp.commands.train import train_model_from_file
 from allennlp.models import load_archive
 
-from bertmasker_plugin._fields import WORDS
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.models._base import _check_config
 from bertmasker_plugin.nn.phases import Schedule
+from bertmasker_plugin.text.pieces import word_key
 from tests.helpers import DEV, EXPERIMENT, TRAIN, allennlp, read_rows, succeeded
 
 
@@ -31,7 +32,7 @@ def test_recovery_continues_in_the_same_phase(tmp_path, monkeypatch):
     assert steps == [*range(9), *range(7, 40)]
 
 
-@pytest.mark.parametrize("gate", [None, "counting"])
+@pytest.mark.parametrize("gate", ["gumbel", "contextual"])
 def test_two_processes_share_the_rows_and_pool_their_metrics(tmp_path, gate):
     overrides = json.dumps({"distributed": {"cuda_devices": [-1, -1]}, "model.shared_gate": gate})
     single_threaded = {"OMP_NUM_THREADS": 1}
@@ -43,14 +44,13 @@ def test_two_processes_share_the_rows_and_pool_their_metrics(tmp_path, gate):
     alone = evaluate_from_archive(tmp_path / "model.tar.gz", str(DEV))
     for name in ("accuracy", "accuracy/books", "shared_mask_rate", "sentiment_loss"):
         assert pooled[f"best_validation_{name}"] == pytest.approx(alone[name], abs=1e-5)
-    if gate:
-        model = load_archive(tmp_path).model
-        counts = model.network.shared_gate.counts[model.vocab.get_token_index("tent", WORDS)]
-        assert counts.sum() == sum(" tent" in row["text"] for row in read_rows(TRAIN))
+    if gate == "contextual":
+        counts = load_archive(tmp_path).model.network.shared_gate.counts
+        found = counts.by_domain[counts.rows(torch.tensor([word_key("tent")]))].sum()
+        assert found == len({row["text"] for row in read_rows(TRAIN) if " tent" in row["text"]})
 
 
-def test_ddp_refuses_to_score_one_shard_of_the_test_data(tmp_path):
+def test_ddp_refuses_to_score_one_shard_of_the_test_data():
     config = {"include_in_archive": ["assets"], "evaluate_on_test": True, "distributed": {}}
-    (tmp_path / "config.json").write_text(json.dumps(config))
     with pytest.raises(InputError, match="allennlp evaluate"):
-        _check_config(tmp_path / "config.json")
+        _check_config(config)

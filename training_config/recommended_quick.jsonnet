@@ -1,2 +1,3 @@
-// Our recipe at the size of mdsc_quick.jsonnet: whole words masked by their counts, head and tail.
-(import 'template.libsonnet')(size='quick') + (import 'recipes.libsonnet').recommended
+// Our recipe. docs/configs.md gives its sizes, and docs/method.md its reasons.
+// It needs Hu and Liu's lexicon: python -m nltk.downloader opinion_lexicon
+(import 'recipes.libsonnet').recommended(size='quick')

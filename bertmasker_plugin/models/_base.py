@@ -1,8 +1,7 @@
 """What the models on a transformer share."""
 
-import json
 import logging
-from pathlib import Path
+from functools import partial
 from typing import Any, Optional
 
 from bertmasker_plugin import _needs_allennlp  # noqa: F401
@@ -31,6 +30,7 @@ class ReviewModel(Model):
         vocab: Vocabulary,
         encoder: str,
         freeze_encoder: bool = False,
+        trained_layers: Optional[int] = None,
         load_weights: bool = True,
         encoder_dropout: Optional[float] = None,
         bf16: bool = False,
@@ -41,24 +41,25 @@ class ReviewModel(Model):
         self.labels = _fields.vocabulary_names(vocab, _fields.LABELS)
         self.domains = _fields.vocabulary_names(vocab, _fields.DOMAINS)
         self._check_data(held_out_domain)
-        if self.serialization_dir is not None:
-            _check_config(Path(self.serialization_dir, "config.json"))
+        if config := _assets.run_config(self.serialization_dir):
+            _check_config(config)
         self._scores = Scores(domains=self.domains, held_out_domain=held_out_domain)
-        self._encoder_settings = (encoder, freeze_encoder, load_weights, encoder_dropout, bf16)
+        check_layers("trained_layers", trained_layers)
+        self._weights_from = encoder if load_weights else None
+        # A subclass calls this once, and places the encoder where it belongs.
+        self._build_encoder = partial(
+            _build_encoder,
+            encoder,
+            self.serialization_dir,
+            weights_from=self._weights_from,
+            dropout=encoder_dropout,
+            frozen=freeze_encoder,
+            trained_layers=trained_layers,
+            bf16=bf16,
+        )
 
     def get_metrics(self, reset: bool = False) -> dict[str, float]:
         return self._scores.report(reset=reset, warn=not self.training)
-
-    def _build_encoder(self) -> Encoder:
-        name, frozen, load_weights, dropout, bf16 = self._encoder_settings
-        assets = _assets.Assets(self.serialization_dir, encoder=name)
-        transformer = _pretrained.build_transformer(
-            assets.get("architecture", lambda: _pretrained.fetch_architecture(name)),
-            weights_from=name if load_weights else None,
-            dropout=dropout,
-        )
-        mask_id = assets.get("tokenizer", lambda: _pretrained.fetch_tokenizer(name))["mask_id"]
-        return Encoder(transformer, mask_id=mask_id, frozen=frozen, bf16=bf16)
 
     def _check_data(self, held_out_domain: str | None) -> None:
         if len(self.labels) < 2:
@@ -84,10 +85,29 @@ class ReviewModel(Model):
         return super()._load(config, *args, **kwargs)
 
 
-def _check_config(path: Path) -> None:
-    if not path.is_file():
-        return
-    config = json.loads(path.read_bytes())
+def _build_encoder(
+    name: str,
+    folder: str | None,
+    *,
+    weights_from: str | None,
+    dropout: float | None,
+    **settings: Any,
+) -> Encoder:
+    assets = _assets.Assets(folder, encoder=name)
+    architecture = assets.get("architecture", lambda: _pretrained.fetch_architecture(name))
+    transformer = _pretrained.build_transformer(
+        architecture, weights_from=weights_from, dropout=dropout
+    )
+    mask_id = assets.get("tokenizer", lambda: _pretrained.fetch_tokenizer(name))["mask_id"]
+    return Encoder(transformer, mask_id=mask_id, **settings)
+
+
+def check_layers(key: str, layers: int | None) -> None:
+    if layers is not None and layers < 1:
+        raise InputError(f"{key} is {layers}. Choose 1 or more, or null for all.")
+
+
+def _check_config(config: dict[str, Any]) -> None:
     if _assets.FOLDER not in (config.get("include_in_archive") or []):
         raise InputError(
             "The archive would lack its tokenizer and word lists. "

@@ -5,81 +5,98 @@ al. 2022), taken for whichever domain the word favours, so the mask does not bet
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from bertmasker_plugin.nn.inputs import Inputs
 from bertmasker_plugin.nn.masking import Mask
+from bertmasker_plugin.nn.word_counts import CountedText, WordCounts, shares, unevenness
 
-_SMOOTHING = 0.3
+SMOOTHING = 0.3
 _TIE = 1e-5
+_FIT_BATCH = 64
+
+
+class Words(NamedTuple):
+    """Texts as a gate scores them. `counted_in` has shape (batch,), the others (batch, places)."""
+
+    key: Tensor
+    starts: Tensor
+    """True at one place for each word, which may take several."""
+    maskable: Tensor
+    counted_in: Tensor
 
 
 def affinity(counts: Tensor) -> Tensor:
     """max P(domain | word), scaled to 0 as P nears the uniform. (..., domains) -> (...)"""
-    shares = (counts + _SMOOTHING) / (counts + _SMOOTHING).sum(dim=-1, keepdim=True)
-    entropy = -(shares * shares.log()).sum(dim=-1)
-    return shares.amax(dim=-1) * (1 - entropy / math.log(counts.size(-1)))
+    spread = shares(counts, SMOOTHING)
+    return spread.amax(dim=-1) * unevenness(spread)
 
 
 class CountingGate(nn.Module):
-    counts: Tensor
-    """The number of texts that hold each word. Shape: (words, domains)"""
-    scale: Tensor
-    """Makes the domains equal in size. Shape: (domains,)"""
+    """Fitted before training. One threshold masks the share `mask_rate` of all words."""
+
     threshold: Tensor
 
-    def __init__(self, *, num_words: int, num_domains: int, mask_rate: float) -> None:
+    def __init__(self, *, num_domains: int, mask_rate: float) -> None:
         super().__init__()
-        self.register_buffer("counts", torch.zeros(num_words, num_domains))
-        self.register_buffer("scale", torch.ones(num_domains))
+        self.counts = WordCounts(num_domains=num_domains)
         self.register_buffer("threshold", torch.tensor(math.inf))
         self._mask_rate = mask_rate
 
     @property
     def is_fitted(self) -> bool:
-        return bool(self.threshold.isfinite())
+        return len(self.counts.keys) > 1
 
-    def fit(self, texts: Sequence[tuple[Sequence[int], int]]) -> None:
-        """`texts` holds the id of each word of a text, 0 if it is protected, and its domain."""
-        device = self.counts.device
-        texts = [(words, domain) for words, domain in texts if domain >= 0]
-        distinct = [(word, domain) for words, domain in texts for word in set(words) if word]
-        rows, columns = torch.tensor(distinct, device=device, dtype=torch.long).view(-1, 2).T
-        self.counts.zero_().index_put_((rows, columns), self.counts.new_ones(()), accumulate=True)
-        domains = torch.tensor([domain for _, domain in texts], device=device)
-        sizes = domains.bincount(minlength=len(self.scale)).clamp(min=1).float()
-        self.scale.copy_(sizes.mean() / sizes)
-
-        scores = [
-            self._score(torch.tensor(words, device=device, dtype=torch.long), domain)
-            for (words, _), domain in zip(texts, domains, strict=True)
-        ]
+    def fit(self, texts: Sequence[CountedText]) -> None:
+        # A copy would vouch for its twin's rare words. Of two copies, the labelled one stays.
+        once = {(t.keys, t.domain): t for t in sorted(texts, key=lambda text: text.label)}
+        texts = [text for text in once.values() if text.domain >= 0 and text.keys]
+        texts.sort(key=lambda text: (len(text.keys), text))
+        self.counts.fit(texts)
+        self._learn(texts)
+        scores = [self._allowed_scores(words)[words.starts] for words in self._batches(texts)]
         self.threshold.fill_(_threshold(torch.cat(scores), self._mask_rate))
 
     def forward(self, states: Tensor, descriptor: Tensor, inputs: Inputs) -> Mask:
         counted_in = inputs.domain if self.training else torch.full_like(inputs.domain, -1)
-        scores = self._score(inputs.word_id, counted_in.unsqueeze(1))
-        chosen = ((scores > self.threshold) & inputs.maskable).float()
+        words = Words(inputs.word_key, inputs.word_starts, inputs.maskable, counted_in)
+        chosen = (self._allowed_scores(words) > self.threshold).float()
         return Mask(chosen, chosen)
 
-    def _score(self, word_id: Tensor, counted_in: Tensor) -> Tensor:
-        """A training text is scored without its own count, as a new text will be.
+    def _learn(self, texts: Sequence[CountedText]) -> None:
+        """Counting has nothing more to learn."""
 
-        Otherwise rare words would score higher in training, and the rate would drop afterwards.
-        """
-        own = counted_in.unsqueeze(-1) == torch.arange(len(self.scale), device=word_id.device)
-        return affinity((self.counts[word_id] - own.float()).clamp(min=0) * self.scale)
+    def _score(self, words: Words) -> Tensor:
+        """Shape: (batch, places), with -inf for what is never masked."""
+        counts = self.counts.in_other_texts(self.counts.rows(words.key), words.counted_in)
+        scores = affinity(counts)
+        return scores.masked_fill(scores < _TIE, -math.inf)
+
+    @torch.no_grad()
+    def _allowed_scores(self, words: Words) -> Tensor:
+        return self._score(words).masked_fill(~words.maskable, -math.inf)
+
+    def _batches(self, texts: Sequence[CountedText]) -> Iterator[Words]:
+        tensor = self.counts.keys.new_tensor
+        for start in range(0, len(texts), _FIT_BATCH):
+            batch = texts[start : start + _FIT_BATCH]
+            width = max(len(text.keys) for text in batch)
+            key = tensor([(text.keys + (0,) * width)[:width] for text in batch])
+            maskable = tensor([(text.maskable + (False,) * width)[:width] for text in batch])
+            yield Words(key, key > 0, maskable.bool(), tensor([text.domain for text in batch]))
 
 
 def _threshold(scores: Tensor, rate: float) -> float:
-    """The cut that masks nearest to `rate`. It passes between tied scores, and stays above 0."""
-    ordered = torch.cat([scores.sort(descending=True).values, scores.new_zeros(1)])
+    """The cut that masks nearest to `rate`. It passes between tied scores."""
+    ordered = scores[scores.isfinite()].sort(descending=True).values
+    if len(ordered) == 0:
+        return math.inf
+    ordered = torch.cat([ordered, ordered[-1:] - 4 * _TIE])
     # Cutting after position i masks i + 1 words.
     cuts = (ordered[:-1] - ordered[1:] > _TIE).nonzero().flatten()
-    if len(cuts) == 0:
-        return 1.0
     best = cuts[(cuts + 1 - rate * len(scores)).abs().argmin()]
     return float(ordered[best] + ordered[best + 1]) / 2

@@ -1,5 +1,7 @@
 """The transformer that both passes share."""
 
+from copy import copy
+
 import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
@@ -14,6 +16,7 @@ class Encoder(nn.Module):
         *,
         mask_id: int,
         frozen: bool = False,
+        trained_layers: int | None = None,
         bf16: bool = False,
     ) -> None:
         super().__init__()
@@ -21,8 +24,12 @@ class Encoder(nn.Module):
             # It would get no gradient, which DDP refuses.
             transformer.pooler = None
         self.transformer = transformer.requires_grad_(not frozen)
+        self._stack = _find_stack(transformer)
+        if trained_layers is not None:
+            transformer.requires_grad_(False)
+            transformer.get_submodule(self._stack)[-trained_layers:].requires_grad_(not frozen)
         self.output_size: int = transformer.config.hidden_size
-        self._mask_id = mask_id
+        self.mask_id = mask_id
         self._frozen = frozen
         self._bf16 = bf16
         self.train()
@@ -33,20 +40,46 @@ class Encoder(nn.Module):
         self.transformer.train(mode and not self._frozen)
         return self
 
+    @property
+    def table(self) -> Tensor:
+        """The embeddings of all pieces."""
+        return self.transformer.get_input_embeddings().weight
+
     def embed(self, ids: Tensor) -> Tensor:
         """(batch, pieces) -> (batch, pieces, hidden)"""
         return self.transformer.get_input_embeddings()(ids)
 
     def substitute_mask(self, embeddings: Tensor, chosen: Tensor) -> Tensor:
         """X^M of section 3.2: (1 - m) E + m E[MASK], for m of shape (batch, pieces)."""
-        table: Tensor = self.transformer.get_input_embeddings().weight
         weight = chosen.unsqueeze(-1)
-        return (1 - weight) * embeddings + weight * table[self._mask_id]
+        return (1 - weight) * embeddings + weight * self.table[self.mask_id]
 
-    def forward(self, embeddings: Tensor, present: Tensor) -> Tensor:
-        """(batch, pieces, hidden) -> the same shape, in fp32 whatever the precision inside."""
+    def forward(self, embeddings: Tensor, present: Tensor, layers: int | None = None) -> Tensor:
+        """(batch, pieces, hidden) -> the same shape, in fp32 whatever the precision inside.
+
+        With `layers`, only that many of the lowest run.
+        """
+        transformer = self.transformer
+        if layers is not None:
+            transformer = _shortened(transformer, self._stack.split("."), layers)
         # Evaluation stays in fp32, so that a score does not depend on the setting.
         half = self._bf16 and self.training
         with torch.autocast(embeddings.device.type, dtype=torch.bfloat16, enabled=half):
-            output = self.transformer(inputs_embeds=embeddings, attention_mask=present.long())
+            output = transformer(inputs_embeds=embeddings, attention_mask=present.long())
         return output.last_hidden_state.float()
+
+
+def _find_stack(transformer: PreTrainedModel) -> str:
+    """The path to the list of layers, which each architecture names in its own way."""
+    modules = transformer.named_modules()
+    return next(name for name, module in modules if isinstance(module, nn.ModuleList))
+
+
+def _shortened(module: nn.Module, path: list[str], layers: int) -> nn.Module:
+    """A view that shares every weight. The module itself stays whole, for other threads."""
+    if isinstance(module, nn.ModuleList):
+        return module[:layers]
+    view = copy(module)
+    child = _shortened(module.get_submodule(path[0]), path[1:], layers)
+    view._modules = {**module._modules, path[0]: child}
+    return view

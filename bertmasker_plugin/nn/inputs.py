@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import torch
 from torch import Tensor
 
 
@@ -14,7 +15,13 @@ class Inputs(NamedTuple):
     maskable: Tensor
     first_piece: Tensor
     """The position of the first piece of this piece's word, or 0 outside any word."""
-    word_id: Tensor
-    """This piece's word among the maskable words of the training data, or 0."""
+    word_key: Tensor
+    """A positive number that stands for this piece's word, or 0 outside any word."""
     domain: Tensor
     """-1 for a missing or new domain."""
+
+    @property
+    def word_starts(self) -> Tensor:
+        """True on the first piece of each word."""
+        places = torch.arange(self.ids.size(1), device=self.ids.device)
+        return (self.first_piece == places) & (self.word_key > 0)

@@ -26,39 +26,65 @@ def straight_through_gumbel(logits: Tensor, *, temperature: float) -> Tensor:
     return (soft > 0.5).float() + (soft - soft.detach())
 
 
+class GateSettings(NamedTuple):
+    """What a gate may need to know of the network."""
+
+    state_size: int
+    descriptor_size: int
+    hidden_size: int
+    temperature: float
+    num_domains: int
+
+
 class GumbelGate(nn.Module):
     """Chooses domain-related pieces: by sampling in training, by argmax otherwise."""
 
-    def __init__(
-        self,
-        *,
-        state_size: int,
-        descriptor_size: int,
-        hidden_size: int,
-        temperature: float,
-        whole_words: bool = False,
-    ) -> None:
+    def __init__(self, settings: GateSettings) -> None:
         super().__init__()
         self.mlp = MLP(
-            input_size=state_size + descriptor_size, hidden_size=hidden_size, output_size=2
+            input_size=settings.state_size + settings.descriptor_size,
+            hidden_size=settings.hidden_size,
+            output_size=2,
         )
-        self._temperature = temperature
-        self._whole_words = whole_words
+        self._temperature = settings.temperature
 
     def forward(self, states: Tensor, descriptor: Tensor, inputs: Inputs) -> Mask:
         # Equation 2. Shape: (batch, pieces, hidden + descriptor)
         joined = torch.cat([states, descriptor.unsqueeze(1).expand(-1, states.size(1), -1)], dim=-1)
-        # Equation 3. Shape: (batch, pieces, 2)
-        logits = self.mlp(joined)
-        # Equation 4. Shape: (batch, pieces)
+        # Equations 3 and 4. Shape: (batch, pieces)
+        chosen, probability = self._choose(self.mlp(joined), inputs)
+        # The masking constraints of section 3.3.
+        return Mask(chosen * inputs.maskable, probability * inputs.maskable)
+
+    def _choose(self, logits: Tensor, inputs: Inputs) -> Mask:
         if self.training:
             chosen = straight_through_gumbel(logits, temperature=self._temperature)
         else:
             chosen = logits.argmax(dim=-1).float()
-        probability = logits.softmax(dim=-1)[..., 1]
-        if self._whole_words:
-            # A word's first piece decides for the rest.
-            chosen = chosen.gather(1, inputs.first_piece)
-            probability = probability.gather(1, inputs.first_piece)
-        # The masking constraints of section 3.3.
-        return Mask(chosen * inputs.maskable, probability * inputs.maskable)
+        return Mask(chosen, logits.softmax(dim=-1)[..., 1])
+
+
+class TopWordsGate(GumbelGate):
+    """Beyond the paper: chooses a fixed share of each text's words, so it cannot collapse."""
+
+    def __init__(self, settings: GateSettings, *, mask_rate: float) -> None:
+        super().__init__(settings)
+        self._mask_rate = mask_rate
+
+    def _choose(self, logits: Tensor, inputs: Inputs) -> Mask:
+        # A word's first piece decides for the rest. Shape: (batch, pieces)
+        scores, starts = (logits[..., 1] - logits[..., 0]).float(), inputs.word_starts
+        free = starts & inputs.maskable
+        # Centred, because only the order counts: a common drift would saturate the sigmoid.
+        mean = (scores * free).sum(dim=1, keepdim=True) / free.sum(dim=1, keepdim=True).clamp(min=1)
+        scores = scores - mean
+        if self.training:
+            scores = scores + torch.rand_like(scores).logit(eps=1e-6)
+        order = scores.masked_fill(~free, float("-inf")).sort(dim=1, descending=True, stable=True)
+        wanted = (self._mask_rate * starts.sum(dim=1, keepdim=True)).round().clamp(min=1)
+        chosen = (free & (order.indices.argsort(dim=1) < wanted)).float()
+        if self.training:
+            soft = (scores / self._temperature).sigmoid()
+            chosen = chosen + (soft - soft.detach())
+        chosen = chosen.gather(1, inputs.first_piece)
+        return Mask(chosen, chosen.detach())

@@ -1,5 +1,6 @@
 """BertMasker (Yuan, Zhao, Qin and Liu), from piece ids to logits."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
@@ -9,7 +10,8 @@ from bertmasker_plugin.nn.descriptors import DescriptorMixture, DomainDescriptor
 from bertmasker_plugin.nn.encoder import Encoder
 from bertmasker_plugin.nn.inputs import Inputs
 from bertmasker_plugin.nn.layers import MLP, reverse_gradient
-from bertmasker_plugin.nn.masking import GumbelGate, Mask
+from bertmasker_plugin.nn.masked_language import MaskedLanguage
+from bertmasker_plugin.nn.masking import GateSettings, GumbelGate, Mask
 from bertmasker_plugin.nn.pooling import attend, domain_clue
 
 
@@ -30,6 +32,8 @@ class NetworkOutput(NamedTuple):
     attention: Tensor
     inferred_domain: Tensor | None
     """Logits of shape (batch, domains), if the network infers the domain."""
+    language_loss: Tensor | None
+    """In training, if the network has a masked-language head."""
 
 
 class Network(nn.Module):
@@ -42,38 +46,42 @@ class Network(nn.Module):
         descriptor_size: int,
         hidden_size: int,
         temperature: float,
-        shared_gate: nn.Module | None = None,
-        whole_words: bool = False,
+        shared_gate: Callable[[GateSettings], nn.Module] = GumbelGate,
+        private_gate: Callable[[GateSettings], nn.Module] = GumbelGate,
+        first_pass_layers: int | None = None,
         infer_domain: bool = False,
+        language_head: MaskedLanguage | None = None,
     ) -> None:
-        """The last three arguments go beyond the paper."""
+        """The defaults give the paper's network."""
         super().__init__()
         width = encoder.output_size
         sizes = dict(state_size=width, descriptor_size=descriptor_size, hidden_size=hidden_size)
+        settings = GateSettings(width, descriptor_size, hidden_size, temperature, num_domains)
 
         def head(input_size: int, output_size: int) -> MLP:
             return MLP(input_size=input_size, hidden_size=hidden_size, output_size=output_size)
 
-        def gumbel_gate() -> GumbelGate:
-            return GumbelGate(temperature=temperature, whole_words=whole_words, **sizes)
-
         self.encoder = encoder
         self.descriptors = DomainDescriptors(num_domains=num_domains, size=descriptor_size)
         self.mixture = DescriptorMixture(**sizes)
-        self.shared_gate = gumbel_gate() if shared_gate is None else shared_gate
-        self.private_gate = gumbel_gate()
+        self.shared_gate = shared_gate(settings)
+        self.private_gate = private_gate(settings)
         self.shared_domain_head = head(width, num_domains)
         self.private_domain_head = head(width, num_domains)
         self.sentiment_head = head(2 * width, num_classes)
         self.shared_sentiment_head = head(width, num_classes)
         self.private_sentiment_head = head(width, num_classes)
         self.domain_guesser = head(width, num_domains) if infer_domain else None
+        self.language_head = language_head
+        self._first_pass_layers = first_pass_layers
 
-    def forward(self, inputs: Inputs) -> NetworkOutput:
+    def forward(self, inputs: Inputs, embeddings: Tensor | None = None) -> NetworkOutput:
+        """`embeddings` stands in for those of `inputs.ids`."""
         present = inputs.present
-        embeddings = self.encoder.embed(inputs.ids)
+        if embeddings is None:
+            embeddings = self.encoder.embed(inputs.ids)
         # Equation 1. Shape: (batch, pieces, hidden)
-        states = self.encoder(embeddings, present)
+        states = self.encoder(embeddings, present, self._first_pass_layers)
         guess = self._guess_domain(states, present)
         # Shape: (batch, descriptor)
         descriptor = self.descriptors(inputs.domain, guess)
@@ -85,8 +93,7 @@ class Network(nn.Module):
         private_mask = self.private_gate(states, mixture, inputs)
 
         # Section 3.4: the second pass. Shape: (batch, hidden)
-        masked = self.encoder.substitute_mask(embeddings, shared_mask.chosen)
-        shared = self.encoder(masked, present)[:, 0]
+        shared, language_loss = self._second_pass(embeddings, shared_mask.chosen, inputs)
 
         # Equations 14 to 17. Shape: (batch, hidden)
         clue = domain_clue(states, private_mask.chosen)
@@ -103,7 +110,19 @@ class Network(nn.Module):
             shared_sentiment=self.shared_sentiment_head(shared),
             private_sentiment=self.private_sentiment_head(private),
         )
-        return NetworkOutput(logits, shared_mask, private_mask, attention, guess)
+        return NetworkOutput(logits, shared_mask, private_mask, attention, guess, language_loss)
+
+    def _second_pass(
+        self, embeddings: Tensor, chosen: Tensor, inputs: Inputs
+    ) -> tuple[Tensor, Tensor | None]:
+        encoder, head = self.encoder, self.language_head
+        if head is None or not self.training:
+            return encoder(encoder.substitute_mask(embeddings, chosen), inputs.present)[:, 0], None
+        # To predict the gate's words would teach the shared part the domain again.
+        allowed = (inputs.word_key > 0) & (chosen == 0)
+        ids, targets = head.corrupt(inputs.ids, allowed, mask_id=encoder.mask_id)
+        states = encoder(encoder.substitute_mask(encoder.embed(ids), chosen), inputs.present)
+        return states[:, 0], head(states[targets], encoder.table, inputs.ids[targets])
 
     def _guess_domain(self, states: Tensor, present: Tensor) -> Tensor | None:
         if self.domain_guesser is None:

@@ -30,7 +30,7 @@ def locate(name: str) -> Path:
             problem = f"has no {name}" if path.parent.is_dir() else "is not a folder"
             raise InputError(
                 f"FDU_MTL_DIR={folder} {problem}. Point it at the folder of FDU-MTL's "
-                ".task.train and .task.test files, or unset it to download them."
+                ".task.train, .task.test and .task.unlabel files, or unset it to download them."
             )
         return path
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")

@@ -11,6 +11,7 @@ from bertmasker_plugin.errors import InputError
 
 _BINARY_LABELS = {0: "negative", 1: "positive"}
 _VISIBLE = regex.compile(r"[^\s\p{Cc}\p{Cf}]")
+_NOT_ALPHANUMERIC = regex.compile(r"\W+")
 _SURROGATE = regex.compile(r"\p{Cs}")
 
 
@@ -31,6 +32,12 @@ class Review:
 def encodable(text: str) -> str:
     """Replace halves of surrogate pairs, which JSON allows and UTF-8 does not. Offsets hold."""
     return _SURROGATE.sub("\ufffd", text)
+
+
+def text_key(text: str) -> str:
+    """Texts with the same key are copies: they differ at most in case, spacing and punctuation."""
+    folded = text.casefold()
+    return _NOT_ALPHANUMERIC.sub("", folded) or folded.strip()
 
 
 def _tidy(name: str) -> str:

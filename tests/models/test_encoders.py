@@ -2,8 +2,9 @@
 
 import pytest
 import torch
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoModel, AutoModelForMaskedLM, AutoTokenizer
 
+from bertmasker_plugin._pretrained import fetch_language_head
 from tests.helpers import MINILM, build
 
 ENCODERS = [
@@ -50,3 +51,36 @@ def test_trains_fine_tuned_or_frozen(encoder, frozen):
         else:
             assert parameter.grad.isfinite().all(), name
     assert model.network.shared_gate.mlp[0].weight.grad.norm() > 0
+
+
+@pytest.mark.parametrize("encoder", ENCODERS[2:] + ENCODERS[:1])
+def test_a_short_first_pass_and_a_partly_trained_encoder(encoder):
+    model, batch = build_on(encoder, first_pass_layers=2, trained_layers=1)
+    text, passes = batch["text"], []
+    model.network.encoder.register_forward_hook(lambda module, args, out: passes.append(out))
+    model.network.shared_gate.mlp[-1].bias.data = torch.tensor([50.0, -50.0])
+    model.eval()(**batch)
+    stock = AutoModel.from_pretrained(encoder)
+    ids = text["ids"].masked_fill(~text["present"], stock.config.pad_token_id)
+    states = stock(ids, text["present"].long(), output_hidden_states=True).hidden_states
+    for ours, theirs in zip(passes, (states[2], states[-1]), strict=True):
+        torch.testing.assert_close(ours[text["present"]], theirs[text["present"]])
+    trained = [name for name, p in model.network.encoder.named_parameters() if p.requires_grad]
+    assert trained
+    assert all(f"layer.{len(states) - 2}." in name for name in trained)
+
+
+@pytest.mark.parametrize("encoder", ENCODERS[1:])
+def test_the_language_head_starts_as_the_pretrained_one(encoder):
+    model, batch = build_on(encoder, masked_language_weight=1)
+    ids, ours = batch["text"]["ids"][:1, :6], model.eval().network.encoder
+    states = ours(ours.embed(ids), torch.ones_like(ids))[0]
+    logits = AutoModelForMaskedLM.from_pretrained(encoder)(ids).logits[0]
+    expected = torch.nn.functional.cross_entropy(logits, ids[0])
+    found = model.network.language_head(states, ours.table, ids[0])
+    assert found.item() == pytest.approx(expected.item(), abs=1e-3)
+
+
+def test_an_encoder_without_a_language_head_says_so(caplog):
+    assert fetch_language_head(MINILM) == {}
+    assert "has no masked-language head" in caplog.text

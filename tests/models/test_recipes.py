@@ -6,15 +6,22 @@ import pytest
 from allennlp.commands.train import train_model_from_file
 
 import bertmasker_plugin
-from tests.helpers import DEV, EXPERIMENT, ROOT, read_rows
+from bertmasker_plugin.errors import InputError
+from tests.helpers import DEV, ROOT, read_rows
 
 
 def trained(recipe, folder, extra="{}"):
-    fixture, recipes = (
-        json.dumps(str(path)) for path in (EXPERIMENT, ROOT / "training_config/recipes.libsonnet")
-    )
+    recipes = json.dumps(str(ROOT / "training_config/recipes.libsonnet"))
     config = folder / "config.jsonnet"
-    config.write_text(f"(import {fixture}) + (import {recipes}).{recipe} + {extra}")
+    config.write_text(
+        f"""(import {recipes}).{recipe}(size='quick', encoder='fixtures/encoder') {{
+          reader+:: {{ sentiment_words: 'vader' }},
+          train_data_path: 'fixtures/reviews/train.jsonl',
+          validation_data_path: 'fixtures/reviews/dev.jsonl',
+          model+: {{ load_weights: false, hidden_size: 16 }},
+          trainer+: {{ num_epochs: 4, learning_rate_scheduler: null }},
+        }} + {extra}"""
+    )
     train_model_from_file(config, folder / "run")
     return bertmasker_plugin.load(folder / "run/model.tar.gz")
 
@@ -26,10 +33,8 @@ def recommended(tmp_path_factory):
 
 def test_the_domain_words_are_masked_whatever_domain_is_given(recommended):
     domains = ["camping", "books", "cycling", None]
-    records = recommended.predict(["The Tent and the kettle are a waste of money."] * 4, domains)
-    assert {record["masked_text"] for record in records} == {
-        "The [MASK] and the [MASK] are a waste of money."
-    }
+    records = recommended.predict(["Great Charger, it fills my phone."] * 4, domains)
+    assert {record["masked_text"] for record in records} == {"Great [MASK], it fills my [MASK]."}
 
 
 def test_a_missing_domain_is_inferred_and_a_new_one_is_treated_alike(recommended):
@@ -49,8 +54,26 @@ def test_the_verdict_at_the_end_is_read(recommended):
 
 
 def test_the_pooled_baseline_predicts_without_masks(tmp_path):
-    model = trained("pooled", tmp_path, "{ model+: { load_weights: false } }")
+    model = trained("pooled", tmp_path)
     books, camping = model.predict(["A fine tent"] * 2, ["books", "camping"])
     assert books["label"] in ("negative", "positive")
     assert books["probs"] == camping["probs"]
     assert "words" not in books
+    with pytest.raises(InputError, match="Only the model `bertmasker` gives contributions"):
+        model.predict(["A fine tent"], contributions=True)
+
+
+def test_contributions_come_on_request_and_change_nothing_else(recommended):
+    texts = ["The tent is a waste of money.", ""]
+    explained = recommended.predict(texts, contributions=True)
+    assert all(word.pop("contribution") != 0 for word in explained[0]["words"])
+    assert explained == recommended.predict(texts)
+
+
+def test_the_masked_language_loss_falls_in_training_and_is_off_afterwards(tmp_path):
+    trained("recommended", tmp_path, "{ model+: { masked_language_weight: 0.5 } }")
+    first, last = (
+        json.loads((tmp_path / f"run/metrics_epoch_{n}.json").read_text()) for n in (0, 3)
+    )
+    assert last["training_masked_language_loss"] < first["training_masked_language_loss"]
+    assert "validation_masked_language_loss" not in last

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 from bertmasker_plugin.nn import objective
 from bertmasker_plugin.nn.descriptors import DescriptorMixture, DomainDescriptors
 from bertmasker_plugin.nn.layers import reverse_gradient
-from bertmasker_plugin.nn.masking import GumbelGate, straight_through_gumbel
+from bertmasker_plugin.nn.masking import GateSettings, GumbelGate, straight_through_gumbel
 from bertmasker_plugin.nn.network import Logits
 from bertmasker_plugin.nn.phases import Phase, Schedule
 from bertmasker_plugin.nn.pooling import attend, domain_clue
@@ -38,7 +38,7 @@ def mix(module, cls, descriptor, table):
 
 
 def test_2_to_4_gate_takes_the_argmax_outside_training():
-    gate = GumbelGate(state_size=4, descriptor_size=3, hidden_size=5, temperature=1).eval()
+    gate = GumbelGate(GateSettings(4, 3, hidden_size=5, temperature=1, num_domains=2)).eval()
     states, descriptor = 3 * torch.randn(1, 40, 4), torch.randn(1, 3)
     mask = gate(states, descriptor, SimpleNamespace(maskable=torch.ones(1, 40, dtype=torch.bool)))
     chances = [softmax(mlp(gate.mlp, h, array(descriptor[0])))[1] for h in array(states[0])]

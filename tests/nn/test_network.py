@@ -94,10 +94,20 @@ def test_bf16_changes_training_slightly_and_evaluation_not_at_all():
     assert half["shared_mask"].dtype == half["loss"].dtype == torch.float32
 
 
-@pytest.mark.parametrize("whole_words", [False, True])
-def test_whole_words_leaves_no_fragment(whole_words):
-    model, batch = build(overrides={"model.whole_words": whole_words})
-    output = model.train()(**batch)
-    for mask in (output["shared_mask"], output["private_mask"]):
-        assert mask.any()
-        assert torch.equal(mask, mask.gather(1, batch["text"]["first_piece"])) is whole_words
+@pytest.mark.parametrize("training", [True, False])
+def test_top_words_chooses_its_share_of_each_text_in_whole_words(training):
+    gate = {"type": "top_words", "mask_rate": 0.1}
+    model, batch = build(overrides={"model.private_gate": gate}, batch_size=64)
+    inputs = Inputs(**batch["text"], domain=batch["domain"])
+    mask = model.train(training)(**batch)["private_mask"]
+    starts = inputs.word_starts
+    wanted = (0.1 * starts.sum(dim=1)).round().clamp(min=1)
+    assert torch.equal((mask * starts).sum(1), wanted.minimum((starts & inputs.maskable).sum(1)))
+    assert (mask * ~starts).any(), "no word of several pieces was chosen"
+    assert torch.equal(mask, mask.gather(1, inputs.first_piece))
+    assert not mask[~inputs.maskable].any()
+
+
+def test_top_words_learns_from_the_domain():
+    model, batch = build(overrides={"model.private_gate": "top_words"})
+    assert gradient(losses_of(model, batch)["private_domain"], model.network.private_gate).any()

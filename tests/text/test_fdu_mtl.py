@@ -107,3 +107,13 @@ def test_the_real_benchmark_has_the_papers_sizes(split, rows, blank):
     reviews = read_split(split)
     assert (len(reviews), sum(not review.has_text for review in reviews)) == (rows, blank)
     assert sorted(Counter(review.domain for review in reviews[:160]).values()) == [10] * 16
+
+
+@needs_benchmark
+def test_the_unlabelled_split_holds_no_development_or_test_text():
+    def letters(split):
+        return ["".join(filter(str.isalnum, r.text.lower())) for r in read_split(split)]
+
+    unlabelled = letters("unlabelled")
+    assert not set(unlabelled) & {*letters("dev"), *letters("test")}
+    assert 29_000 < len(unlabelled) < 30_475 - 430

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from transformers import AutoTokenizer
 
 from bertmasker_plugin.text.constraints import Constraints
-from bertmasker_plugin.text.pieces import NO_WORD, PieceTokenizer
+from bertmasker_plugin.text.pieces import NO_WORD, PieceTokenizer, word_key
 from tests.helpers import MINILM
 
 both_families = pytest.mark.parametrize("encoder", [MINILM, "FacebookAI/roberta-base"])
@@ -100,3 +100,7 @@ def test_any_text_gives_ordered_words_that_its_pieces_point_to(encoder, tail, te
     assert set(pieces.word_index) - {NO_WORD} == set(range(len(pieces.words)))
     assert all(0 <= start < end <= len(text) for start, end in pieces.words)
     assert all(left[1] <= right[0] for left, right in pairwise(pieces.words))
+
+
+def test_word_keys_never_change_because_archives_hold_them():
+    assert word_key("Tent") == word_key("tent") == 5265971408394418479

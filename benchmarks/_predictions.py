@@ -1,0 +1,24 @@
+"""An archive's predictions on a split of FDU-MTL, made once and kept beside it."""
+
+import json
+from pathlib import Path
+
+import bertmasker_plugin
+from bertmasker_plugin.text import fdu_mtl
+from bertmasker_plugin.text.files import write_whole
+from bertmasker_plugin.text.records import Record
+from bertmasker_plugin.text.reviews import Review
+
+
+def read_split(split: str) -> list[Review]:
+    return [review for review in fdu_mtl.read_split(split) if review.has_text]
+
+
+def predictions(archive: Path, split: str, *, give_domain: bool = True) -> list[Record]:
+    path = archive.with_name(f"{archive.name}.{split}{'' if give_domain else '-no-domain'}.jsonl")
+    if not path.is_file() or path.stat().st_mtime < archive.stat().st_mtime:
+        reviews = read_split(split)
+        domains = [review.domain for review in reviews] if give_domain else None
+        records = bertmasker_plugin.load(archive).predict([r.text for r in reviews], domains)
+        write_whole(path, "".join(json.dumps(record) + "\n" for record in records).encode())
+    return [json.loads(line) for line in path.read_bytes().splitlines()]

@@ -1,0 +1,61 @@
+"""Accuracy of two sets of archives on FDU-MTL, one archive a seed, and their paired difference."""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+from _predictions import predictions, read_split
+
+RESAMPLES = 2000
+
+
+def paired_interval(differences: np.ndarray, domains: np.ndarray) -> np.ndarray:
+    """95%, resampling the seeds, and the texts within each domain. `differences`: (seeds, texts)"""
+    rng = np.random.default_rng(0)
+    groups = [np.flatnonzero(domains == name) for name in np.unique(domains)]
+    means = []
+    for _ in range(RESAMPLES):
+        by_text = rng.choice(differences, len(differences)).mean(axis=0)
+        means.append(np.mean([by_text[rng.choice(rows, len(rows))].mean() for rows in groups]))
+    return np.percentile(means, [2.5, 97.5])
+
+
+def mean_over_domains(values: np.ndarray, domains: np.ndarray) -> np.ndarray:
+    return np.mean([values[:, domains == name].mean(axis=1) for name in np.unique(domains)], axis=0)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("archives", type=Path, nargs="+")
+    rival = parser.add_mutually_exclusive_group()
+    rival.add_argument("--against", type=Path, nargs="+", default=[], metavar="ARCHIVE")
+    rival.add_argument("--against-no-domain", action="store_true", help="the same, told no domain")
+    parser.add_argument("--split", choices=["dev", "test"], default="dev")
+    args = parser.parse_args()
+    rivals = args.archives if args.against_no_domain else args.against
+    if rivals and len(rivals) != len(args.archives):
+        parser.error("Give as many archives on each side, in the same order of seeds.")
+
+    reviews, seen = read_split(args.split), {review.text for review in read_split("train")}
+    domains = np.array([review.domain for review in reviews])
+    unseen = np.array([review.text not in seen for review in reviews])
+
+    def score(name: str, archives: list[Path], *, give_domain: bool) -> np.ndarray:
+        runs = [predictions(archive, args.split, give_domain=give_domain) for archive in archives]
+        labels = np.array([[record["label"] for record in run] for run in runs])
+        hits = 100.0 * (labels == [review.label for review in reviews])
+        each = mean_over_domains(hits, domains)
+        new = mean_over_domains(hits[:, unseen], domains[unseen])
+        print(f"{name}: {each.mean():.2f} {each.round(2).tolist()}, unseen {new.mean():.2f}")
+        return hits
+
+    hits = score("Accuracy", args.archives, give_domain=True)
+    if rivals:
+        differences = hits - score("Against", rivals, give_domain=not args.against_no_domain)
+        low, high = paired_interval(differences, domains)
+        mean = mean_over_domains(differences, domains).mean()
+        print(f"Difference: {mean:+.2f}, 95% interval {low:+.2f} to {high:+.2f}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,47 @@
+"""Do the words with the highest contribution decide? Delete them, and see the prediction fall."""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+from _predictions import read_split
+
+import bertmasker_plugin
+from bertmasker_plugin.text.records import Record
+
+
+def without_top(record: Record, scores: list[float], share: float) -> str:
+    words = [word["text"] for word in record["words"]]
+    top = set(np.argsort(scores)[::-1][: max(1, round(share * len(words)))])
+    return " ".join(word for n, word in enumerate(words) if n not in top)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("archive", type=Path)
+    parser.add_argument("--texts", type=int, default=192, help="of the development split")
+    parser.add_argument("--share", type=float, default=0.1, help="of each text's words to delete")
+    args = parser.parse_args()
+
+    model, rng = bertmasker_plugin.load(args.archive), np.random.default_rng(0)
+    reviews = read_split("dev")[: args.texts]
+    domains = [review.domain for review in reviews]
+    # Only the words read are kept, so that a deletion draws no new word into a long text.
+    read = model.predict([review.text for review in reviews], domains)
+    texts = [" ".join(word["text"] for word in record["words"]) for record in read]
+    before = model.predict(texts, domains, contributions=True)
+
+    for ranking in ("contribution", "attention", "random"):
+        shortened = [
+            without_top(r, [word.get(ranking, rng.random()) for word in r["words"]], args.share)
+            for r in before
+        ]
+        pairs = list(zip(before, model.predict(shortened, domains), strict=True))
+        falls = np.array([a["probs"][a["label"]] - b["probs"][a["label"]] for a, b in pairs])
+        margin = 1.96 * falls.std(ddof=1) / len(falls) ** 0.5
+        changed = np.mean([a["label"] != b["label"] for a, b in pairs])
+        print(f"{ranking}: falls {falls.mean():.3f} ± {margin:.3f}, {changed:.0%} change label")
+
+
+if __name__ == "__main__":
+    main()

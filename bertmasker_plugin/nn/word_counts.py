@@ -1,0 +1,85 @@
+"""How many training texts of each domain hold each word."""
+
+from collections.abc import Mapping, Sequence
+from itertools import chain
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+# Strong, so that only a word seen often can count as polar.
+_LABEL_SMOOTHING = 5.0
+
+
+class CountedText(NamedTuple):
+    keys: tuple[int, ...]
+    """A positive number for each word, the same wherever the word stands."""
+    maskable: tuple[bool, ...]
+    domain: int
+    label: int = -1
+
+
+class WordCounts(nn.Module):
+    """Each table has a row for each word, and row 0 for the words never seen."""
+
+    keys: Tensor
+    by_domain: Tensor
+    polarity: Tensor
+    """How unevenly the word is spread over the classes."""
+    scale: Tensor
+    """Makes the domains equal in size. Shape: (domains,)"""
+
+    def __init__(self, *, num_domains: int) -> None:
+        super().__init__()
+        self.register_buffer("keys", torch.zeros(1, dtype=torch.long))
+        self.register_buffer("by_domain", torch.zeros(1, num_domains))
+        self.register_buffer("polarity", torch.zeros(1))
+        self.register_buffer("scale", torch.ones(num_domains))
+
+    def fit(self, texts: Sequence[CountedText]) -> None:
+        tensor = self.keys.new_tensor
+        distinct = [set(text.keys) for text in texts]
+        self.keys, rows = tensor([0, *chain.from_iterable(distinct)]).unique(return_inverse=True)
+        holders = torch.repeat_interleave(tensor([len(words) for words in distinct]))
+
+        def count(groups: Tensor, size: int) -> tuple[Tensor, Tensor]:
+            # Column 0 takes group -1, and is dropped.
+            cells = rows[1:] * (size + 1) + groups[holders] + 1
+            table = cells.bincount(minlength=len(self.keys) * (size + 1)).view(-1, size + 1)
+            sizes = (groups + 1).bincount(minlength=size + 1)[1:].clamp(min=1).float()
+            return table[:, 1:].float(), sizes.mean() / sizes
+
+        self.by_domain, self.scale = count(tensor([text.domain for text in texts]), len(self.scale))
+        labels = tensor([text.label for text in texts])
+        by_label, scale = count(labels, max(int(labels.max()) + 1, 2))
+        self.polarity = unevenness(shares(by_label * scale, _LABEL_SMOOTHING))
+
+    def rows(self, keys: Tensor) -> Tensor:
+        found = torch.searchsorted(self.keys, keys.contiguous()).clamp(max=len(self.keys) - 1)
+        return found * (self.keys[found] == keys)
+
+    def in_other_texts(self, rows: Tensor, counted_in: Tensor) -> Tensor:
+        """(batch, words), (batch,) -> (batch, words, domains)
+
+        A training text, counted in its domain, is judged without its own count, as a new text
+        will be. Otherwise rare words would score higher in training, and the rate drop afterwards.
+        """
+        own = counted_in.view(-1, 1, 1) == torch.arange(len(self.scale), device=rows.device)
+        return (self.by_domain[rows] - own.float()).clamp(min=0) * self.scale
+
+    def _load_from_state_dict(self, state: Mapping[str, Tensor], prefix: str, *args: Any) -> None:
+        # The number of words is known only from the saved tables.
+        for name, table in self.named_buffers():
+            if prefix + name in state:
+                setattr(self, name, table.new_empty(state[prefix + name].shape))
+        super()._load_from_state_dict(state, prefix, *args)
+
+
+def shares(counts: Tensor, smoothing: float) -> Tensor:
+    return (counts + smoothing) / (counts + smoothing).sum(dim=-1, keepdim=True)
+
+
+def unevenness(shares: Tensor) -> Tensor:
+    """0 for the uniform distribution, 1 for a certain one. (..., groups) -> (...)"""
+    entropy = -(shares * shares.log()).sum(dim=-1)
+    return 1 - entropy / shares.new_tensor(shares.size(-1)).log()

@@ -1,0 +1,42 @@
+"""Which rows a training reads."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from bertmasker_plugin.text.reviews import Review, domain_key, text_key
+
+logger = logging.getLogger(__name__)
+
+
+def without_copies_of(held_out: Iterable[Review], reviews: Iterable[Review]) -> Iterator[Review]:
+    """Leave out unlabelled rows with a held-out text. Labelled ones are the data's own split."""
+    keys, dropped = None, 0
+    for review in reviews:
+        if review.label is None:
+            if keys is None:
+                keys = {text_key(other.text) for other in held_out}
+            if text_key(review.text) in keys:
+                dropped += 1
+                continue
+        yield review
+    if dropped:
+        logger.warning("Left out %d unlabelled rows that copy a validation or test text.", dropped)
+
+
+def first_per_domain(
+    reviews: Iterable[Review], *, labelled: int | None, unlabelled: int | None
+) -> Iterator[Review]:
+    """None is no limit."""
+    seen: Counter[tuple[bool, str]] = Counter()
+    dropped = 0
+    for review in reviews:
+        kind = (review.label is None, domain_key(review.domain or ""))
+        seen[kind] += 1
+        limit = unlabelled if review.label is None else labelled
+        if limit is None or seen[kind] <= limit:
+            yield review
+        else:
+            dropped += 1
+    if dropped:
+        logger.warning("Left out %d rows beyond the reader's limits per domain.", dropped)
