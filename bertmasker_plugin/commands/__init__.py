@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from bertmasker_plugin import __version__
-from bertmasker_plugin.commands import configs
+from bertmasker_plugin.commands import configs, inspect
 from bertmasker_plugin.errors import InputError
 
 
@@ -15,7 +15,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=__version__)
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
-    configs.add_parser(subparsers)
+    for command in (inspect, configs):
+        command.add_parser(subparsers)
     args = parser.parse_args(argv)
     try:
         args.run(args)

@@ -1,0 +1,77 @@
+"""Options that several subcommands share."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from bertmasker_plugin.errors import InputError
+
+if TYPE_CHECKING:
+    from bertmasker_plugin.text.tables.columns import Options
+
+
+def subcommand(subparsers: Any, name: str, summary: str) -> argparse.ArgumentParser:
+    return subparsers.add_parser(name, help=summary, description=summary)
+
+
+def add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, help="a model.tar.gz, or the folder that holds it")
+
+
+def add_files(parser: argparse.ArgumentParser, *, labels: bool = True) -> None:
+    parser.add_argument("files", type=Path, nargs="+", metavar="FILE", help="a file or a folder")
+    group = parser.add_argument_group("reading", "A column is a name, or a number from 1.")
+    group.add_argument(
+        "--text-column", action="append", default=[], metavar="COLUMN", help="may be repeated"
+    )
+    group.add_argument("--domain-column", metavar="COLUMN", help="or `none`")
+    group.add_argument("--encoding", help="such as cp1250; by default it is detected")
+    if not labels:
+        parser.set_defaults(label_column="none", label_map=[], drop_neutral=False)
+        return
+    group.add_argument("--label-column", metavar="COLUMN", help="or `none`")
+    group.add_argument(
+        "--label-map",
+        action="append",
+        default=[],
+        type=_pair,
+        metavar="VALUE=CLASS",
+        help="what a label means, as in 2=positive; may be repeated",
+    )
+    group.add_argument("--drop-neutral", action="store_true", help="leave out the neutral rows")
+
+
+def _pair(text: str) -> tuple[str, str]:
+    value, equals, label = text.rpartition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"write VALUE=CLASS, as in 2=positive, not {text!r}")
+    return value, label
+
+
+def reading_options(args: argparse.Namespace) -> "Options":
+    from bertmasker_plugin.text.tables.columns import Options
+
+    return Options(
+        text_columns=args.text_column,
+        label_column=args.label_column,
+        domain_column=args.domain_column,
+        label_map=dict(args.label_map),
+        drop_neutral=args.drop_neutral,
+        encoding=args.encoding,
+    )
+
+
+def add_output(parser: argparse.ArgumentParser, kinds: str) -> None:
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUT", help=kinds)
+    parser.add_argument("--force", action="store_true", help="replace OUT if it exists")
+
+
+def check_output(args: argparse.Namespace) -> None:
+    if not args.output.exists():
+        return
+    if any(path.exists() and args.output.samefile(path) for path in (*args.files, args.model)):
+        raise InputError(f"{args.output} is an input. Name another output.")
+    if args.output.is_dir():
+        raise InputError(f"{args.output} is a folder. Name a file.")
+    if not args.force:
+        raise InputError(f"{args.output} exists. Name another output, or add --force.")

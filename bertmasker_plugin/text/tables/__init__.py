@@ -1,0 +1,1 @@
+"""Users' files as rows of named cells, whatever their format."""

@@ -1,0 +1,45 @@
+"""Tells a file's format by its content, whatever its suffix."""
+
+from collections.abc import Collection
+
+from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.text.tables.binary import read_parquet, read_xlsx
+from bertmasker_plugin.text.tables.blitzer import is_blitzer, read_blitzer
+from bertmasker_plugin.text.tables.delimited import read_delimited
+from bertmasker_plugin.text.tables.json_rows import is_json, read_json
+from bertmasker_plugin.text.tables.table import Source, Table
+from bertmasker_plugin.text.tables.text_file import open_text
+
+_UNREAD = {
+    b"\xd0\xcf\x11\xe0": "an old or encrypted Excel file",
+    b"%PDF": "a PDF",
+    b"BZh9": "packed with bzip2",
+    b"\xfd7zXZ": "packed with xz",
+    b"7z\xbc\xaf": "packed with 7-Zip",
+    b"SQLite format": "a database",
+    b"<?xml": "XML",
+    b"<!doctype": "a web page",
+    b"<!DOCTYPE": "a web page",
+    b"<html": "a web page",
+}
+
+
+def read_tables(source: Source, *, encoding: str | None, wanted: Collection[str]) -> list[Table]:
+    with source.path.open("rb") as raw:
+        magic = raw.read(262)
+    if magic.startswith(b"PK\x03\x04"):
+        return read_xlsx(source, wanted)
+    if magic.startswith(b"PAR1"):
+        return [read_parquet(source)]
+    kind = next((kind for start, kind in _UNREAD.items() if magic.startswith(start)), None)
+    if kind or magic[257:] == b"ustar":
+        raise InputError(
+            f"{source.name}: this is {kind or 'a tar archive'}. "
+            "Unpack it, or save it as CSV, xlsx or JSON."
+        )
+    file = open_text(source, encoding)
+    with file.open() as stream:
+        head = file.read(stream.read, 4096, 1)
+    if is_json(head):
+        return [read_json(file)]
+    return [read_blitzer(file) if is_blitzer(head) else read_delimited(file, wanted)]

@@ -1,0 +1,89 @@
+"""What the values of a label column mean."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from typing import Any
+
+from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.text.reviews import encodable
+from bertmasker_plugin.text.tables import names
+from bertmasker_plugin.text.tables.table import is_blank
+
+Value = float | str
+MOST_CLASSES = 50
+_WORDS = {
+    word: label
+    for label, words in {
+        "positive": "positive pos + true yes positiv positif positivo",
+        "negative": "negative neg false no negativ negatif n\u00e9gatif negativo",
+        "neutral": "neutral neu neutre neutro",
+    }.items()
+    for word in words.split()
+}
+_MISSING = {"na", "n/a", "#n/a", "nan", "null", "none", "-", "?", "\u2013", "\u2014", "\\n"}
+_NUMBER = re.compile(
+    r"'?([-+]?\d{1,9}(?:[.,]\d*)?)( ?(?:/ ?5|out of 5)?(?:[.,]0)? ?(?:stars?|\u2605)?)", re.ASCII
+)
+
+
+def label_value(cell: Any) -> Value | None:
+    """A number, a lower-case word, or None for no label."""
+    if is_blank(cell):
+        return None
+    word = " ".join(unicodedata.normalize("NFKC", encodable(str(cell))).lower().split())
+    word = word.replace("\u2212", "-")
+    if match := _NUMBER.fullmatch(word):
+        number = float(match[1].replace(",", "."))
+        # "1 star" says what a bare 1 does not.
+        return _by_stars(number) if match[2] and 0 < number <= 5 else number
+    if re.fullmatch("[\u2605\u2b50]{1,5}\u2606*", word):
+        return _by_stars(len(word.rstrip("\u2606")))
+    word = word.rstrip(".!") or word
+    return None if word in _MISSING else _WORDS.get(word, word)
+
+
+def is_sentiment(value: Value | None) -> bool:
+    return value in ("positive", "negative", "neutral")
+
+
+def _by_stars(stars: float) -> str:
+    return "negative" if stars < 2.5 else "positive" if stars > 3.5 else "neutral"
+
+
+def meanings(
+    places: Mapping[Value, str], *, column: str, label_map: Mapping[str, str]
+) -> dict[Value, str | None]:
+    """The class of each value of a column. `places` says where each first stands."""
+    given = {label_value(old): label_value(new) for old, new in label_map.items()}
+    found: dict[Value, str | None] = {}
+    for value in places:
+        if value in given or isinstance(value, str):
+            label = given.get(value, value)
+            found[value] = f"{label:g}" if isinstance(label, float) else label
+    numbers = {value for value in places if isinstance(value, float) and value not in found}
+    if not numbers:
+        return found
+    for word, label in found.items():
+        if word not in given and not is_sentiment(label):
+            raise InputError(
+                f"{places[word]}: {word!r:.40} stands among the numbers of the column {column!r}. "
+                f"Correct it, or read it as no label with --label-map '{word[:40]}='."  # type: ignore[index]
+            )
+
+    named_stars = names.rank(column, (names.STARS,)) is not None
+    every = {value for value in places if isinstance(value, float) and given.get(value, value)}
+    if numbers <= {0, 1} and every <= {1} and not (named_stars and numbers == {1}):
+        return found | {n: "positive" if n else "negative" for n in numbers}
+    if numbers <= {-1, 0, 1} and -1 in every <= {-1, 1}:
+        return found | {n: ("negative", "neutral", "positive")[int(n) + 1] for n in numbers}
+    # 1 and 2, or 1 to 3, are as often the numbers of classes as they are stars.
+    if min(numbers) >= 0.5 and max(every) <= 5 and (named_stars or max(every) > 3):
+        return found | {n: _by_stars(n) for n in numbers}
+    odd = next((n for n in sorted(numbers, reverse=True) if not 1 <= n <= 5), max(numbers))
+    listed = ", ".join(f"{n:g}" for n in sorted(numbers)[:12])
+    raise InputError(
+        f"{places[odd]}: what the label {odd:g} means is unclear. The column {column!r} holds "
+        f"{listed}, which is not 0/1, -1/1 or 1 to 5 stars. Say what each means, as in "
+        "--label-map 1=negative --label-map 2=positive, or --label-map 0= for no label."
+    )

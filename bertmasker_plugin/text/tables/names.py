@@ -1,0 +1,51 @@
+"""The names that exports give their columns. An earlier group wins over a later one."""
+
+import re
+import unicodedata
+
+Groups = tuple[frozenset[str], ...]
+
+
+def _groups(*groups: str) -> Groups:
+    return tuple(frozenset(group.split()) for group in groups)
+
+
+TEXT = _groups(
+    "text",
+    "reviewtext reviewstext reviewbody reviewcontent reviewcomment verifiedreviews fulltext",
+    "review reviews body content comment comments sentence feedback message tweet verbatim "
+    "opinion texte texto testo kommentar commentaire comentario avis rezension",
+)
+STARS = _groups(
+    "stars star starrating reviewrating reviewsrating rating ratings overall overallrating "
+    "sterne etoiles estrellas"
+)[0]
+LABEL = (
+    *_groups("label", "labels sentiment sentimentlabel polarity"),
+    STARS,
+    *_groups("score reviewscore class target liked recommended votedup note bewertung"),
+)
+DOMAIN = _groups(
+    "domain",
+    "productline producttype productcategory category maincategory kategorie categorie categoria",
+    "categories department departmentname productgroup cat",
+)
+ID = _groups("id", "reviewid uniqueid")
+# Prose that is seldom the review itself.
+OTHER = _groups(
+    "title summary headline reviewtitle reviewheadline subject name productname producttitle "
+    "product reply replycontent response date reviewer reviewername author username url location"
+)[0]
+ALL = frozenset().union(*TEXT, *LABEL, *DOMAIN, *ID, OTHER)
+
+
+def folded(name: str) -> str:
+    """`reviewText`, `review_text` and `Review text (optional)` are one name."""
+    bare = re.sub(r"(?<=.)[(\[].*", "", unicodedata.normalize("NFKD", name), count=1)
+    return "".join(filter(str.isalnum, bare)).casefold()
+
+
+def rank(name: str, groups: Groups) -> int | None:
+    """The first group that holds the name or, if it is nested, its last part."""
+    forms = {folded(name), folded(re.split(r"[./]", name)[-1])}
+    return next((n for n, group in enumerate(groups) if group & forms), None)

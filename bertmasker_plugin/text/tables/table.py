@@ -1,0 +1,71 @@
+"""What every format is read into."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+Cells = dict[str, Any]
+_PLACES_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Source:
+    """A plain file on disk. `name` is what the user knows it as, such as a member of a zip."""
+
+    path: Path
+    name: str
+    stem: str
+
+
+class Notes:
+    """What was skipped or assumed: each reason, how often, and the first few places."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+        self._places: dict[str, list[str]] = {}
+
+    def add(self, reason: str, place: str) -> None:
+        self._counts[reason] += 1
+        if len(places := self._places.setdefault(reason, [])) < _PLACES_SHOWN:
+            places.append(place)
+
+    def as_dicts(self) -> list[dict[str, Any]]:
+        return [
+            {"reason": reason, "count": count, "first": self._places[reason]}
+            for reason, count in self._counts.items()
+        ]
+
+    def as_lines(self) -> list[str]:
+        return [
+            f"{count:,} \u00d7 {reason}: {'; '.join(self._places[reason])}"
+            + ("; \u2026" if count > _PLACES_SHOWN else "")
+            for reason, count in self._counts.items()
+        ]
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    stem: str
+    format: str
+    rows: Callable[[Notes], Iterator[tuple[str, Cells]]]
+    """Reads the file from its start, and gives each row's place and cells."""
+    has_names: bool = True
+    """False if the columns are only numbered."""
+
+
+def is_blank(value: Any) -> bool:
+    return value is None or value != value or (isinstance(value, str) and not value.strip())
+
+
+def flattened(cells: Cells, prefix: str = "") -> Cells:
+    """`{"review": {"text": ...}}` gives the column `review.text`."""
+    flat: Cells = {}
+    for name, value in cells.items():
+        if isinstance(value, dict):
+            flat |= flattened(value, f"{prefix}{name}.")
+        else:
+            flat[prefix + name] = value
+    return flat
