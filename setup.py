@@ -48,13 +48,18 @@ setup(
     package_dir={"bertmasker_plugin.training_config": "training_config"},
     package_data={
         "bertmasker_plugin": ["py.typed"],
+        "bertmasker_plugin.analysis": ["templates/*"],
         "bertmasker_plugin.text": ["*.sha256"],
         "bertmasker_plugin.training_config": ["*.jsonnet", "*.libsonnet", "*/*.jsonnet"],
     },
     install_requires=[
+        "chardet>=7.7",
+        "defusedxml",
         "filelock",
+        "jinja2",
         "nltk>=3.6.5",
         "numpy",
+        "openpyxl",
         "regex",
         "tokenizers",
         "torch>=1.12",
@@ -67,7 +72,8 @@ setup(
         # What allennlp-models imports; it too is installed with --no-deps.
         # py-rouge imports pkg_resources, which setuptools 81 and later may lack.
         "models": ["conllu", "ftfy", "py-rouge", "setuptools<81", "word2number"],
-        "dev": ["build", "hypothesis", "import-linter", "mypy", "ruff"],
+        "parquet": ["pyarrow"],
+        "dev": ["build", "hypothesis", "import-linter", "mypy", "playwright", "pyarrow", "ruff"],
     },
     entry_points={"console_scripts": ["bertmasker = bertmasker_plugin.commands:main"]},
     cmdclass={"build_py": BuildWithHook},

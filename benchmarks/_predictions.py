@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-import bertmasker_plugin
+from bertmasker_plugin._loading import load_for_files
 from bertmasker_plugin.text import fdu_mtl
 from bertmasker_plugin.text.files import write_whole
 from bertmasker_plugin.text.records import Record
@@ -19,6 +19,6 @@ def predictions(archive: Path, split: str, *, give_domain: bool = True) -> list[
     if not path.is_file() or path.stat().st_mtime < archive.stat().st_mtime:
         reviews = read_split(split)
         domains = [review.domain for review in reviews] if give_domain else None
-        records = bertmasker_plugin.load(archive).predict([r.text for r in reviews], domains)
+        records = load_for_files(archive).predict([r.text for r in reviews], domains)
         write_whole(path, "".join(json.dumps(record) + "\n" for record in records).encode())
     return [json.loads(line) for line in path.read_bytes().splitlines()]

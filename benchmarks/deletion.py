@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from _predictions import read_split
 
-import bertmasker_plugin
+from bertmasker_plugin._loading import load_predictor
 from bertmasker_plugin.text.records import Record
 
 
@@ -21,9 +21,13 @@ def main() -> None:
     parser.add_argument("archive", type=Path)
     parser.add_argument("--texts", type=int, default=192, help="of the development split")
     parser.add_argument("--share", type=float, default=0.1, help="of each text's words to delete")
+    parser.add_argument("--steps", type=int, default=8, help="of integrated gradients")
     args = parser.parse_args()
 
-    model, rng = bertmasker_plugin.load(args.archive), np.random.default_rng(0)
+    model = load_predictor(
+        args.archive, cuda_device=-1, batch_size=32, contribution_steps=args.steps
+    )
+    rng = np.random.default_rng(0)
     reviews = read_split("dev")[: args.texts]
     domains = [review.domain for review in reviews]
     # Only the words read are kept, so that a deletion draws no new word into a long text.

@@ -2,7 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,17 @@ from bertmasker_plugin.text.files import write_whole
 
 FOLDER = "assets"
 FORMAT_VERSION = 1
+_sealed = ContextVar("sealed", default=False)
+
+
+@contextmanager
+def sealed() -> Iterator[None]:
+    """A missing asset is an error, so that an archive can make us fetch or read nothing."""
+    token = _sealed.set(True)
+    try:
+        yield
+    finally:
+        _sealed.reset(token)
 
 
 class Assets:
@@ -35,14 +48,27 @@ class Assets:
             return build()
         path = self._folder / f"{name}.json"
         if not path.is_file():
+            if _sealed.get():
+                raise FileNotFoundError(f"it lacks {FOLDER}/{path.name}")
             write_whole(path, json.dumps(build()).encode())
         return json.loads(path.read_bytes())
+
+    @property
+    def temperature(self) -> float:
+        """Divides the logits. `bertmasker fit` sets it, and otherwise it is 1."""
+        return self.get("calibration", lambda: {"temperature": 1.0})["temperature"]
 
     def word_list(self, source: str, load: Callable[[str], list[str]]) -> list[str]:
         # Keyed by source, so that a run's two readers may use different lists.
         digest = hashlib.sha256(source.encode()).hexdigest()[:12]
         saved = self.get(f"words-{digest}", lambda: {"source": source, "words": load(source)})
         return saved["words"]
+
+
+def save_temperature(run: Path, temperature: float) -> None:
+    write_whole(
+        run / FOLDER / "calibration.json", json.dumps({"temperature": temperature}).encode()
+    )
 
 
 def run_config(serialization_dir: str | Path | None) -> dict[str, Any]:

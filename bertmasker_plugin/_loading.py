@@ -1,24 +1,23 @@
-"""Opens an archive for `bertmasker_plugin.load`."""
+"""Opens an archive for `bertmasker_plugin.load` and the commands."""
 
 from os import PathLike
-from pathlib import Path
+from typing import Any
 
-from bertmasker_plugin import _needs_allennlp  # noqa: F401
+import torch
 
-# isort: split
-from allennlp.models.archival import load_archive
-
-from bertmasker_plugin._explain import explain
-from bertmasker_plugin.errors import InputError
-from bertmasker_plugin.models import bertmasker, pooled  # noqa: F401 (registers them)
+from bertmasker_plugin._archives import open_archive
 from bertmasker_plugin.predictor import BertMaskerPredictor
 
 
-def load_predictor(path: str | PathLike[str], *, cuda_device: int) -> BertMaskerPredictor:
-    try:
-        archive = load_archive(Path(path).expanduser(), cuda_device=cuda_device)
-    except Exception as error:
-        if (message := explain(error)) is None:
-            raise
-        raise InputError(message) from error
-    return BertMaskerPredictor(archive.model, archive.validation_dataset_reader)
+def load_predictor(
+    path: str | PathLike[str], *, cuda_device: int, **settings: Any
+) -> BertMaskerPredictor:
+    model, reader, *_ = open_archive(path)
+    return BertMaskerPredictor(
+        model.cuda(cuda_device) if cuda_device >= 0 else model, reader, **settings
+    )
+
+
+def load_for_files(path: str | PathLike[str]) -> BertMaskerPredictor:
+    """In batches, and on a GPU if there is one."""
+    return load_predictor(path, cuda_device=0 if torch.cuda.is_available() else -1, batch_size=32)

@@ -1,4 +1,4 @@
-"""The `by_length` data loader."""
+"""The `review_batches` data loader."""
 
 import random
 from collections.abc import Iterator, Sequence
@@ -12,14 +12,18 @@ from allennlp.data import BatchSampler, DataLoader, DatasetReader, DatasetReader
 from allennlp.data.data_loaders import MultiProcessDataLoader
 
 from bertmasker_plugin._fields import UNKNOWN
+from bertmasker_plugin._metrics import from_all_processes
 from bertmasker_plugin.errors import InputError
 
 _LENGTH_NOISE = 0.1
 
 
-@DataLoader.register("by_length")
-class ByLengthLoader(MultiProcessDataLoader):
-    """Batches texts of like length. Unlike a `batch_sampler`, it takes `evaluate --batch-size`."""
+@DataLoader.register("review_batches")
+class ReviewBatchesLoader(MultiProcessDataLoader):
+    """Batches texts of like length, and loses no row under DDP.
+
+    Unlike a loader with a `batch_sampler`, it takes `allennlp evaluate --batch-size`.
+    """
 
     def __init__(
         self,
@@ -28,6 +32,7 @@ class ByLengthLoader(MultiProcessDataLoader):
         *,
         batch_size: int,
         shuffle: bool = False,
+        sort_by_length: bool = True,
         unlabelled_ratio: Optional[float] = None,
         **kwargs: Any,
     ) -> None:
@@ -35,14 +40,23 @@ class ByLengthLoader(MultiProcessDataLoader):
             raise InputError(f"batch_size is {batch_size}. Choose 1 or more.")
         if unlabelled_ratio is not None and unlabelled_ratio < 0:
             raise InputError(f"unlabelled_ratio is {unlabelled_ratio}. Choose 0 or more, or null.")
-        sampler = _Sampler(batch_size, shuffle=shuffle, unlabelled_ratio=unlabelled_ratio)
+        sampler = _Sampler(
+            batch_size, shuffle=shuffle, sort=sort_by_length, unlabelled_ratio=unlabelled_ratio
+        )
         super().__init__(reader, data_path, **(kwargs | {"batch_sampler": sampler}))
+        if self._instances is not None:
+            # The trainer ends an epoch when any process runs out, so all take as many batches.
+            sampler.least_batches = max(from_all_processes(len(self)))
 
 
 class _Sampler(BatchSampler):
-    def __init__(self, batch_size: int, *, shuffle: bool, unlabelled_ratio: float | None) -> None:
+    def __init__(
+        self, batch_size: int, *, shuffle: bool, sort: bool, unlabelled_ratio: float | None
+    ) -> None:
         self._size = batch_size
         self._shuffle = shuffle
+        self._sort = sort
+        self.least_batches = 0
         self._ratio = unlabelled_ratio
 
     def get_batch_indices(self, instances: Sequence[Instance]) -> Iterator[list[int]]:
@@ -51,15 +65,22 @@ class _Sampler(BatchSampler):
         noise = _LENGTH_NOISE if self._shuffle else 0
         labelled, unlabelled, drawn = self._split(instances)
         rows = labelled + rng.sample(unlabelled, drawn)
-        rows.sort(key=lambda n: len(instances[n]["text"]) * (1 + rng.uniform(-noise, noise)))
+        if self._sort:
+            rows.sort(key=lambda n: len(instances[n]["text"]) * (1 + rng.uniform(-noise, noise)))
+        elif self._shuffle:
+            rng.shuffle(rows)
         batches = [rows[start : start + self._size] for start in range(0, len(rows), self._size)]
+        for _ in range(self.get_num_batches(instances) - len(batches)):
+            longest = max(batches, key=len)
+            batches.append([longest.pop()])
         if self._shuffle:
             rng.shuffle(batches)
         yield from batches
 
     def get_num_batches(self, instances: Sequence[Instance]) -> int:
         labelled, _, drawn = self._split(instances)
-        return ceil((len(labelled) + drawn) / self._size)
+        rows = len(labelled) + drawn
+        return max(ceil(rows / self._size), min(self.least_batches, rows))
 
     def get_batch_size(self) -> int:
         return self._size

@@ -7,7 +7,8 @@ from allennlp.common.util import import_module_and_submodules
 from hypothesis import settings
 
 import bertmasker_plugin
-from tests.helpers import EXPERIMENT, ROOT
+from bertmasker_plugin.commands import main
+from tests.helpers import DEV, EXPERIMENT, ROOT, TRAIN, fit_arguments, read_rows, write_rows
 
 import_module_and_submodules("bertmasker_plugin")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -34,3 +35,16 @@ def archive(tmp_path_factory):
 @pytest.fixture(scope="session")
 def loaded(archive):
     return bertmasker_plugin.load(archive)
+
+
+@pytest.fixture(scope="session")
+def analyst_file(tmp_path_factory):
+    rows = read_rows(TRAIN) + [row | {"label": None} for row in read_rows(DEV)]
+    return write_rows(tmp_path_factory.mktemp("analyst") / "reviews.jsonl", rows)
+
+
+@pytest.fixture(scope="session")
+def fitted(analyst_file):
+    torch.manual_seed(0)
+    assert main(fit_arguments(analyst_file, analyst_file.with_name("fitted"))) == 0
+    return analyst_file.with_name("fitted")

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +10,10 @@ import torch
 from allennlp.common import Params
 from allennlp.data import Batch, DatasetReader, Vocabulary
 from allennlp.models import Model
+from transformers import AutoConfig, AutoModel
+
+from bertmasker_plugin.text.review_files import open_reviews
+from bertmasker_plugin.text.tables.columns import Options
 
 ROOT = Path(__file__).parent.parent
 EXPERIMENT = ROOT / "fixtures/experiment.jsonnet"
@@ -31,6 +36,20 @@ def read_rows(path):
 def write_rows(path, rows):
     path.write_text("".join(json.dumps(row) + "\n" for row in rows))
     return path
+
+
+def read_reviews(path, **options):
+    with open_reviews([path], Options(**options)) as files:
+        return [(review.text, review.label, review.domain) for review, _ in files.rows()]
+
+
+def fit_arguments(source, folder):
+    """`source` has the tiny encoder beside it, or gets one."""
+    if not (encoder := source.with_name("encoder")).exists():
+        shutil.copytree(TINY_ENCODER, encoder)
+        AutoModel.from_config(AutoConfig.from_pretrained(encoder)).save_pretrained(encoder)
+    options = ["--encoder", encoder, "--epochs", 3, "--sentiment-words", "vader"]
+    return [str(part) for part in ("fit", source, "-o", folder, *options)]
 
 
 def make_reader(**settings):

@@ -30,7 +30,7 @@ def test_train_with_a_bad_label_in_a_loader_worker(tmp_path):
     path = write_rows(tmp_path / "rows.jsonl", [{"text": "a", "label": 7}])
     overrides = json.dumps({"train_data_path": str(path), "data_loader.num_workers": 2})
     process = allennlp("train", EXPERIMENT, "-s", tmp_path / "run", "-o", overrides)
-    assert f"{path}, line 1: the label 7" in only_message(process)
+    assert f"{path}, line 1: what the label 7" in only_message(process)
 
 
 def test_evaluate_with_a_truncated_archive(archive, tmp_path):

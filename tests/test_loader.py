@@ -11,7 +11,7 @@ def epochs(folder, **settings):
         for n in range(40)
     ]
     loader = DataLoader.from_params(
-        Params({"type": "by_length", "batch_size": 4} | settings),
+        Params({"type": "review_batches", "batch_size": 4} | settings),
         reader=make_reader(),
         data_path=str(write_rows(folder / "rows.jsonl", rows)),
     )

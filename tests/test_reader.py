@@ -87,7 +87,7 @@ def test_limits_count_by_domain_across_files_and_spare_prediction(tmp_path, capl
     paths = [write_rows(tmp_path / name, rows) for name in "12"]
     reader = make_reader(labelled_per_domain=3, unlabelled_per_domain=1)
     read = [row["text"].review for row in reader.read(paths)]
-    assert "".join(r.domain for r in read if r.label) == "aAbab"
+    assert "".join(r.domain for r in read if r.label) == "aabab"
     assert "".join(r.domain for r in read if not r.label) == "ab"
     assert "Left out 5 rows" in caplog.text
     assert len(list(reader._for_prediction().read(paths))) == 12

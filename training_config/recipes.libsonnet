@@ -22,7 +22,7 @@ local common(size, encoder, target, seed, labels) =
   template(size, if encoder == null then chosen.encoder else encoder, target, seed) {
     reader+:: { max_pieces: chosen.pieces, truncation: { type: 'head_tail', tail_share: 0.5 } },
     dataset_reader+: { max_instances: null, labelled_per_domain: per_domain },
-    data_loader: { type: 'by_length', batch_size: 16, shuffle: true, unlabelled_ratio: 0, num_workers: 0 },
+    data_loader: { type: 'review_batches', batch_size: 16, shuffle: true, unlabelled_ratio: 0, num_workers: 0 },
     model+: { trained_layers: chosen.trained, encoder_dropout: chosen.dropout, regularizer: null },
     trainer+: {
       num_epochs: epochs,
@@ -58,7 +58,7 @@ local common(size, encoder, target, seed, labels) =
   pooled(size='full', encoder=null, target=null, seed=13, labels=null)::
     common(size, encoder, target, seed, labels) {
       local masker = super.model,
-      local shared = ['encoder', 'freeze_encoder', 'trained_layers', 'encoder_dropout', 'bf16', 'hidden_size', 'held_out_domain', 'regularizer'],
+      local shared = ['encoder', 'freeze_encoder', 'trained_layers', 'encoder_dropout', 'bf16', 'hidden_size', 'class_weights', 'held_out_domain', 'regularizer'],
       model: { [key]: masker[key] for key in shared } + { type: 'pooled' },
       trainer+: { callbacks: [] },
     },

@@ -7,14 +7,18 @@ from typing import Any, Optional
 from bertmasker_plugin import _needs_allennlp  # noqa: F401
 
 # isort: split
+import torch
 from allennlp.common import Params
 from allennlp.data import Vocabulary
 from allennlp.models import Model
+from torch import Tensor
 
 from bertmasker_plugin import _assets, _fields, _pretrained
 from bertmasker_plugin._metrics import Scores
 from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.nn.contributions import contributions
 from bertmasker_plugin.nn.encoder import Encoder
+from bertmasker_plugin.nn.inputs import Inputs
 from bertmasker_plugin.text.reviews import find_domain
 
 logger = logging.getLogger(__name__)
@@ -35,6 +39,7 @@ class ReviewModel(Model):
         encoder_dropout: Optional[float] = None,
         bf16: bool = False,
         held_out_domain: Optional[str] = None,
+        class_weights: Optional[dict[str, float]] = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(vocab, **kwargs)
@@ -44,6 +49,8 @@ class ReviewModel(Model):
         if config := _assets.run_config(self.serialization_dir):
             _check_config(config)
         self._scores = Scores(domains=self.domains, held_out_domain=held_out_domain)
+        self._temperature = _assets.Assets(self.serialization_dir, encoder=encoder).temperature
+        self.register_buffer("class_weights", self._weigh(class_weights), persistent=False)
         check_layers("trained_layers", trained_layers)
         self._weights_from = encoder if load_weights else None
         # A subclass calls this once, and places the encoder where it belongs.
@@ -60,6 +67,36 @@ class ReviewModel(Model):
 
     def get_metrics(self, reset: bool = False) -> dict[str, float]:
         return self._scores.report(reset=reset, warn=not self.training)
+
+    def make_output_human_readable(self, output_dict: dict[str, Tensor]) -> dict[str, Tensor]:
+        # A batch's loss belongs to no single text, and AllenNLP would warn of it.
+        return {name: value for name, value in output_dict.items() if name != "loss"}
+
+    def _classify(self, inputs: Inputs, embeddings: Tensor) -> Tensor:
+        """The sentiment logits, with `embeddings` in place of those of the ids."""
+        raise NotImplementedError
+
+    def _probs(self, logits: Tensor) -> Tensor:
+        return (logits / self._temperature).softmax(dim=-1)
+
+    def _contributions(self, inputs: Inputs, label: Tensor, steps: int) -> Tensor:
+        encoder = next(module for module in self.modules() if isinstance(module, Encoder))
+        embeddings = encoder.embed(inputs.ids).detach()
+
+        def classify(hidden: Tensor) -> Tensor:
+            blend = encoder.substitute_mask(embeddings, hidden)
+            return self._classify(inputs, blend) / self._temperature
+
+        return contributions(classify, label=label, pieces=inputs.word_key > 0, steps=steps)
+
+    def _weigh(self, weights: dict[str, float] | None) -> Tensor | None:
+        if weights is None:
+            return None
+        if weights.keys() - set(self.labels) or min(weights.values(), default=1) <= 0:
+            raise InputError(
+                f"class_weights is {weights}. Give weights above 0 to {', '.join(self.labels)}."
+            )
+        return torch.tensor([float(weights.get(label, 1)) for label in self.labels])
 
     def _check_data(self, held_out_domain: str | None) -> None:
         if len(self.labels) < 2:

@@ -10,6 +10,7 @@ from allennlp.models import Model
 from torch import Tensor
 
 from bertmasker_plugin.models._base import ReviewModel
+from bertmasker_plugin.nn.inputs import Inputs
 from bertmasker_plugin.nn.layers import MLP
 from bertmasker_plugin.nn.objective import cross_entropy
 
@@ -31,6 +32,12 @@ class Pooled(ReviewModel):
         self, text: dict[str, Tensor], label: Tensor, domain: Tensor, metadata: list[dict[str, Any]]
     ) -> dict[str, Tensor]:
         # Shape: (batch, classes)
-        logits = self.head(self.encoder(self.encoder.embed(text["ids"]), text["present"])[:, 0])
+        logits = self._classify(Inputs(**text, domain=domain), self.encoder.embed(text["ids"]))
         self._scores.add_predictions(logits, label, metadata)
-        return {"loss": cross_entropy(logits, label), "probs": logits.softmax(dim=-1)}
+        return {
+            "loss": cross_entropy(logits, label, self.class_weights),
+            "probs": self._probs(logits),
+        }
+
+    def _classify(self, inputs: Inputs, embeddings: Tensor) -> Tensor:
+        return self.head(self.encoder(embeddings, inputs.present)[:, 0])

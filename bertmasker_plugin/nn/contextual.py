@@ -79,7 +79,7 @@ class ContextualGate(CountingGate):
             parts.append([first.sum(dim=1), *(column[first] for column in columns)])
         # But for `sizes`, each has an entry for each distinct word of each text.
         sizes, features, free, cost, rows = map(torch.cat, zip(*parts, strict=True))
-        if free.sum() < 2:
+        if free.sum() < 2 or len({text.domain for text in texts}) < 2:
             return
         budget = min(self._mask_rate * float(cost.sum()), 0.95 * float(cost[free].sum()))
         features, cost = features[free], cost[free]

@@ -18,6 +18,7 @@ from bertmasker_plugin.nn.word_counts import CountedText, WordCounts, shares, un
 SMOOTHING = 0.3
 _TIE = 1e-5
 _FIT_BATCH = 64
+_ENOUGH_FOR_A_RATE = 100
 
 
 class Words(NamedTuple):
@@ -52,12 +53,18 @@ class CountingGate(nn.Module):
         return len(self.counts.keys) > 1
 
     def fit(self, texts: Sequence[CountedText]) -> None:
+        """A gate that is fitted already goes on from its counts and weights."""
         # A copy would vouch for its twin's rare words. Of two copies, the labelled one stays.
         once = {(t.keys, t.domain): t for t in sorted(texts, key=lambda text: text.label)}
         texts = [text for text in once.values() if text.domain >= 0 and text.keys]
+        if not texts:
+            return
         texts.sort(key=lambda text: (len(text.keys), text))
-        self.counts.fit(texts)
+        self.counts.add(texts)
         self._learn(texts)
+        # Unlabelled texts often come from elsewhere, and the rate should hold where it is trained.
+        if len(labelled := [text for text in texts if text.label >= 0]) >= _ENOUGH_FOR_A_RATE:
+            texts = labelled
         scores = [self._allowed_scores(words)[words.starts] for words in self._batches(texts)]
         self.threshold.fill_(_threshold(torch.cat(scores), self._mask_rate))
 

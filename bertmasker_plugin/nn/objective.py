@@ -19,16 +19,22 @@ PAPER_WEIGHTS = {
 DOMAIN_LOSSES = ("shared_domain", "private_domain")
 
 
-def cross_entropy(logits: Tensor, target: Tensor) -> Tensor:
+def cross_entropy(logits: Tensor, target: Tensor, class_weights: Tensor | None = None) -> Tensor:
     """Equations 12 and 13, 20 and 21: the mean over rows whose target is not -1, or else 0."""
-    total = functional.cross_entropy(logits, target, ignore_index=-1, reduction="sum")
+    total = functional.cross_entropy(
+        logits, target, class_weights, ignore_index=-1, reduction="sum"
+    )
     return total / (target >= 0).sum().clamp(min=1)
 
 
-def compute_losses(logits: Logits, *, label: Tensor, domain: Tensor) -> dict[str, Tensor]:
+def compute_losses(
+    logits: Logits, *, label: Tensor, domain: Tensor, class_weights: Tensor | None = None
+) -> dict[str, Tensor]:
     """L_ds, L_dp, L_s, L_ss and L_sp, named as in `Logits`."""
     return {
-        name: cross_entropy(scores, domain if name in DOMAIN_LOSSES else label)
+        name: cross_entropy(scores, domain)
+        if name in DOMAIN_LOSSES
+        else cross_entropy(scores, label, class_weights)
         for name, scores in logits._asdict().items()
     }
 

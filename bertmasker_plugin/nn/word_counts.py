@@ -26,33 +26,37 @@ class WordCounts(nn.Module):
     by_domain: Tensor
     polarity: Tensor
     """How unevenly the word is spread over the classes."""
-    scale: Tensor
-    """Makes the domains equal in size. Shape: (domains,)"""
+    texts: Tensor
+    """The number counted. Shape: (domains,)"""
 
     def __init__(self, *, num_domains: int) -> None:
         super().__init__()
         self.register_buffer("keys", torch.zeros(1, dtype=torch.long))
         self.register_buffer("by_domain", torch.zeros(1, num_domains))
         self.register_buffer("polarity", torch.zeros(1))
-        self.register_buffer("scale", torch.ones(num_domains))
+        self.register_buffer("texts", torch.zeros(num_domains))
 
-    def fit(self, texts: Sequence[CountedText]) -> None:
-        tensor = self.keys.new_tensor
+    def add(self, texts: Sequence[CountedText]) -> None:
+        """Adds to what was counted before."""
+        tensor, known = self.keys.new_tensor, len(self.keys)
         distinct = [set(text.keys) for text in texts]
-        self.keys, rows = tensor([0, *chain.from_iterable(distinct)]).unique(return_inverse=True)
+        every = torch.cat([self.keys, tensor([*chain.from_iterable(distinct)])])
+        self.keys, rows = every.unique(return_inverse=True)
+        old, new = rows[:known], rows[known:]
         holders = torch.repeat_interleave(tensor([len(words) for words in distinct]))
 
         def count(groups: Tensor, size: int) -> tuple[Tensor, Tensor]:
             # Column 0 takes group -1, and is dropped.
-            cells = rows[1:] * (size + 1) + groups[holders] + 1
+            cells = new * (size + 1) + groups[holders] + 1
             table = cells.bincount(minlength=len(self.keys) * (size + 1)).view(-1, size + 1)
-            sizes = (groups + 1).bincount(minlength=size + 1)[1:].clamp(min=1).float()
-            return table[:, 1:].float(), sizes.mean() / sizes
+            return table[:, 1:].float(), (groups + 1).bincount(minlength=size + 1)[1:].float()
 
-        self.by_domain, self.scale = count(tensor([text.domain for text in texts]), len(self.scale))
+        by_domain, sizes = count(tensor([text.domain for text in texts]), len(self.texts))
+        self.by_domain, self.texts = by_domain.index_add(0, old, self.by_domain), self.texts + sizes
         labels = tensor([text.label for text in texts])
-        by_label, scale = count(labels, max(int(labels.max()) + 1, 2))
-        self.polarity = unevenness(shares(by_label * scale, _LABEL_SMOOTHING))
+        by_label, sizes = count(labels, max(int(labels.max()) + 1, 2))
+        polarity = unevenness(shares(by_label * _equalising(sizes), _LABEL_SMOOTHING))
+        self.polarity = polarity.index_copy(0, old, polarity[old].maximum(self.polarity))
 
     def rows(self, keys: Tensor) -> Tensor:
         found = torch.searchsorted(self.keys, keys.contiguous()).clamp(max=len(self.keys) - 1)
@@ -64,8 +68,8 @@ class WordCounts(nn.Module):
         A training text, counted in its domain, is judged without its own count, as a new text
         will be. Otherwise rare words would score higher in training, and the rate drop afterwards.
         """
-        own = counted_in.view(-1, 1, 1) == torch.arange(len(self.scale), device=rows.device)
-        return (self.by_domain[rows] - own.float()).clamp(min=0) * self.scale
+        own = counted_in.view(-1, 1, 1) == torch.arange(len(self.texts), device=rows.device)
+        return (self.by_domain[rows] - own.float()).clamp(min=0) * _equalising(self.texts)
 
     def _load_from_state_dict(self, state: Mapping[str, Tensor], prefix: str, *args: Any) -> None:
         # The number of words is known only from the saved tables.
@@ -73,6 +77,11 @@ class WordCounts(nn.Module):
             if prefix + name in state:
                 setattr(self, name, table.new_empty(state[prefix + name].shape))
         super()._load_from_state_dict(state, prefix, *args)
+
+
+def _equalising(sizes: Tensor) -> Tensor:
+    """Factors that make the groups equal in size."""
+    return sizes.clamp(min=1).mean() / sizes.clamp(min=1)
 
 
 def shares(counts: Tensor, smoothing: float) -> Tensor:

@@ -1,6 +1,8 @@
 """Reading and writing whole files."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -16,12 +18,18 @@ def decode_lines(content: bytes) -> list[str]:
     return [decode(line) for line in content.split(b"\n")]
 
 
-def write_whole(path: Path, content: bytes) -> None:
-    """Write so that no other process, and no later run, can see part of the file."""
+@contextmanager
+def whole_file(path: Path) -> Iterator[Path]:
+    """A file to write, which takes `path`'s place only once it is complete."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}")
     try:
-        partial.write_bytes(content)
+        yield partial
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    with whole_file(path) as partial:
+        partial.write_bytes(content)

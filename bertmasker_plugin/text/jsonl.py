@@ -1,11 +1,10 @@
-"""Reviews in JSON Lines."""
+"""A review as one JSON object: the input of `allennlp predict` and of `serve`."""
 
 import json
-from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.text import limits
 from bertmasker_plugin.text.reviews import Review, parse_domain, parse_label
 
 _REMEDY = 'Write one object a line, such as {"text": "It leaks.", "domain": "kettles"}.'
@@ -20,7 +19,7 @@ def parse_line(line: str) -> Any:
         raise InputError(f"too deeply nested, or a number is too long. {_REMEDY}") from None
 
 
-def parse_review(row: Any, *, source: str = "the input", read_label: bool = True) -> Review:
+def parse_review(row: Any, *, read_label: bool = True) -> Review:
     if not isinstance(row, dict):
         raise InputError(f"not a JSON object. {_REMEDY}")
     if "text" not in row:
@@ -28,31 +27,8 @@ def parse_review(row: Any, *, source: str = "the input", read_label: bool = True
     if not isinstance(row["text"], str | None):
         raise InputError(f"the text {row['text']!r:.40} is not a string. Put it in quotes.")
     return Review(
-        text=row["text"] or "",
+        text=limits.check_text(row["text"] or ""),
         label=parse_label(row.get("label")) if read_label else None,
         domain=parse_domain(row.get("domain")),
         id=row.get("id"),
-        source=source,
     )
-
-
-def read_jsonl(path: Path, *, read_labels: bool = True) -> Iterator[Review]:
-    """One review for each non-blank line."""
-    try:
-        file = path.open("rb")
-    except OSError as error:
-        raise InputError(
-            f"{path}: {error.strerror}. Give a JSON Lines file, "
-            "or fdu-mtl:train, fdu-mtl:dev or fdu-mtl:test."
-        ) from None
-    with file:
-        for number, raw in enumerate(file, start=1):
-            source = f"{path}, line {number}"
-            try:
-                line = raw.decode("utf-8-sig")
-                if line.strip():
-                    yield parse_review(parse_line(line), source=source, read_label=read_labels)
-            except UnicodeDecodeError:
-                raise InputError(f"{source}: not UTF-8. Save the file as UTF-8.") from None
-            except InputError as error:
-                raise InputError(f"{source}: {error}") from None

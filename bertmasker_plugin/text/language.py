@@ -27,7 +27,9 @@ def is_mostly_foreign(texts: Iterable[str]) -> bool:
 
 def _is_foreign(text: str) -> bool | None:
     """None if the text is too short to tell."""
-    if len(regex.findall(r"(?V1)[\p{L}--\p{Latin}]", text)) > len(regex.findall(r"\p{Latin}", text)):
+    if len(regex.findall(r"(?V1)[\p{L}--\p{Latin}]", text)) > len(
+        regex.findall(r"\p{Latin}", text)
+    ):
         return True
     words = regex.findall(r"\p{L}+", text.lower())
     if len(words) < _SHORTEST:

@@ -80,18 +80,31 @@ _NAMED: dict[str, Callable[[], Iterable[str]]] = {
 }
 
 
+def _spacy_stop_words(language: str) -> Iterable[str]:
+    from spacy.util import get_lang_class
+
+    try:
+        if language.isalpha():
+            return get_lang_class(language).Defaults.stop_words
+    except ImportError:
+        pass
+    raise InputError(f"spaCy has no language {language!r}. Give a code, as in spacy:de.")
+
+
 def load_word_list(source: str | None) -> list[str]:
     """A named list, or a file with one entry a line. None is the empty list."""
     if source is None:
         return []
     if source in _NAMED:
         return sorted(set(_NAMED[source]()))
+    if source.startswith("spacy:"):
+        return sorted(_spacy_stop_words(source.removeprefix("spacy:")))
     try:
         content = Path(source).read_bytes()
     except OSError as error:
         raise InputError(
             f"{source}: {error.strerror}. A word list is a file with one word a line, "
-            f"or one of {', '.join(_NAMED)}."
+            f"spacy:LANGUAGE, or one of {', '.join(_NAMED)}."
         ) from None
     if b"\0" in content:
         raise InputError(f"{source}: not UTF-8. Save the file as UTF-8.")

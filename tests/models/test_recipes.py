@@ -6,7 +6,6 @@ import pytest
 from allennlp.commands.train import train_model_from_file
 
 import bertmasker_plugin
-from bertmasker_plugin.errors import InputError
 from tests.helpers import DEV, ROOT, read_rows
 
 
@@ -59,8 +58,10 @@ def test_the_pooled_baseline_predicts_without_masks(tmp_path):
     assert books["label"] in ("negative", "positive")
     assert books["probs"] == camping["probs"]
     assert "words" not in books
-    with pytest.raises(InputError, match="Only the model `bertmasker` gives contributions"):
-        model.predict(["A fine tent"], contributions=True)
+    (explained,) = model.predict(["A tent"], contributions=True)
+    assert [list(word) for word in explained["words"]] == [
+        ["text", "start", "end", "contribution"]
+    ] * 2
 
 
 def test_contributions_come_on_request_and_change_nothing_else(recommended):

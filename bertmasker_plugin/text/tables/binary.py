@@ -69,7 +69,9 @@ def read_parquet(source: Source) -> Table:
     try:
         from pyarrow.parquet import ParquetFile
     except ImportError:
-        raise InputError(f"{source.name}: Parquet needs pyarrow. Run: pip install pyarrow") from None
+        raise InputError(
+            f"{source.name}: Parquet needs pyarrow. Run: pip install pyarrow"
+        ) from None
 
     def rows(notes: Notes) -> Iterator[tuple[str, Cells]]:
         with _opening(source, "Parquet"), ParquetFile(source.path, buffer_size=1 << 20) as file:

@@ -111,7 +111,9 @@ def _is_words(value: Any) -> bool:
 
 def _is_rating(value: Any) -> bool:
     meaning = label_value(value)
-    return -1 <= meaning <= 10 if isinstance(meaning, float) else not meaning or is_sentiment(meaning)
+    return (
+        -1 <= meaning <= 10 if isinstance(meaning, float) else not meaning or is_sentiment(meaning)
+    )
 
 
 def _length(values: Sequence[Any]) -> float:

@@ -2,6 +2,7 @@
 
 import gzip
 import lzma
+import os
 import re
 import zipfile
 import zlib
@@ -117,7 +118,7 @@ class _Unpacker:
 
     def copy(self, file: IO[bytes] | gzip.GzipFile) -> Path:
         descriptor, path = mkstemp(dir=self._scratch)
-        with open(descriptor, "wb") as target:
+        with os.fdopen(descriptor, "wb") as target:
             while block := file.read(1 << 20):
                 self._size += len(block)
                 limits.check_unpacked(self._name, self._size, self._limit)

@@ -21,6 +21,7 @@ _MARKS = {
 _CODE_PAGES = ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257"]
 _CODE_PAGES += ["cp932", "gb18030", "cp949", "cp950", "cp874"]
 _MIXED = "utf-8 and cp1252"
+_SURE = 0.12
 _SAMPLE = 1 << 16
 _UNDECODED = re.compile("[\udc80-\udcff]")
 codecs.register_error(
@@ -97,7 +98,7 @@ def _detect(source: Source) -> str:
                     legacy += line[: max(_SAMPLE - len(legacy), 0)]
     if not legacy:
         return "utf-8"
-    page = _code_page(source, legacy)
+    page = _code_page(legacy)
     return _MIXED if has_utf8 and page == "cp1252" else page
 
 
@@ -108,18 +109,11 @@ def _wide_without_mark(source: Source, head: bytes) -> str:
     return "utf-16-le" if odd > even else "utf-16-be"
 
 
-def _code_page(source: Source, sample: bytes) -> str:
-    from charset_normalizer import from_bytes
+def _code_page(sample: bytes) -> str:
+    import chardet
 
-    # A few accents among ASCII fit every Latin code page, and a detector then picks one by chance.
-    western = sample.decode("cp1252", "replace")
-    foreign = re.findall(r"[^\x00-\x7f]{3,}|\w[\xa3\xb3\xb9\xbf\xbe]\w|[\ufffd\xf0\xfe\xfd]", western)
-    if 10 * len("".join(foreign)) < sum(byte > 127 for byte in sample) + 30:
+    guess = chardet.detect(sample, include_encodings=_CODE_PAGES)
+    # A few accents among ASCII fit every Latin code page. The Western one is then likeliest.
+    if guess["encoding"] is None or guess["confidence"] < _SURE:
         return "cp1252"
-    best = from_bytes(sample, cp_isolation=_CODE_PAGES).best()
-    if best is None:
-        raise InputError(
-            f"{source.name}: its encoding cannot be told. "
-            "Name it with --encoding, or save the file as UTF-8."
-        )
-    return best.encoding
+    return codecs.lookup(guess["encoding"]).name

@@ -1,0 +1,1 @@
+"""Scores, the report and the page that `serve` shows."""

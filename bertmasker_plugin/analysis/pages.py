@@ -1,0 +1,53 @@
+"""Renders the templates. Every value is escaped, so a review's markup stays text."""
+
+from base64 import b64encode
+from collections.abc import Iterator
+from hashlib import sha256
+from typing import Any, NamedTuple
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from bertmasker_plugin.analysis.scores import with_interval
+from bertmasker_plugin.text.records import Record
+from bertmasker_plugin.text.reviews import encodable
+
+_LONGEST_GAP = 400
+
+
+class Span(NamedTuple):
+    text: str
+    masked: bool = False
+    contribution: float = 0.0
+    strength: float = 0.0
+    """The contribution's size, from 0 to 1 within its text."""
+    unread: bool = False
+
+
+def spans(text: str, record: Record) -> Iterator[Span]:
+    words = record.get("words", [])
+    top = max((abs(word.get("contribution", 0)) for word in words), default=0) or 1
+
+    def between(gap: str) -> Span:
+        if len(gap) > _LONGEST_GAP:
+            gap = f"{gap[: _LONGEST_GAP // 2]} [\u2026] {gap[-_LONGEST_GAP // 2 :]}"
+        return Span(gap, unread=bool(words and record["truncated"] and gap.strip()))
+
+    position = 0
+    for word in words:
+        yield between(text[position : word["start"]])
+        share = word.get("contribution", 0)
+        yield Span(word["text"], word.get("shared_mask", False), share, abs(share) / top)
+        position = word["end"]
+    yield between(text[position:])
+
+
+def render(template: str, **values: Any) -> bytes:
+    loader = PackageLoader(__package__)
+    environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
+    environment.globals.update(spans=spans, with_interval=with_interval)
+    script = loader.get_source(environment, "filters.js")[0]
+    # The page may run this one script, and load nothing.
+    digest = b64encode(sha256(script.encode()).digest()).decode()
+    policy = f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{digest}'"
+    page = environment.get_template(template).render(script=script, policy=policy, **values)
+    return encodable(page).encode()

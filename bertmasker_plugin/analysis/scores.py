@@ -1,0 +1,137 @@
+"""Accuracy and macro-F1 with intervals, and the rivals that a model should beat."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy.stats import binomtest
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
+
+from bertmasker_plugin.text.pieces import words_of
+from bertmasker_plugin.text.reviews import Review
+
+NO_DOMAIN = "(no domain)"
+RIVALS = {"majority": "always the majority class", "bag_of_words": "a bag-of-words model"}
+_RESAMPLES = 2000
+_DIGITS = 4
+
+
+def rival_predictions(train: Sequence[Review], test: Sequence[Review]) -> dict[str, list[str]]:
+    """The commonest training label of each row's domain, and TF-IDF bigrams with a linear SVM."""
+    overall = Counter(review.label for review in train)
+    by_domain: dict[str | None, Counter[str | None]] = {}
+    for review in train:
+        by_domain.setdefault(review.domain, Counter())[review.label] += 1
+    words = TfidfVectorizer(
+        tokenizer=words_of, token_pattern=None, ngram_range=(1, 2), sublinear_tf=True
+    )
+    model = make_pipeline(words, LinearSVC(class_weight="balanced", random_state=0))
+    model.fit([review.text for review in train], [review.label for review in train])
+    return {
+        "majority": [str(by_domain.get(r.domain, overall).most_common(1)[0][0]) for r in test],
+        "bag_of_words": model.predict([review.text for review in test]).tolist(),
+    }
+
+
+def score(reviews: Sequence[Review], predictions: dict[str, list[str]]) -> dict[str, Any]:
+    """`predictions` holds the labels of `model`, and perhaps of the RIVALS."""
+    truth = np.array([review.label for review in reviews])
+    domains = np.array([review.domain or NO_DOMAIN for review in reviews])
+    found = {name: np.array(labels) for name, labels in predictions.items()}
+
+    def part(rows: np.ndarray) -> dict[str, Any]:
+        scores = {name: _figures(truth[rows], labels[rows]) for name, labels in found.items()}
+        return {"rows": int(rows.sum()), **scores}
+
+    hits = {name: labels == truth for name, labels in found.items()}
+    return {
+        "overall": part(np.ones(len(truth), dtype=bool)),
+        "domains": {str(name): part(domains == name) for name in np.unique(domains)},
+        "beats": {name: _verdict(hits["model"], hits[name]) for name in found if name in RIVALS},
+    }
+
+
+def _figures(truth: np.ndarray, predicted: np.ndarray) -> dict[str, Any]:
+    classes, codes = np.unique([truth, predicted], return_inverse=True)
+    confusion = np.zeros((len(classes), len(classes)))
+    np.add.at(confusion, tuple(codes.reshape(2, -1)), 1)
+    right, rows = int(confusion.trace()), len(truth)
+    wilson = binomtest(right, rows).proportion_ci(method="wilson")
+    # A Bayesian bootstrap. Half a row of doubt for each class keeps a perfect score from certainty.
+    weights = np.random.default_rng(0).gamma(
+        confusion + 0.5 / len(classes), size=(_RESAMPLES, *confusion.shape)
+    )
+    f1 = float(_macro_f1(confusion))
+    low, high = np.percentile(_macro_f1(weights), [2.5, 97.5])
+    return {
+        "accuracy": round(right / rows, _DIGITS),
+        "accuracy_interval": _rounded(wilson.low, wilson.high),
+        "macro_f1": round(f1, _DIGITS),
+        "macro_f1_interval": _rounded(min(low, f1), max(high, f1))
+        if len(classes) > 1
+        else [0.0, 1.0],
+    }
+
+
+def _rounded(*values: float) -> list[float]:
+    return [round(float(value), _DIGITS) for value in values]
+
+
+def _macro_f1(confusion: np.ndarray) -> np.ndarray:
+    """(..., truth, predicted) -> (...)"""
+    right = confusion.diagonal(axis1=-2, axis2=-1)
+    return (2 * right / (confusion.sum(axis=-1) + confusion.sum(axis=-2))).mean(axis=-1)
+
+
+def _verdict(ours: np.ndarray, theirs: np.ndarray) -> str:
+    """McNemar's exact test, on the rows where just one of the two is right."""
+    wins, losses = int((ours & ~theirs).sum()), int((theirs & ~ours).sum())
+    if wins <= losses:
+        return "no"
+    return "yes" if binomtest(wins, wins + losses).pvalue < 0.05 else "within_noise"
+
+
+def verdicts(scores: dict[str, Any]) -> list[str]:
+    """In sentences: whether the model beats each rival, and the domains where it trails."""
+    forms = {
+        "yes": "The model beats {}.",
+        "within_noise": "The model is ahead of {}, but within noise. More labels would tell.",
+        "no": "The model FAILS to beat {}. Label more rows, and check the labels that you have.",
+    }
+    lines = []
+    for rival, verdict in scores["beats"].items():
+        lines.append(forms[verdict].format(RIVALS[rival]))
+        trailing = [
+            name
+            for name, own in scores["domains"].items()
+            if own["model"]["accuracy"] < own[rival]["accuracy"]
+        ]
+        if trailing and verdict != "no":
+            lines.append(f"It trails {RIVALS[rival]} in: {', '.join(trailing)}.")
+    return lines
+
+
+def with_interval(figures: dict[str, Any], name: str) -> str:
+    low, high = figures[f"{name}_interval"]
+    return f"{100 * figures[name]:.1f} ({100 * low:.0f}\u2013{100 * high:.0f})"
+
+
+def as_lines(scores: dict[str, Any]) -> list[str]:
+    """The table and the verdicts, for a terminal."""
+    table = [["Domain", "Rows", "Accuracy", "Macro-F1", "Majority", "Bag of words"]]
+    for name, part in (*scores["domains"].items(), ("All rows", scores["overall"])):
+        ours = [with_interval(part["model"], figure) for figure in ("accuracy", "macro_f1")]
+        rivals = [
+            f"{100 * part[rival]['accuracy']:.1f} / {100 * part[rival]['macro_f1']:.1f}"
+            for rival in RIVALS
+        ]
+        table.append([name, f"{part['rows']:,}", *ours, *rivals])
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    return [
+        *("  ".join(map(str.ljust, row, widths)).rstrip() for row in table),
+        "Per cent, with 95% intervals. The rivals show accuracy / macro-F1.",
+        *verdicts(scores),
+    ]

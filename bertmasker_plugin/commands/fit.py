@@ -1,0 +1,83 @@
+"""`bertmasker fit`: from files of reviews to a model, its scores and a report."""
+
+import argparse
+import os
+from pathlib import Path
+from typing import Any
+
+from bertmasker_plugin.commands import _options
+
+_WORD_LISTS = ("stop_words", "sentiment_words", "negations", "intensifiers")
+
+
+def add_parser(subparsers: Any) -> None:
+    parser = _options.subcommand(subparsers, "fit", "Train on your reviews, and write a report.")
+    _options.add_files(parser)
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="DIR")
+    again = parser.add_mutually_exclusive_group()
+    again.add_argument("--force", action="store_true", help="replace the run in DIR")
+    again.add_argument(
+        "--recover", action="store_true", help="go on with the unfinished run in DIR"
+    )
+    group = parser.add_argument_group("training")
+    group.add_argument(
+        "--from", dest="start_from", type=Path, metavar="MODEL", help="go on from a trained model"
+    )
+    group.add_argument("--encoder", help="a name on Hugging Face, or a folder")
+    group.add_argument("--epochs", type=_positive, help="by default, more for fewer rows")
+    group.add_argument("--max-pieces", type=_positive, metavar="N", help="read of each text")
+    group.add_argument("--mask-rate", type=float, metavar="SHARE", help="of all words")
+    group.add_argument("--seed", type=_positive, default=13, help="default: %(default)s")
+    group = parser.add_argument_group(
+        "words that are never masked", "A list is a file, a name such as spacy:de, or `none`."
+    )
+    for name in _WORD_LISTS:
+        group.add_argument(f"--{name.replace('_', '-')}", metavar="LIST")
+    parser.set_defaults(run=run)
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or not 0 < int(text) < 2**31:
+        raise argparse.ArgumentTypeError(f"give a whole number above 0, not {text!r}")
+    return int(text)
+
+
+def run(args: argparse.Namespace) -> None:
+    from bertmasker_plugin.fitting.workspace import Workspace
+    from bertmasker_plugin.text.review_files import open_reviews
+    from bertmasker_plugin.text.summary import as_text, printable, summarise
+
+    def say(line: str) -> None:
+        print(printable(line), flush=True)
+
+    workspace = Workspace(args.output, force=args.force, recover=args.recover)
+    with open_reviews(args.files, _options.reading_options(args)) as files:
+        print(as_text(summarise(files), files.notes.as_lines()), end="\n\n", flush=True)
+        reviews = [row.review for row in files.rows()]
+
+    # Read when the libraries load. Their own logs and bars would bury ours.
+    quiet = {
+        "ALLENNLP_LOG_LEVEL": "WARNING",
+        "TQDM_DISABLE": "1",
+        "TRANSFORMERS_VERBOSITY": "error",
+    }
+    for name, value in quiet.items():
+        os.environ.setdefault(name, value)
+    from bertmasker_plugin.analysis.scores import as_lines
+    from bertmasker_plugin.fitting.recipe import Choices
+    from bertmasker_plugin.fitting.training import calibration_sentence, fit
+
+    lists = {name: getattr(args, name) for name in _WORD_LISTS if getattr(args, name) is not None}
+    choices = Choices(
+        encoder=args.encoder,
+        epochs=args.epochs,
+        max_pieces=args.max_pieces,
+        mask_rate=args.mask_rate,
+        seed=args.seed,
+        start_from=args.start_from,
+        word_lists={name: None if value == "none" else value for name, value in lists.items()},
+    )
+    metrics = fit(reviews, workspace, choices, say)
+    for line in ("", *as_lines(metrics["test"]), calibration_sentence(metrics), ""):
+        say(line)
+    say(f"Wrote {workspace.model}, {workspace.metrics} and {workspace.report}")

@@ -1,0 +1,61 @@
+"""`bertmasker predict`: the user's rows again, each with its prediction."""
+
+import argparse
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from bertmasker_plugin.commands import _options
+
+# Texts of like length are batched within this many rows.
+_ROWS_AT_ONCE = 512
+
+
+def add_parser(subparsers: Any) -> None:
+    parser = _options.subcommand(subparsers, "predict", "Add a prediction to each row of a file.")
+    _options.add_model(parser)
+    _options.add_files(parser, labels=False)
+    _options.add_output(parser, "a .csv, .xlsx or .jsonl file")
+    parser.add_argument(
+        "--no-deciding-words", action="store_true", help="leave them out, which is much faster"
+    )
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> None:
+    from bertmasker_plugin.text.output import write_predictions, writer_for
+    from bertmasker_plugin.text.progress import Progress
+    from bertmasker_plugin.text.records import Record
+    from bertmasker_plugin.text.review_files import Row, open_reviews
+    from bertmasker_plugin.text.reviews import find_domain
+    from bertmasker_plugin.text.summary import printable
+
+    writer_for(args.output)
+    _options.check_output(args)
+    with open_reviews(args.files, _options.reading_options(args)) as files:
+        total = sum(1 for _ in files.rows())
+        for table in files.tables:
+            print(printable(f"{table.table.name}: text in {' + '.join(table.columns.text)}"))
+        for note in files.notes.as_lines():
+            print(printable(f"Note: {note}"))
+
+        from bertmasker_plugin._loading import load_for_files
+
+        model = load_for_files(args.model)
+        # A file's name is no new domain, unless the model knows it.
+        files.tables = [
+            replace(t, domain=find_domain(t.domain, model.domains)) for t in files.tables
+        ]
+
+        def predictions() -> Iterator[tuple[Row, Record]]:
+            rows, progress = files.rows(), Progress("Rows", total)
+            while chunk := list(islice(rows, _ROWS_AT_ONCE)):
+                reviews = [row.review for row in chunk]
+                records = model.predict_reviews(reviews, contributions=not args.no_deciding_words)
+                yield from zip(chunk, records, strict=True)
+                progress.advance(len(chunk))
+
+        columns = dict.fromkeys(name for table in files.tables for name in table.names)
+        write_predictions(args.output, list(columns), predictions())
+    print(printable(f"Wrote {total:,} rows to {args.output}"))

@@ -1,0 +1,57 @@
+"""`bertmasker report`: what a model makes of some files, as one HTML page."""
+
+import argparse
+import random
+from functools import partial
+from typing import Any
+
+from bertmasker_plugin.commands import _options
+from bertmasker_plugin.errors import InputError
+
+_MOST_ROWS = 10_000
+
+
+def add_parser(subparsers: Any) -> None:
+    parser = _options.subcommand(subparsers, "report", "Write an HTML report on some reviews.")
+    _options.add_model(parser)
+    _options.add_files(parser)
+    _options.add_output(parser, "an .html file")
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> None:
+    from bertmasker_plugin.text.files import write_whole
+    from bertmasker_plugin.text.review_files import open_reviews
+    from bertmasker_plugin.text.summary import as_text, printable, summarise
+
+    _options.check_output(args)
+    with open_reviews(args.files, _options.reading_options(args)) as files:
+        summary = summarise(files)
+        print(as_text(summary, files.notes.as_lines()), end="\n\n", flush=True)
+        total = summary["rows"] - summary["no_text"]
+        if not total:
+            raise InputError("No row has text. Check the files with `bertmasker inspect`.")
+        drawn = set(random.Random(0).sample(range(total), min(total, _MOST_ROWS)))
+        with_text = (row.review for row in files.rows() if row.review.has_text)
+        reviews = [review for n, review in enumerate(with_text) if n in drawn]
+
+    from bertmasker_plugin._loading import load_for_files
+    from bertmasker_plugin.analysis.report import build_report
+    from bertmasker_plugin.analysis.scores import score
+    from bertmasker_plugin.analysis.topics import Case
+
+    model = load_for_files(args.model)
+    cases = list(map(Case, reviews, model.predict_reviews(reviews)))
+    scored = [case for case in cases if case.review.label is not None and case.record["label"]]
+    scores, remarks = None, []
+    if scored:
+        labels = [case.record["label"] for case in scored]
+        scores = score([case.review for case in scored], {"model": labels})
+        remarks.append("If the model was trained on some of these rows, the scores flatter it.")
+    if unknown := sorted(summary["labels"].keys() - set(model.labels)):
+        remarks.append(f"The model never predicts {', '.join(unknown)}: those rows count as wrong.")
+    if len(reviews) < total:
+        remarks.append(f"This page rests on {len(reviews):,} rows, drawn at random from {total:,}.")
+    explain = partial(model.predict_reviews, contributions=True)
+    write_whole(args.output, build_report(cases, explain, scores=scores, remarks=remarks))
+    print(*map(printable, [*remarks, f"Wrote {args.output}"]), sep="\n")

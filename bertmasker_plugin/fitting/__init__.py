@@ -1,0 +1,1 @@
+"""`bertmasker fit`, as a use of AllenNLP's own training."""

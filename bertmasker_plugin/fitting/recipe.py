@@ -1,0 +1,145 @@
+"""Chooses the config for the user's rows and hardware."""
+
+import json
+import math
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import torch
+from _jsonnet import evaluate_snippet
+
+from bertmasker_plugin._archives import Archive
+from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.text.splits import Splits
+
+_BATCH = 16
+_WANTED_STEPS, _MOST_EPOCHS = 300, 8
+_MOST_DOMAINS = 200
+# Enough to count words by. More would only slow the start.
+_UNLABELLED_ROWS = 50_000
+_IMBALANCE = 1.5
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the user may set. None leaves it to the recipe."""
+
+    encoder: str | None = None
+    epochs: int | None = None
+    max_pieces: int | None = None
+    mask_rate: float | None = None
+    seed: int = 13
+    start_from: Path | None = None
+    word_lists: Mapping[str, str | None] = field(default_factory=dict)
+
+
+def choose_config(
+    splits: Splits, paths: Mapping[str, Path], choices: Choices, start: Archive | None
+) -> tuple[dict[str, Any], list[str]]:
+    """The config, and its reasons in sentences."""
+    domains = {review.domain for review in splits.train + splits.unlabelled} - {None}
+    if len(domains) > _MOST_DOMAINS:
+        raise InputError(
+            f"There are {len(domains):,} domains, and the limit is {_MOST_DOMAINS}. "
+            "Choose a coarser column with --domain-column, or give it `none`."
+        )
+    masks = len(domains) > 1 if start is None else start.model_settings["type"] == "bertmasker"
+    on_gpu = torch.cuda.is_available()
+    config = _recipe("recommended" if masks else "pooled", "full" if on_gpu else "cpu", choices)
+    readers = (config["dataset_reader"], config["validation_dataset_reader"])
+    for reader in readers:
+        reader["sentiment_words"] = "hu_liu_or_vader"
+    if start is not None:
+        _go_on_from(start, config, choices)
+    for reader in readers:
+        reader.update(choices.word_lists)
+        reader["max_pieces"] = choices.max_pieces or reader["max_pieces"]
+    if masks and choices.mask_rate is not None:
+        config["model"]["shared_gate"] = _with_rate(config["model"].get("shared_gate"), choices)
+
+    config["train_data_path"] = [str(paths["train"])]
+    if masks and splits.unlabelled:
+        config["train_data_path"].append(str(paths["unlabelled"]))
+        readers[0]["unlabelled_per_domain"] = _UNLABELLED_ROWS // max(len(domains), 1)
+    config["validation_data_path"] = str(paths["dev"])
+    epochs = _scale(config, len(splits.train), choices.epochs, least=3 if on_gpu else 1)
+
+    place = "the GPU" if on_gpu else "the CPU"
+    reasons = [
+        f"Training {config['model']['encoder']} on {place} for {epochs} "
+        f"epoch{'s' * (epochs > 1)}, on up to {readers[0]['max_pieces']} word pieces a text."
+    ]
+    if start is not None:
+        reasons.append(
+            f"It starts from {choices.start_from}. If that model saw some of these rows, "
+            "the scores flatter the new one."
+        )
+    if not masks:
+        why = "there is only one domain" if start is None else "that model had only one domain"
+        reasons.append(
+            f"Nothing is masked and unlabelled rows are not used, because {why}: "
+            "domain words are found by comparing domains."
+        )
+    elif splits.unlabelled:
+        reasons.append("The unlabelled rows help to find the domain words.")
+    if weights := _class_weights(Counter(str(review.label) for review in splits.train)):
+        listed = ", ".join(f"{label} {weight:.1f}" for label, weight in weights.items())
+        reasons.append(f"Rare classes weigh more: {listed}.")
+    config["model"]["class_weights"] = weights
+    return config, reasons
+
+
+def _recipe(name: str, size: str, choices: Choices) -> dict[str, Any]:
+    recipes = json.dumps(str(files("bertmasker_plugin.training_config") / "recipes.libsonnet"))
+    arguments = f"size='{size}', encoder={json.dumps(choices.encoder)}, seed={choices.seed}"
+    return json.loads(evaluate_snippet("fit", f"(import {recipes}).{name}({arguments})"))
+
+
+def _go_on_from(start: Archive, config: dict[str, Any], choices: Choices) -> None:
+    if choices.encoder is not None:
+        raise InputError("--from keeps that model's encoder. Leave out --encoder.")
+    config["model"] = start.model_settings | {"held_out_domain": None}
+    if config["model"]["type"] == "bertmasker":
+        config["model"] |= {"domain_steps": 0, "sentiment_steps": 0}
+    kept = ("encoder", "max_pieces", "truncation", "protect_punctuation", "stop_words")
+    for key in (*kept, "sentiment_words", "negations", "intensifiers"):
+        for reader in (config["dataset_reader"], config["validation_dataset_reader"]):
+            # A key that the old config left out takes the reader's default, as it did then.
+            del reader[key]
+            if key in start.reader_settings:
+                reader[key] = start.reader_settings[key]
+            reader.setdefault("max_pieces", 128)
+    known = {"labels": start.model.labels, "domain_labels": start.model.domains}
+    config["vocabulary"] = {"tokens_to_add": {key: names for key, names in known.items() if names}}
+    start_from = str(Path(choices.start_from or "").resolve())
+    config["trainer"]["callbacks"] = [{"type": "bertmasker", "start_from": start_from}]
+
+
+def _with_rate(gate: Any, choices: Choices) -> dict[str, Any]:
+    if not isinstance(gate, dict) or "mask_rate" not in gate:
+        raise InputError("That model's gate has no rate to set. Leave out --mask-rate.")
+    return gate | {"mask_rate": choices.mask_rate}
+
+
+def _scale(config: dict[str, Any], rows: int, epochs: int | None, *, least: int) -> int:
+    """Sets the length of the run and its warm-up. Returns the epochs."""
+    batches = math.ceil(rows / _BATCH)
+    enough = min(math.ceil(_WANTED_STEPS / batches), _MOST_EPOCHS)
+    trainer = config["trainer"]
+    trainer["num_epochs"] = epochs or max(enough, least)
+    trainer["learning_rate_scheduler"]["warmup_steps"] = batches * trainer["num_epochs"] // 10
+    trainer["callbacks"].append({"type": "time_left"})
+    trainer["checkpointer"] = {"type": "exact", "save_every_num_seconds": 120}
+    return trainer["num_epochs"]
+
+
+def _class_weights(counts: Counter[str]) -> dict[str, float] | None:
+    """By the square root of the imbalance: the full one lets a few noisy labels rule."""
+    most = max(counts.values())
+    if most < _IMBALANCE * min(counts.values()):
+        return None
+    return {label: round(min((most / n) ** 0.5, 10.0), 2) for label, n in counts.most_common()}

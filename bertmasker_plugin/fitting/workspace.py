@@ -1,0 +1,56 @@
+"""The folder that `fit` writes."""
+
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.text.files import write_whole
+from bertmasker_plugin.text.reviews import Review
+from bertmasker_plugin.text.splits import Splits
+
+_SPLITS = ("train", "dev", "test", "unlabelled")
+
+
+class Workspace:
+    def __init__(self, folder: Path, *, force: bool, recover: bool) -> None:
+        self.model = folder / "model.tar.gz"
+        self.metrics = folder / "metrics.json"
+        self.report = folder / "report.html"
+        self.config = folder / "config.json"
+        self.splits = {name: (folder / "splits" / f"{name}.jsonl").absolute() for name in _SPLITS}
+        self.run = folder / "unfinished-run"
+        """AllenNLP's serialization folder. It is removed when all else is written."""
+        self._recover = recover
+
+        if folder.exists() and not folder.is_dir():
+            raise InputError(f"{folder} is a file. Name a folder.")
+        own = (self.model, self.metrics, self.report, self.config, *self.splits.values())
+        if recover and not self.run.is_dir() and self.model.exists():
+            raise InputError(f"{folder} holds a finished model, and nothing to recover.")
+        if self.run.exists() and not (recover or force):
+            raise InputError(f"{folder} holds an unfinished run. Add --recover, or --force.")
+        if any(path.exists() for path in own) and not (force or (recover and self.run.is_dir())):
+            raise InputError(f"{folder} holds a run already. Name another folder, or add --force.")
+
+    def prepare(self, splits: Splits, config: dict[str, Any]) -> None:
+        contents = {path: _lines(getattr(splits, name)) for name, path in self.splits.items()}
+        contents[self.config] = (json.dumps(config, indent=2) + "\n").encode()
+        if self._recover and any(self.run.glob("model_state_*.th")):
+            for path, content in contents.items():
+                if not path.is_file() or path.read_bytes() != content:
+                    raise InputError(
+                        f"{path} differs from what these files and options give. "
+                        "Repeat the command that began the run, or start again with --force."
+                    )
+        elif self.run.exists():
+            shutil.rmtree(self.run)
+        write_whole(self.run / "config.json", contents[self.config])
+        for path, content in contents.items():
+            write_whole(path, content)
+
+
+def _lines(reviews: list[Review]) -> bytes:
+    rows = ({"text": r.text, "label": r.label, "domain": r.domain} for r in reviews)
+    return "".join(json.dumps(row) + "\n" for row in rows).encode()

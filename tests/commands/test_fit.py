@@ -1,0 +1,98 @@
+import json
+import shutil
+
+import pytest
+import torch
+
+import bertmasker_plugin
+from bertmasker_plugin.commands import main
+from bertmasker_plugin.nn.phases import Schedule
+from bertmasker_plugin.text.pieces import word_key
+from tests.helpers import TRAIN, fit_arguments, read_rows, write_rows
+
+
+def weights(folder):
+    return bertmasker_plugin.load(folder)._model.state_dict()
+
+
+def test_the_scores_are_those_of_the_archive_on_rows_it_never_met(fitted):
+    assert {path.name for path in fitted.iterdir()} == {
+        *("model.tar.gz", "metrics.json", "report.html", "config.json", "splits")
+    }
+    sides = {path.stem: read_rows(path) for path in (fitted / "splits").iterdir()}
+    texts = [row["text"] for side in sides.values() for row in side]
+    assert len(texts) == len(set(texts))
+    metrics = json.loads((fitted / "metrics.json").read_text())
+    assert metrics["rows"] == {name: len(rows) for name, rows in sides.items()}
+
+    model = bertmasker_plugin.load(fitted)
+    records = model.predict_batch_json(sides["test"])
+    right = sum(a["label"] == b["label"] for a, b in zip(records, sides["test"], strict=True))
+    overall = metrics["test"]["overall"]
+    assert overall["model"]["accuracy"] == pytest.approx(right / len(records), abs=1e-4)
+    assert overall.keys() == {"rows", "model", "majority", "bag_of_words"}
+    assert model._model._temperature == pytest.approx(
+        metrics["calibration"]["temperature"], abs=1e-3
+    )
+    assert model._model._temperature != 1
+
+
+def test_a_run_is_not_overwritten_without_a_flag(fitted, capsys):
+    assert main(["fit", str(TRAIN), "-o", str(fitted)]) == 1
+    assert "add --force" in capsys.readouterr().err
+
+
+def test_an_interrupted_fit_recovers_to_the_same_weights(
+    fitted, analyst_file, tmp_path, monkeypatch, capsys
+):
+    arguments, advance = fit_arguments(analyst_file, tmp_path), Schedule.advance
+
+    def advance_or_stop(schedule):
+        if schedule.step == 10:
+            raise KeyboardInterrupt
+        advance(schedule)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Schedule, "advance", advance_or_stop)
+        assert main(arguments) == 130
+    assert not (tmp_path / "model.tar.gz").exists()
+    assert main(arguments) == main([*arguments, "--recover", "--seed", "2"]) == 1
+    errors = capsys.readouterr().err
+    assert "holds an unfinished run" in errors and "differs from what these files" in errors
+    assert main([*arguments, "--recover"]) == 0
+    torch.testing.assert_close(weights(tmp_path), weights(fitted), rtol=0, atol=0)
+
+
+def test_one_domain_trains_plainly_and_rare_classes_weigh_more(tmp_path, capsys):
+    rows = [{"text": row["text"], "label": row["label"]} for row in read_rows(TRAIN)]
+    rows = [row for n, row in enumerate(rows) if row["label"] == rows[0]["label"] or n < 40]
+    assert main(fit_arguments(write_rows(tmp_path / "all.jsonl", rows), tmp_path / "a")) == 0
+    said = capsys.readouterr().out
+    assert "only one domain" in said and "Rare classes weigh more" in said
+    model = json.loads((tmp_path / "a/config.json").read_text())["model"]
+    assert model["type"] == "pooled"
+    assert sorted(model["class_weights"].values()) == pytest.approx([1, 2], abs=0.2)
+
+
+def test_from_goes_on_with_a_new_domain_and_class_and_keeps_what_it_knew(fitted, tmp_path):
+    rows = [
+        {"text": f"the saddle {n} is odd", "label": ["mixed", "positive"][n % 2], "domain": "Bikes"}
+        for n in range(40)
+    ]
+    old = shutil.copy(fitted / "model.tar.gz", tmp_path)
+    arguments = ["fit", write_rows(tmp_path / "rows.jsonl", rows), "-o", tmp_path / "a"]
+    assert main([*map(str, arguments), "--from", str(old), "--epochs", "1"]) == 0
+    before, after = (bertmasker_plugin.load(path)._model for path in (old, tmp_path / "a"))
+    assert set(after.domains) == {*before.domains, "Bikes"}
+    assert set(after.labels) == {*before.labels, "mixed"}
+
+    def of(model, domain, word):
+        counts, n = model.network.shared_gate.counts, model.domains.index(domain)
+        count = counts.by_domain[counts.rows(torch.tensor([word_key(word)]))[0], n]
+        return count, model.network.descriptors.table[n]
+
+    assert of(after, "Bikes", "saddle")[0] > 0
+    assert of(after, "camping", "tent")[0] == of(before, "camping", "tent")[0] > 0
+    torch.testing.assert_close(
+        of(after, "camping", "tent")[1], of(before, "camping", "tent")[1], rtol=0, atol=0.01
+    )
