@@ -58,7 +58,10 @@ def build_report(
         rivals=[name for name in RIVALS if scores and name in scores["overall"]],
         remarks=remarks,
         domains=domains,
-        labels=sorted(set(map(_label, cases)), key=lambda label: (label != "positive", label)),
+        labels=sorted(
+            cases[0].record["probs"] if cases else [],
+            key=lambda label: (label != "positive", label),
+        ),
         domain_of=_domain,
         **{name: [explained[id(case)] for case in own] for name, own in lists.items()},
     )

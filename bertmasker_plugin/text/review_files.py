@@ -70,7 +70,8 @@ class ReviewFiles:
 @contextmanager
 def open_reviews(paths: Iterable[Path], options: Options) -> Iterator[ReviewFiles]:
     """Reads each file through, so that its faults show before any work is done."""
-    notes, tables = Notes(), []
+    notes = Notes()
+    tables: list[ReviewTable] = []
     with TemporaryDirectory(prefix="bertmasker-") as scratch:
         for path in paths:
             before = len(tables)

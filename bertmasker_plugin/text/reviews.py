@@ -46,7 +46,7 @@ def _tidy(name: str) -> str:
 
 def domain_key(name: str) -> str:
     """Names with the same key are the same domain."""
-    return _tidy(name).casefold()
+    return _tidy(unicodedata.normalize("NFKC", name)).casefold().rstrip(".")
 
 
 def find_domain(name: str | None, known: Collection[str]) -> str | None:

@@ -27,6 +27,7 @@ def browser():
 @pytest.fixture
 def page(browser):
     page, trouble = browser.new_page(), []
+    page.set_default_timeout(10_000)
     for event in ("dialog", "pageerror", "console", "requestfailed"):
         page.on(event, lambda what: trouble.append(str(what)))
     yield page

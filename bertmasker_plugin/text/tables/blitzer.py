@@ -13,7 +13,8 @@ _OPENING = re.compile(r"<(\w+)>(.*)", re.DOTALL)
 
 
 def is_blitzer(head: str) -> bool:
-    return head.lstrip("\ufeff").lstrip().startswith("<review>")
+    # Copies often have a root element, added in the hope of making them XML.
+    return re.match(r"\ufeff?\s*(<[^<>]*>\s*){0,2}<review>[ \t]*[\r\n]", head) is not None
 
 
 def read_blitzer(file: TextFile) -> Table:

@@ -30,7 +30,7 @@ class Options:
     @property
     def named(self) -> list[str]:
         given = (*self.text_columns, self.label_column, self.domain_column)
-        return [name for name in given if name not in (None, NONE)]  # type: ignore[misc]
+        return [name for name in given if name not in (None, NONE)]
 
 
 class Columns(NamedTuple):
@@ -56,7 +56,8 @@ def find_columns(table: Table, samples: Samples, options: Options) -> Columns:
 
     for given in options.named:
         free.pop(_named(table, samples, given), None)
-    text = [take(given, _text) or "" for given in options.text_columns or [None]]  # type: ignore[list-item]
+    text = [_named(table, samples, given) for given in options.text_columns] or [_text(table, free)]
+    free.pop(text[0], None)
     label = take(options.label_column, _label)
     domain = take(options.domain_column, _domain)
     identifier = next((name for name in samples if names.rank(name, names.ID) == 0), None)
@@ -110,10 +111,9 @@ def _is_words(value: Any) -> bool:
 
 
 def _is_rating(value: Any) -> bool:
-    meaning = label_value(value)
-    return (
-        -1 <= meaning <= 10 if isinstance(meaning, float) else not meaning or is_sentiment(meaning)
-    )
+    if isinstance(meaning := label_value(value), float):
+        return -1 <= meaning <= 10 and (2 * meaning).is_integer()
+    return meaning is None or is_sentiment(meaning)
 
 
 def _length(values: Sequence[Any]) -> float:
@@ -129,7 +129,7 @@ def _text(table: Table, samples: Samples) -> str:
         likely = {name: n for name, n in lengths.items() if names.folded(name) not in names.ALL}
         longest = max(likely.values(), default=0)
         found = [name for name, length in likely.items() if length > longest / 2.5]
-        found = found or list(lengths)
+        found = found or [name for name in lengths if names.folded(name) in names.TITLE]
     if column := _only(table, "text", found):
         return column
     raise NoTextColumnError(
@@ -141,7 +141,7 @@ def _text(table: Table, samples: Samples) -> str:
 def _label(table: Table, samples: Samples) -> str | None:
     found = _by_name(samples, names.LABEL[:3], lambda values: True)
     if not any(samples[name] for name in found):
-        found = _by_name(samples, names.LABEL, lambda v: _share(v, _is_rating) > 0.8) or found
+        found = _by_name(samples, names.LABEL, lambda v: _share(v, _is_rating) > 0.5) or found
     if found:
         return _only(table, "label", found)
     for name, values in samples.items():
@@ -150,7 +150,7 @@ def _label(table: Table, samples: Samples) -> str | None:
         bare = not table.has_names or len(samples) == 1
         spelt = _share(values, lambda v: str(v).strip().lower()[:3] in ("pos", "neg", "neu")) > 0.8
         counts_rows = len(meanings) == len(values) > 5 or names.rank(name, names.ID) is not None
-        if values and _share(values, _is_rating) > 0.8 and (spelt or (bare and not counts_rows)):
+        if values and _share(values, _is_rating) > 0.5 and (spelt or (bare and not counts_rows)):
             found.append(name)
     return _only(table, "label", found)
 

@@ -10,6 +10,7 @@ from itertools import islice
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.text import limits
 from bertmasker_plugin.text.tables.grid import SAMPLE_ROWS, Grid, filled, grid_table, known_names
+from bertmasker_plugin.text.tables.labels import is_value
 from bertmasker_plugin.text.tables.table import Table
 from bertmasker_plugin.text.tables.text_file import TextFile
 
@@ -18,6 +19,10 @@ _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 _Rows = Iterator[tuple[int, list[str]]]
 
 csv.field_size_limit(max(csv.field_size_limit(), limits.ROW_CHARACTERS))
+
+
+class _JoinedRowsError(Exception):
+    """Two stray quotes have made one cell of several rows."""
 
 
 def read_delimited(file: TextFile, wanted: Collection[str]) -> Table:
@@ -71,6 +76,8 @@ def _find_quoting(file: TextFile, separator: str) -> Grid:
             for _ in grid():
                 pass
             return grid
+        except _JoinedRowsError:
+            return by_line
         except InputError as error:
             problems.append(error)
     if separator in "\t|":
@@ -91,18 +98,34 @@ def _unquoted(cell: str) -> str:
 
 
 def _by_quotes(file: TextFile, separator: str, escape: str | None) -> _Rows:
-    # DOS ends a file with Ctrl-Z.
-    lines = (line.rstrip("\x1a") for line in file.lines())
+    taken: list[str] = []
+
+    def lines() -> Iterator[str]:
+        for line in file.lines():
+            # DOS ends a file with Ctrl-Z.
+            taken.append(line.rstrip("\x1a"))
+            yield taken[-1]
+
     reader = csv.reader(
-        lines, delimiter=separator, escapechar=escape, skipinitialspace=True, strict=True
+        lines(), delimiter=separator, escapechar=escape, skipinitialspace=True, strict=True
     )
     start = 1
     try:
         for cells in reader:
+            if len(taken) > 1 and _are_rows(taken, separator, width=len(cells)):
+                raise _JoinedRowsError
             yield start, cells
             start = reader.line_num + 1
+            taken.clear()
     except csv.Error as error:
         raise InputError(
             f"{file.source.name}, line {start}: the quoting is broken ({error}). "
             'Close each quoted text, and double the quotes inside it: "a ""small"" film".'
         ) from None
+
+
+def _are_rows(lines: list[str], separator: str, *, width: int) -> bool:
+    """Whether each line by itself has every cell, and a label or number in the same column."""
+    rows = [line.split(separator) for line in lines if line.strip()]
+    whole = len(rows) > 1 and all(len(row) == width for row in rows)
+    return whole and any(all(map(is_value, column)) for column in zip(*rows, strict=True))

@@ -1,5 +1,6 @@
 """Tells a file's format by its content, whatever its suffix."""
 
+import re
 from collections.abc import Collection
 
 from bertmasker_plugin.errors import InputError
@@ -17,11 +18,8 @@ _UNREAD = {
     b"\xfd7zXZ": "packed with xz",
     b"7z\xbc\xaf": "packed with 7-Zip",
     b"SQLite format": "a database",
-    b"<?xml": "XML",
-    b"<!doctype": "a web page",
-    b"<!DOCTYPE": "a web page",
-    b"<html": "a web page",
 }
+_MARKUP = re.compile(r"\ufeff?\s*<(\?xml|!doctype|html|\w+>\s*<)", re.IGNORECASE)
 
 
 def read_tables(source: Source, *, encoding: str | None, wanted: Collection[str]) -> list[Table]:
@@ -42,4 +40,8 @@ def read_tables(source: Source, *, encoding: str | None, wanted: Collection[str]
         head = file.read(stream.read, 4096, 1)
     if is_json(head):
         return [read_json(file)]
-    return [read_blitzer(file) if is_blitzer(head) else read_delimited(file, wanted)]
+    if is_blitzer(head):
+        return [read_blitzer(file)]
+    if _MARKUP.match(head):
+        raise InputError(f"{source.name}: this is XML or a web page. Save it as CSV, xlsx or JSON.")
+    return [read_delimited(file, wanted)]

@@ -8,7 +8,7 @@ from typing import Any
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.text import limits
 from bertmasker_plugin.text.tables import names
-from bertmasker_plugin.text.tables.labels import is_sentiment, label_value
+from bertmasker_plugin.text.tables.labels import is_value, label_value
 from bertmasker_plugin.text.tables.table import Cells, Notes, Table, is_blank
 
 Grid = Callable[[], Iterator[tuple[int, Sequence[Any]]]]
@@ -27,17 +27,12 @@ def _width(cells: Sequence[Any]) -> int:
     return max((n + 1 for n, cell in enumerate(cells) if not is_blank(cell)), default=0)
 
 
-def _is_value(cell: Any) -> bool:
-    value = label_value(cell)
-    return isinstance(value, float) or is_sentiment(value)
-
-
 def known_names(cells: Sequence[Any], wanted: Collection[str]) -> int:
     """How many of the cells are names of columns, if the row can be a header at all."""
     texts = [str(cell) for cell in cells if not is_blank(cell)]
     known = names.ALL | {names.folded(name) for name in wanted if not name.isdigit()}
     found = sum(len(text) < _NAME_LENGTH and names.rank(text, (known,)) == 0 for text in texts)
-    return found if found > sum(map(_is_value, texts)) else 0
+    return found if found > sum(map(is_value, texts)) else 0
 
 
 def _find_header(rows: list[Sequence[Any]], wanted: Collection[str]) -> tuple[int, bool]:
@@ -52,9 +47,11 @@ def _find_header(rows: list[Sequence[Any]], wanted: Collection[str]) -> tuple[in
     for column in range(min(usual, len(head))):
         below = [row[column] for row in body if len(row) > column and not is_blank(row[column])]
         # A word above a column of numbers names it.
-        if below and all(map(_is_value, below)) and not any(map(_is_value, head)):
-            return (first, True) if label_value(head[column]) is not None else (0, False)
-    return 0, False
+        is_word = isinstance(label_value(head[column]), str) and not any(map(is_value, head))
+        if is_word and below and all(map(is_value, below)):
+            return first, True
+    # Without a header, only a line that lacks the separator can be told for a title.
+    return next(n for n, row in enumerate(rows) if len(row) >= least), False
 
 
 def _column_names(header: Sequence[Any], width: int) -> list[str]:

@@ -12,7 +12,10 @@ from bertmasker_plugin.text.tables import names
 from bertmasker_plugin.text.tables.table import Cells, Notes, Table
 from bertmasker_plugin.text.tables.text_file import TextFile
 
-_START = re.compile(r'\ufeff?\s*(\[\s*)?\{\s*["}]|\ufeff?\s*\[\s*(\]\s*$|\[)')
+# JSON below a comment or a code fence is refused as JSON, and not taken for lines of text.
+_START = re.compile(
+    r"\ufeff?\s*((//|#|```)[^\n]*\n\s*){0,9}" r'((\[\s*)?\{\s*["}]|\[\s*(\]\s*$|\[))'
+)
 _BETWEEN = re.compile(r"[\s,\ufeff]*")
 _BLOCK = 1 << 16
 _REMEDY = 'Write one object for each review, such as {"text": "It leaks."}.'

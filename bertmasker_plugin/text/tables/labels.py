@@ -23,7 +23,9 @@ _WORDS = {
 }
 _MISSING = {"na", "n/a", "#n/a", "nan", "null", "none", "-", "?", "\u2013", "\u2014", "\\n"}
 _NUMBER = re.compile(
-    r"'?([-+]?\d{1,9}(?:[.,]\d*)?)( ?(?:/ ?5|out of 5)?(?:[.,]0)? ?(?:stars?|\u2605)?)", re.ASCII
+    r"'?([-+]?\d{1,9}(?:[.,]\d*)?(?:e[-+]?\d\d?)?)"
+    r"( ?(?:/ ?5|out of 5)?(?:[.,]0)? ?(?:stars?|\u2605)?)",
+    re.ASCII,
 )
 
 
@@ -47,6 +49,12 @@ def is_sentiment(value: Value | None) -> bool:
     return value in ("positive", "negative", "neutral")
 
 
+def is_value(cell: Any) -> bool:
+    """Whether a cell could be a label, and could not be a column's name or a text."""
+    value = label_value(cell)
+    return isinstance(value, float) or is_sentiment(value)
+
+
 def _by_stars(stars: float) -> str:
     return "negative" if stars < 2.5 else "positive" if stars > 3.5 else "neutral"
 
@@ -68,7 +76,7 @@ def meanings(
         if word not in given and not is_sentiment(label):
             raise InputError(
                 f"{places[word]}: {word!r:.40} stands among the numbers of the column {column!r}. "
-                f"Correct it, or read it as no label with --label-map '{word[:40]}='."  # type: ignore[index]
+                f"Correct it, or read it as no label with --label-map '{word!s:.40}='."
             )
 
     named_stars = names.rank(column, (names.STARS,)) is not None

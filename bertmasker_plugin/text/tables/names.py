@@ -31,12 +31,14 @@ DOMAIN = _groups(
     "categories department departmentname productgroup cat",
 )
 ID = _groups("id", "reviewid uniqueid")
-# Prose that is seldom the review itself.
+# They stand in for the text only when nothing else can.
+TITLE = _groups("title summary headline reviewtitle reviewheadline subject")[0]
+# Prose that is never the review.
 OTHER = _groups(
-    "title summary headline reviewtitle reviewheadline subject name productname producttitle "
+    "name productname producttitle "
     "product reply replycontent response date reviewer reviewername author username url location"
 )[0]
-ALL = frozenset().union(*TEXT, *LABEL, *DOMAIN, *ID, OTHER)
+ALL = frozenset().union(*TEXT, *LABEL, *DOMAIN, *ID, TITLE, OTHER)
 
 
 def folded(name: str) -> str:

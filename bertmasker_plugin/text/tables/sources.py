@@ -55,7 +55,7 @@ def find_sources(path: Path, scratch: Path, notes: Notes) -> list[Source]:
             with path.open("rb") as pipe:
                 copy = _Unpacker(str(path), limits.UNPACKED_BYTES, scratch, notes).copy(pipe)
             sources = [Source(copy, str(path), path.stem)]
-    found = []
+    found: list[Source] = []
     for source in sources:
         with reading(source.name):
             limit = limits.unpacked_limit(source.path.stat().st_size)

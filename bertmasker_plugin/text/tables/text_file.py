@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
-from typing import TextIO
+from typing import Any, TextIO
 
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.text import limits
@@ -24,10 +24,13 @@ _MIXED = "utf-8 and cp1252"
 _SURE = 0.12
 _SAMPLE = 1 << 16
 _UNDECODED = re.compile("[\udc80-\udcff]")
-codecs.register_error(
-    "bertmasker-cp1252",
-    lambda e: (e.object[e.start : e.end].decode("cp1252", "replace"), e.end),  # type: ignore[attr-defined]
-)
+
+
+def _as_cp1252(error: Any) -> tuple[str, int]:
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error("bertmasker-cp1252", _as_cp1252)
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ def read(tmp_path):
 @pytest.mark.parametrize(
     ("column", "values", "labels"),
     [
-        ("label", "0|1|1.0|", [NO, YES, YES, None]),
+        ("label", "0|1|1.0|1e+00|", [NO, YES, YES, YES, None]),
         ("label", "-1|+1|0|\u22121", [NO, YES, MID, NO]),
         ("score", "4|4.0|4,0|3|2|1|3.5", [YES, YES, YES, MID, NO, NO, MID]),
         ("stars", "1|2", [NO, NO]),
@@ -71,6 +71,11 @@ def test_a_label_map_and_dropping_neutral(read):
 def test_columns_are_found_by_name_and_content(read, header, row):
     other = row.replace(",1", ",5")
     assert read(header, row, other)[0] == ("It leaks at the seams", NO, "tents")
+
+
+def test_a_domain_keeps_its_first_spelling(read):
+    rows = read("text,domain", *(f"It leaks,{d}" for d in ("Café", "CAFE\u0301", "ｃafé.")))
+    assert {domain for _, _, domain in rows} == {"Café"}
 
 
 def test_a_small_number_under_an_unknown_name_is_no_label(read):

@@ -88,6 +88,7 @@ FILES = {
     "xlsx": xlsx(Cover=[["Exported for the March meeting"]], Data=[["Reviews"], [], HEADER, *ROWS]),
     "Parquet": parquet(),
     ".review": blitzer().encode("cp1252"),
+    ".review in a root": f"<data>\n{blitzer()}</data>".encode(),
     "gzip": gzip.compress(delimited().encode()),
     "zip": zipped(**{"../a.csv.x": "", "a.gz": gzip.compress(parquet()), "README": "Hello"}),
 }
@@ -117,9 +118,10 @@ def test_windows_code_pages(encoding, text, tmp_path):
 
 
 @pytest.mark.parametrize("order", [1, -1])
-def test_stray_quotes_join_no_lines_of_text_and_label(order, tmp_path):
+@pytest.mark.parametrize(("separator", "title"), [("\t", []), ("\t", ["Films"]), (";", [])])
+def test_stray_quotes_join_no_lines_of_text_and_label(order, separator, title, tmp_path):
     texts = ['" A slow start', "I waited\x85 and waited, then left", 'Even the credits dragged "']
-    lines = ["\t".join([text, str(n % 2)][::order]) for n, text in enumerate(texts)]
+    lines = title + [separator.join([text, str(n % 2)][::order]) for n, text in enumerate(texts)]
     (tmp_path / "films.txt").write_text("\n".join(lines), encoding="utf-8")
     labels = ["negative", "positive", "negative"]
     assert read_reviews(tmp_path / "films.txt") == [
@@ -173,6 +175,10 @@ def test_a_value_may_straddle_the_blocks_of_a_long_json_file(tmp_path):
         (FILES["Parquet"][:-20], "a: not a readable Parquet file"),
         (gzip.compress(gzip.compress(FILES["gzip"])), "a: packed more than 2 deep"),
         (b"\xd0\xcf\x11\xe0", "a: this is an old or encrypted Excel file"),
+        (b"<rows>\n<row>Fine</row>", "a: this is XML"),
+        (b"id,category,stars\n1,kettles,5", "a: none of the columns 'id', 'category', 'stars'"),
+        (b"It leaks\t0\nIt is fine\t1\nIt sags\t#DIV/0!", "a, line 3: '#div/0' stands among"),
+        (b'// March\n{"text": "a"}', "a, line 1: not valid JSON"),
         (bytes(100), "a: not a text file"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
