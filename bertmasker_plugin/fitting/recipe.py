@@ -22,6 +22,8 @@ _MOST_DOMAINS = 200
 # Enough to count words by. More would only slow the start.
 _UNLABELLED_ROWS = 50_000
 _IMBALANCE = 1.5
+_WORD_LISTS = ("stop_words", "sentiment_words", "negations", "intensifiers")
+_READ_ALIKE = ("encoder", "max_pieces", "truncation", "protect_punctuation", *_WORD_LISTS)
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ def choose_config(
         _go_on_from(start, config, choices)
     for reader in readers:
         reader.update(choices.word_lists)
-        reader["max_pieces"] = choices.max_pieces or reader["max_pieces"]
+        reader["max_pieces"] = choices.max_pieces or reader.get("max_pieces", 128)
     if masks and choices.mask_rate is not None:
         config["model"]["shared_gate"] = _with_rate(config["model"].get("shared_gate"), choices)
 
@@ -105,14 +107,13 @@ def _go_on_from(start: Archive, config: dict[str, Any], choices: Choices) -> Non
     config["model"] = start.model_settings | {"held_out_domain": None}
     if config["model"]["type"] == "bertmasker":
         config["model"] |= {"domain_steps": 0, "sentiment_steps": 0}
-    kept = ("encoder", "max_pieces", "truncation", "protect_punctuation", "stop_words")
-    for key in (*kept, "sentiment_words", "negations", "intensifiers"):
-        for reader in (config["dataset_reader"], config["validation_dataset_reader"]):
-            # A key that the old config left out takes the reader's default, as it did then.
+    for reader in (config["dataset_reader"], config["validation_dataset_reader"]):
+        # What the old config left out takes the reader's default, as it did then.
+        for key in _READ_ALIKE:
             del reader[key]
-            if key in start.reader_settings:
-                reader[key] = start.reader_settings[key]
-            reader.setdefault("max_pieces", 128)
+        reader.update(
+            {key: value for key, value in start.reader_settings.items() if key in _READ_ALIKE}
+        )
     known = {"labels": start.model.labels, "domain_labels": start.model.domains}
     config["vocabulary"] = {"tokens_to_add": {key: names for key, names in known.items() if names}}
     start_from = str(Path(choices.start_from or "").resolve())

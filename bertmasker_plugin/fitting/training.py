@@ -22,6 +22,7 @@ from bertmasker_plugin._loading import load_for_files
 from bertmasker_plugin.analysis import calibration, scores
 from bertmasker_plugin.analysis.report import build_report
 from bertmasker_plugin.analysis.topics import Case
+from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.fitting.recipe import Choices, choose_config
 from bertmasker_plugin.fitting.workspace import Workspace
 from bertmasker_plugin.text.files import whole_file, write_whole
@@ -39,7 +40,12 @@ def fit(
     splits, reasons = _prepare(reviews, workspace, choices)
     for line in reasons:
         say(line)
-    train_model(Params(json.loads(workspace.config.read_bytes())), workspace.run, recover=True)
+    try:
+        # The folder is prepared, which to AllenNLP is a recovery even without a checkpoint.
+        train_model(Params(json.loads(workspace.config.read_bytes())), workspace.run, recover=True)
+    except InputError:
+        workspace.discard_if_untrained()
+        raise
 
     say("Calibrating and scoring.")
     temperature = _calibrate(workspace.run, splits.dev)
@@ -51,7 +57,7 @@ def fit(
     test, records = [case.review for case in cases], [case.record for case in cases]
     labels = [review.label for review in test]
     predictions = {"model": [record["label"] for record in records]}
-    metrics = {
+    metrics: dict[str, Any] = {
         "rows": {name: len(getattr(splits, name)) for name in workspace.splits},
         "copies_left_out": splits.copies,
         "test": scores.score(test, predictions | scores.rival_predictions(splits.train, test)),
@@ -75,7 +81,7 @@ def fit(
     page = build_report(
         cases + _readable(others, predict(others)),
         partial(predict, contributions=True),
-        scores=metrics["test"],  # type: ignore[arg-type]
+        scores=metrics["test"],
         remarks=remarks,
     )
     with whole_file(workspace.model) as path:

@@ -50,6 +50,14 @@ class Workspace:
         for path, content in contents.items():
             write_whole(path, content)
 
+    def discard_if_untrained(self) -> None:
+        """A mistyped option should leave no run to be forced aside."""
+        if not any(self.run.glob("model_state_*.th")):
+            shutil.rmtree(self.run, ignore_errors=True)
+            if not self.model.exists():
+                for path in (self.config, *self.splits.values()):
+                    path.unlink(missing_ok=True)
+
 
 def _lines(reviews: list[Review]) -> bytes:
     rows = ({"text": r.text, "label": r.label, "domain": r.domain} for r in reviews)

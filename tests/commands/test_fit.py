@@ -42,6 +42,12 @@ def test_a_run_is_not_overwritten_without_a_flag(fitted, capsys):
     assert "add --force" in capsys.readouterr().err
 
 
+def test_a_mistyped_option_leaves_no_run_behind(analyst_file, tmp_path, capsys):
+    assert main([*fit_arguments(analyst_file, tmp_path), "--stop-words", "gone.txt"]) == 1
+    assert "gone.txt: No such file" in capsys.readouterr().err
+    assert not [path for path in tmp_path.rglob("*") if path.is_file()]
+
+
 def test_an_interrupted_fit_recovers_to_the_same_weights(
     fitted, analyst_file, tmp_path, monkeypatch, capsys
 ):

@@ -7,8 +7,9 @@ import pytest
 import bertmasker_plugin
 from bertmasker_plugin.commands import main
 from bertmasker_plugin.predictor import BertMaskerPredictor
-from tests.helpers import DEV, read_reviews, read_rows, write_rows
+from tests.helpers import DEV, ROOT, read_reviews, read_rows, write_rows
 
+HARD = ROOT.parent / "shared/inputs/hard-texts.jsonl"
 TEXTS = ["=1+1 great charger", "", 'a \x0b _x0041_ tent,\nand a "phone"', "@SUM(A1)"]
 ROWS = [{"ID": f"00{n}", "review": text, "label": "?!", "n": -n} for n, text in enumerate(TEXTS)]
 OURS = ["status", "predicted_label", "probability", "unsure", "domain_words", "deciding_words"]
@@ -60,6 +61,17 @@ def test_batches_give_what_single_texts_give(fitted, tmp_path):
         assert line["probs"] == pytest.approx(record["probs"], abs=1e-4)
         found, expected = ([w["contribution"] for w in r["words"]] for r in (line, record))
         assert found == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.skipif(not HARD.is_file(), reason="needs the reference inputs")
+def test_hard_texts(fitted, tmp_path):
+    assert predict(fitted, HARD, tmp_path / "out.jsonl") == 0
+    lines = {line["id"]: line for line in read_rows(tmp_path / "out.jsonl")}
+    stock = bertmasker_plugin.load(fitted).predict_batch_json(read_rows(HARD))
+    for records in (lines.values(), stock):
+        unread = [record["id"] for record in records if record["status"] != "ok"]
+        assert unread == ["empty", "spaces", "null", "zero-width"]
+    assert lines["verdict-last"]["words"][-1]["end"] == len(lines["verdict-last"]["text"])
 
 
 def test_an_output_is_whole_or_absent_and_replaced_only_when_asked(

@@ -116,4 +116,4 @@ def test_the_unlabelled_split_holds_no_development_or_test_text():
 
     unlabelled = letters("unlabelled")
     assert not set(unlabelled) & {*letters("dev"), *letters("test")}
-    assert 29_000 < len(unlabelled) < 30_475 - 430
+    assert len(unlabelled) == 29_701

@@ -50,3 +50,9 @@ def test_a_file_of_words(tmp_path):
     path.write_text("bien", encoding="utf-16")
     with pytest.raises(InputError, match="Save the file as UTF-8"):
         load_word_list(str(path))
+
+
+def test_spacy_gives_other_languages_their_stop_words():
+    assert "und" in load_word_list("spacy:de")
+    with pytest.raises(InputError, match="spaCy has no language 'zz'"):
+        load_word_list("spacy:zz")

@@ -21,6 +21,7 @@ def test_pieces_add_up_to_whole_words():
         "status": "ok",
         "label": "positive",
         "probs": {"negative": 0.25, "positive": 0.75},
+        "unsure": True,
         "domain": "software",
         "domain_source": "given",
         "domain_prob": None,

@@ -59,16 +59,19 @@ def _by_stars(stars: float) -> str:
     return "negative" if stars < 2.5 else "positive" if stars > 3.5 else "neutral"
 
 
+def _class_name(name: str) -> str | None:
+    if isinstance(label := label_value(name), float):
+        raise InputError(f"--label-map names the class {name!r}. Use a word, such as positive.")
+    return label
+
+
 def meanings(
     places: Mapping[Value, str], *, column: str, label_map: Mapping[str, str]
 ) -> dict[Value, str | None]:
     """The class of each value of a column. `places` says where each first stands."""
-    given = {label_value(old): label_value(new) for old, new in label_map.items()}
-    found: dict[Value, str | None] = {}
-    for value in places:
-        if value in given or isinstance(value, str):
-            label = given.get(value, value)
-            found[value] = f"{label:g}" if isinstance(label, float) else label
+    given = {label_value(old): _class_name(new) for old, new in label_map.items()}
+    found: dict[Value, str | None] = {value: value for value in places if isinstance(value, str)}
+    found |= {value: given[value] for value in places if value in given}
     numbers = {value for value in places if isinstance(value, float) and value not in found}
     if not numbers:
         return found

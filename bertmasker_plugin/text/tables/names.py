@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 Groups = tuple[frozenset[str], ...]
 
@@ -41,12 +42,14 @@ OTHER = _groups(
 ALL = frozenset().union(*TEXT, *LABEL, *DOMAIN, *ID, TITLE, OTHER)
 
 
+@lru_cache(maxsize=4096)
 def folded(name: str) -> str:
     """`reviewText`, `review_text` and `Review text (optional)` are one name."""
     bare = re.sub(r"(?<=.)[(\[].*", "", unicodedata.normalize("NFKD", name), count=1)
     return "".join(filter(str.isalnum, bare)).casefold()
 
 
+@lru_cache(maxsize=4096)
 def rank(name: str, groups: Groups) -> int | None:
     """The first group that holds the name or, if it is nested, its last part."""
     forms = {folded(name), folded(re.split(r"[./]", name)[-1])}

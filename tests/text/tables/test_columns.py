@@ -51,6 +51,8 @@ def test_a_label_map_and_dropping_neutral(read):
     lines = ["text,stars", *(f"Row {n},{n}" for n in (0, 1, 3, 4))]
     found = read(*lines, label_map={"0": "", "4": "Mixed"}, drop_neutral=True)
     assert [row[:2] for row in found] == [("Row 0", None), ("Row 1", NO), ("Row 4", "mixed")]
+    with pytest.raises(InputError, match="Use a word"):
+        read(*lines, label_map={"0": "1"})
 
 
 @pytest.mark.parametrize(
