@@ -3,6 +3,9 @@
 from os import PathLike
 from typing import Any
 
+from bertmasker_plugin import _needs_allennlp  # noqa: F401
+
+# isort: split
 import torch
 
 from bertmasker_plugin._archives import open_archive

@@ -46,11 +46,10 @@ local common(size, encoder, target, seed, labels) =
       model+: {
         shared_gate: { type: 'contextual', mask_rate: 0.11 },
         private_gate: { type: 'top_words', mask_rate: 0.11 },
-        first_pass_layers: 2,
         infer_domain: true,
         // It needs a pretrained head, which e5 lacks.
         masked_language_weight: if size == 'full' then 0.5 else 0,
-        loss_weights+: { private_domain: 0.1 },
+        loss_weights+: { private_domain: 0.02 },
         // The shared gate is fitted beforehand, and needs no head start.
         domain_steps: 0,
         sentiment_steps: 0,

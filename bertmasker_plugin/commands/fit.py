@@ -2,11 +2,18 @@
 
 import argparse
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bertmasker_plugin.commands import _options
 
+if TYPE_CHECKING:
+    from bertmasker_plugin.fitting.workspace import Workspace
+    from bertmasker_plugin.text.reviews import Review
+
+_QUIET = {"ALLENNLP_LOG_LEVEL": "WARNING", "TQDM_DISABLE": "1", "TRANSFORMERS_VERBOSITY": "error"}
 _WORD_LISTS = ("stop_words", "sentiment_words", "negations", "intensifiers")
 
 
@@ -45,27 +52,37 @@ def _positive(text: str) -> int:
 def run(args: argparse.Namespace) -> None:
     from bertmasker_plugin.fitting.workspace import Workspace
     from bertmasker_plugin.text.review_files import open_reviews
-    from bertmasker_plugin.text.summary import as_text, printable, summarise
-
-    def say(line: str) -> None:
-        print(printable(line), flush=True)
+    from bertmasker_plugin.text.summary import as_text, summarise
 
     workspace = Workspace(args.output, force=args.force, recover=args.recover)
     with open_reviews(args.files, _options.reading_options(args)) as files:
         print(as_text(summarise(files), files.notes.as_lines()), end="\n\n", flush=True)
         reviews = [row.review for row in files.rows()]
 
-    # Read when the libraries load. Their own logs and bars would bury ours.
-    quiet = {
-        "ALLENNLP_LOG_LEVEL": "WARNING",
-        "TQDM_DISABLE": "1",
-        "TRANSFORMERS_VERBOSITY": "error",
-    }
-    for name, value in quiet.items():
-        os.environ.setdefault(name, value)
+    with _quiet_libraries():
+        _train(args, reviews, workspace)
+
+
+@contextmanager
+def _quiet_libraries() -> Iterator[None]:
+    """Their logs and bars would bury ours. They read these as they load."""
+    unset = {name: value for name, value in _QUIET.items() if name not in os.environ}
+    os.environ.update(unset)
+    try:
+        yield
+    finally:
+        for name in unset:
+            del os.environ[name]
+
+
+def _train(args: argparse.Namespace, reviews: list["Review"], workspace: "Workspace") -> None:
     from bertmasker_plugin.analysis.scores import as_lines
     from bertmasker_plugin.fitting.recipe import Choices
     from bertmasker_plugin.fitting.training import calibration_sentence, fit
+    from bertmasker_plugin.text.summary import printable
+
+    def say(line: str) -> None:
+        print(printable(line), flush=True)
 
     lists = {name: getattr(args, name) for name in _WORD_LISTS if getattr(args, name) is not None}
     choices = Choices(

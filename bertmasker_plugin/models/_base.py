@@ -69,8 +69,10 @@ class ReviewModel(Model):
         return self._scores.report(reset=reset, warn=not self.training)
 
     def make_output_human_readable(self, output_dict: dict[str, Tensor]) -> dict[str, Tensor]:
-        # A batch's loss belongs to no single text, and AllenNLP would warn of it.
-        return {name: value for name, value in output_dict.items() if name != "loss"}
+        # A batch's loss belongs to no single text, and AllenNLP would warn. Saliency needs it.
+        if not torch.is_grad_enabled():
+            output_dict.pop("loss", None)
+        return output_dict
 
     def _classify(self, inputs: Inputs, embeddings: Tensor) -> Tensor:
         """The sentiment logits, with `embeddings` in place of those of the ids."""

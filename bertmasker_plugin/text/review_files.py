@@ -19,6 +19,7 @@ from bertmasker_plugin.text.tables.columns import (
 )
 from bertmasker_plugin.text.tables.formats import read_tables
 from bertmasker_plugin.text.tables.labels import MOST_CLASSES, Value, label_value, meanings
+from bertmasker_plugin.text.tables.names import ID, rank
 from bertmasker_plugin.text.tables.sources import find_sources, reading
 from bertmasker_plugin.text.tables.table import Cells, Notes, Table, flattened, is_blank
 
@@ -36,6 +37,7 @@ class ReviewTable:
     table: Table
     names: list[str]
     columns: Columns
+    id_column: str | None
     labels: dict[Value, str | None]
     domain: str | None
     """For a table without a domain column."""
@@ -57,7 +59,7 @@ class ReviewFiles:
         for found in self.tables:
             with reading(found.table.name):
                 for place, cells in found.table.rows(notes):
-                    review = _review(found, flattened(cells), place)
+                    review = _review(found, cells | flattened(cells), place)
                     if review.domain is not None:
                         name = spellings.setdefault(domain_key(review.domain), review.domain)
                         review = review if name == review.domain else replace(review, domain=name)
@@ -120,10 +122,16 @@ def _understand(table: Table, options: Options) -> ReviewTable | None:
     if not samples:
         return None
     columns = find_columns(table, samples, options)
+    identifier = next((name for name in names if rank(name, ID) == 0), None)
     by_stem = columns.domain is None and options.domain_column != NONE
     labels = {} if columns.label is None else _labels(table, columns.label, options)
     return ReviewTable(
-        table, list(names), columns, labels, parse_domain(table.stem) if by_stem else None
+        table,
+        list(names),
+        columns,
+        identifier,
+        labels,
+        parse_domain(table.stem) if by_stem else None,
     )
 
 
@@ -152,7 +160,7 @@ def _review(found: ReviewTable, cells: Cells, place: str) -> Review:
             text=limits.check_text("\n".join(filter(None, parts))),
             label=None if value is None else found.labels[value],
             domain=_domain(cells.get(columns.domain)) if columns.domain else found.domain,
-            id=cells.get(columns.id) if columns.id else None,
+            id=cells.get(found.id_column) if found.id_column else None,
             source=place,
         )
     except InputError as error:

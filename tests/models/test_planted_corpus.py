@@ -45,7 +45,7 @@ def train_and_predict(folder, settings=None, fillers=0):
     overrides = {
         "train_data_path": str(write_rows(folder / "train.jsonl", corpus(1600, 1, fillers))),
         "validation_data_path": None,
-        "data_loader.batch_size": 32,
+        "data_loader": {"batch_size": 32, "shuffle": True},
         "trainer.num_epochs": 10,
         "trainer.optimizer": {"type": "adam", "lr": 0.01, "parameter_groups": slow_gates},
         "model.encoder": str(encoder),

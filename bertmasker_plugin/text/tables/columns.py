@@ -37,7 +37,6 @@ class Columns(NamedTuple):
     text: list[str]
     label: str | None
     domain: str | None
-    id: str | None
 
 
 class NoTextColumnError(InputError):
@@ -60,8 +59,7 @@ def find_columns(table: Table, samples: Samples, options: Options) -> Columns:
     free.pop(text[0], None)
     label = take(options.label_column, _label)
     domain = take(options.domain_column, _domain)
-    identifier = next((name for name in samples if names.rank(name, names.ID) == 0), None)
-    return Columns(text, label, domain, identifier)
+    return Columns(text, label, domain)
 
 
 def _listed(columns: Sequence[str] | Samples) -> str:
