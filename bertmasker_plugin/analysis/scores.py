@@ -14,7 +14,7 @@ from bertmasker_plugin.text.pieces import words_of
 from bertmasker_plugin.text.reviews import Review
 
 NO_DOMAIN = "(no domain)"
-RIVALS = {"majority": "always the majority class", "bag_of_words": "a bag-of-words model"}
+RIVALS = {"majority": "the majority class", "bag_of_words": "a bag-of-words model"}
 _RESAMPLES = 2000
 _DIGITS = 4
 

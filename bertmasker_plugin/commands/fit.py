@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -56,7 +57,8 @@ def run(args: argparse.Namespace) -> None:
 
     workspace = Workspace(args.output, force=args.force, recover=args.recover)
     with open_reviews(args.files, _options.reading_options(args)) as files:
-        print(as_text(summarise(files), files.notes.as_lines()), end="\n\n", flush=True)
+        summary = summarise(files, english=args.encoder is None and args.start_from is None)
+        print(as_text(summary, files.notes.as_lines()), end="\n\n", flush=True)
         reviews = [row.review for row in files.rows()]
 
     with _quiet_libraries():
@@ -69,7 +71,9 @@ def _quiet_libraries() -> Iterator[None]:
     unset = {name: value for name, value in _QUIET.items() if name not in os.environ}
     os.environ.update(unset)
     try:
-        yield
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", category=FutureWarning)
+            yield
     finally:
         for name in unset:
             del os.environ[name]

@@ -26,7 +26,7 @@ def run(args: argparse.Namespace) -> None:
 
     _options.check_output(args)
     with open_reviews(args.files, _options.reading_options(args)) as files:
-        summary = summarise(files)
+        summary = summarise(files, english=False)
         print(as_text(summary, files.notes.as_lines()), end="\n\n", flush=True)
         total = summary["rows"] - summary["no_text"]
         if not total:

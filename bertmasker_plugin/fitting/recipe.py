@@ -132,6 +132,8 @@ def _scale(config: dict[str, Any], rows: int, epochs: int | None, *, least: int)
     enough = min(math.ceil(_WANTED_STEPS / batches), _MOST_EPOCHS)
     trainer = config["trainer"]
     trainer["num_epochs"] = epochs or max(enough, least)
+    # It never stops early. Saying so spares AllenNLP's warning.
+    trainer["patience"] = trainer["num_epochs"]
     trainer["learning_rate_scheduler"]["warmup_steps"] = batches * trainer["num_epochs"] // 10
     trainer["callbacks"].append({"type": "time_left"})
     trainer["checkpointer"] = {"type": "exact", "save_every_num_seconds": 120}

@@ -16,8 +16,8 @@ _NAMES_SHOWN = 20
 _RARE_CLASS = 0.02
 
 
-def summarise(files: ReviewFiles) -> dict[str, Any]:
-    """`unlabelled` and all after it count rows with text."""
+def summarise(files: ReviewFiles, *, english: bool = True) -> dict[str, Any]:
+    """`unlabelled` and all after it count rows with text. `english` warns of other languages."""
     rows, no_text, stride = 0, 0, 1
     labels: Counter[str | None] = Counter()
     domains: Counter[str | None] = Counter()
@@ -50,7 +50,7 @@ def summarise(files: ReviewFiles) -> dict[str, Any]:
         for label, count in labels.items()
         if count < _RARE_CLASS * max(labels.values())
     ]
-    if language.is_mostly_foreign(review.text for review in sample):
+    if english and language.is_mostly_foreign(review.text for review in sample):
         warnings.append(language.WARNING)
     return {
         "rows": rows,
