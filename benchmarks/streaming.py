@@ -37,7 +37,9 @@ def main() -> None:
             write_reviews(source, rows)
             command = [Path(sys.executable).with_name("bertmasker"), "predict", args.model, source]
             start = time.monotonic()
-            process = subprocess.Popen([*command, "-o", target, *options], stdout=sys.stderr)
+            process = subprocess.Popen(
+                [*map(str, command), "-o", str(target), *options], stdout=sys.stderr
+            )
             _, status, usage = os.wait4(process.pid, 0)
             seconds, megabytes = time.monotonic() - start, usage.ru_maxrss / 1024
             if status:

@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 import torch
+from allennlp.commands.train import train_model_from_file
 
 import bertmasker_plugin
 from bertmasker_plugin.commands import main
@@ -35,6 +36,11 @@ def test_the_scores_are_those_of_the_archive_on_rows_it_never_met(fitted):
         metrics["calibration"]["temperature"], abs=1e-3
     )
     assert model._model._temperature != 1
+
+
+def test_allennlp_train_runs_the_saved_config_to_the_same_weights(fitted, tmp_path):
+    train_model_from_file(fitted / "config.json", tmp_path)
+    torch.testing.assert_close(weights(tmp_path), weights(fitted), rtol=0, atol=0)
 
 
 def test_a_run_is_not_overwritten_without_a_flag(fitted, capsys):

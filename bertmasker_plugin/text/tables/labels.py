@@ -83,7 +83,8 @@ def meanings(
             )
 
     named_stars = names.rank(column, (names.STARS,)) is not None
-    every = {value for value in places if isinstance(value, float) and given.get(value, value)}
+    # A number that is mapped to no label says nothing of the scale.
+    every = numbers | {value for value in found if isinstance(value, float) and found[value]}
     if numbers <= {0, 1} and every <= {1} and not (named_stars and numbers == {1}):
         return found | {n: "positive" if n else "negative" for n in numbers}
     if numbers <= {-1, 0, 1} and -1 in every <= {-1, 1}:

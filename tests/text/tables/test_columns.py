@@ -51,6 +51,7 @@ def test_a_label_map_and_dropping_neutral(read):
     lines = ["text,stars", *(f"Row {n},{n}" for n in (0, 1, 3, 4))]
     found = read(*lines, label_map={"0": "", "4": "Mixed"}, drop_neutral=True)
     assert [row[:2] for row in found] == [("Row 0", None), ("Row 1", NO), ("Row 4", "mixed")]
+    assert read("text,label", "Dry,0", "Wet,1", "Odd,9", label_map={"9": ""})[0][1] == NO
     with pytest.raises(InputError, match="Use a word"):
         read(*lines, label_map={"0": "1"})
 
