@@ -85,9 +85,9 @@ def meanings(
     named_stars = names.rank(column, (names.STARS,)) is not None
     # A number that is mapped to no label says nothing of the scale.
     every = numbers | {value for value in found if isinstance(value, float) and found[value]}
-    if numbers <= {0, 1} and every <= {1} and not (named_stars and numbers == {1}):
+    if every <= {0, 1} and not (named_stars and numbers == {1}):
         return found | {n: "positive" if n else "negative" for n in numbers}
-    if numbers <= {-1, 0, 1} and -1 in every <= {-1, 1}:
+    if -1 in every and every <= {-1, 0, 1}:
         return found | {n: ("negative", "neutral", "positive")[int(n) + 1] for n in numbers}
     # 1 and 2, or 1 to 3, are as often the numbers of classes as they are stars.
     if min(numbers) >= 0.5 and max(every) <= 5 and (named_stars or max(every) > 3):
