@@ -11,7 +11,7 @@ install: .venv/.installed
 .venv/.installed: setup.py constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/pip install -q -c constraints.txt torch
-	$(BIN)/pip install -q -c constraints.txt -e '.[dev,models]'
+	$(BIN)/pip install -q -c constraints.txt -e '.[dev,export,models]'
 	$(BIN)/pip install -q -c constraints.txt --no-deps allennlp
 	@# Kept off the path, for its test alone: AllenNLP would import all of it at every start.
 	$(BIN)/pip install -q -c constraints.txt --no-deps --upgrade --target .venv/models allennlp-models

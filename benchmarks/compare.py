@@ -1,4 +1,4 @@
-"""Accuracy of two sets of archives on FDU-MTL, one archive a seed, and their paired difference."""
+"""Accuracy on FDU-MTL of two sets of models, one a seed, and their paired difference."""
 
 import argparse
 from pathlib import Path
@@ -6,22 +6,7 @@ from pathlib import Path
 import numpy as np
 from _predictions import predictions, read_split
 
-RESAMPLES = 2000
-
-
-def paired_interval(differences: np.ndarray, domains: np.ndarray) -> np.ndarray:
-    """95%, resampling the seeds, and the texts within each domain. `differences`: (seeds, texts)"""
-    rng = np.random.default_rng(0)
-    groups = [np.flatnonzero(domains == name) for name in np.unique(domains)]
-    means = []
-    for _ in range(RESAMPLES):
-        by_text = rng.choice(differences, len(differences)).mean(axis=0)
-        means.append(np.mean([by_text[rng.choice(rows, len(rows))].mean() for rows in groups]))
-    return np.percentile(means, [2.5, 97.5])
-
-
-def mean_over_domains(values: np.ndarray, domains: np.ndarray) -> np.ndarray:
-    return np.mean([values[:, domains == name].mean(axis=1) for name in np.unique(domains)], axis=0)
+from bertmasker_plugin.analysis.paired import mean_over_domains, paired_difference
 
 
 def main() -> None:
@@ -52,9 +37,7 @@ def main() -> None:
     hits = score("Accuracy", args.archives, give_domain=True)
     if rivals:
         differences = hits - score("Against", rivals, give_domain=not args.against_no_domain)
-        low, high = paired_interval(differences, domains)
-        mean = mean_over_domains(differences, domains).mean()
-        print(f"Difference: {mean:+.2f}, 95% interval {low:+.2f} to {high:+.2f}")
+        print(f"Difference, with its 95% interval: {paired_difference(differences, domains)}")
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from _predictions import read_split
 
-from bertmasker_plugin._loading import load_predictor
+from bertmasker_plugin._loading import _load_archive
 from bertmasker_plugin.text.records import Record
 
 
@@ -24,7 +24,7 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=8, help="of integrated gradients")
     args = parser.parse_args()
 
-    model = load_predictor(
+    model = _load_archive(
         args.archive, cuda_device=-1, batch_size=32, contribution_steps=args.steps
     )
     rng = np.random.default_rng(0)

@@ -7,14 +7,15 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from os import PathLike
 
+    from bertmasker_plugin.export.runtime import Export
     from bertmasker_plugin.predictor import BertMaskerPredictor
 
 __version__ = "0.1.0"
 __all__ = ["load"]
 
 
-def load(path: "str | PathLike[str]", *, cuda_device: int = -1) -> "BertMaskerPredictor":
-    """Open a trained `model.tar.gz`. Call `predict(texts, domains=None)` on the result."""
-    from bertmasker_plugin._loading import load_predictor
+def load(path: "str | PathLike[str]", *, cuda_device: int = -1) -> "BertMaskerPredictor | Export":
+    """Open a `model.tar.gz` or an export. Call `predict(texts, domains=None)` on the result."""
+    from bertmasker_plugin._loading import load
 
-    return load_predictor(path, cuda_device=cuda_device)
+    return load(path, cuda_device=cuda_device)

@@ -22,13 +22,26 @@ from allennlp.data import Vocabulary
 from allennlp.models import Model
 
 from bertmasker_plugin import _assets
+from bertmasker_plugin._reading import ReviewReader
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.gates import Gate
-from bertmasker_plugin.models import bertmasker, pooled  # noqa: F401 (registers them)
+from bertmasker_plugin.models import (  # noqa: F401 (registers them)
+    asp_mtl,
+    bertmasker,
+    blstm,
+    cnn,
+    da_mtl,
+    daea_bert,
+    dsr_at,
+    pooled,
+    tfidf_svm,
+)
 from bertmasker_plugin.models._base import ReviewModel
+from bertmasker_plugin.probe_reader import MaskProbeReader
 from bertmasker_plugin.reader import MultiDomainReviewsReader
 from bertmasker_plugin.text import limits
 from bertmasker_plugin.truncation import Truncation
+from bertmasker_plugin.word_reader import MultiDomainWordsReader
 
 ARCHIVE = "model.tar.gz"
 _REMEDY = f"Give the {ARCHIVE} that `bertmasker fit` or `allennlp train` wrote."
@@ -38,13 +51,14 @@ _PARTS: dict[str, type[Registrable]] = {
     "private_gate": Gate,
     "truncation": Truncation,
 }
+_READERS = {"multi_domain_words": MultiDomainWordsReader, "mask_probe": MaskProbeReader}
 # They serve training alone, and could name code.
 _UNUSED = ("type", "regularizer", "ddp_accelerator", "serialization_dir", "vocab")
 
 
 class Archive(NamedTuple):
     model: ReviewModel
-    reader: MultiDomainReviewsReader
+    reader: ReviewReader
     model_settings: dict[str, Any]
     reader_settings: dict[str, Any]
     """Both are checked, and safe to build again."""
@@ -104,14 +118,15 @@ def _build(folder: Path) -> Archive:
     # As JSON: Jsonnet could read other files.
     config = json.loads((folder / "config.json").read_bytes())
     # First, because a newer format may differ in anything else.
-    _assets.Assets(folder, encoder=config["model"]["encoder"])
+    _assets.Assets(folder, encoder=config["model"].get("encoder"))
     kind = _registered(Model, config["model"]["type"])
     if not (isinstance(kind, type) and issubclass(kind, ReviewModel)):
         raise InputError(f"the model {config['model']['type']!r} is not one of ours. {_REMEDY}")
-    reader_settings = _checked(config.get("validation_dataset_reader") or config["dataset_reader"])
+    block = config.get("validation_dataset_reader") or config["dataset_reader"]
+    reader_settings = _checked(block)
     model_settings = _checked(config["model"]) | {"load_weights": False}
     # Building consumes the settings, so it gets copies.
-    reader = MultiDomainReviewsReader.from_params(
+    reader = _READERS.get(block.get("type"), MultiDomainReviewsReader).from_params(
         Params(deepcopy(reader_settings)), serialization_dir=str(folder)
     )
     model_settings["type"] = config["model"]["type"]
@@ -120,7 +135,9 @@ def _build(folder: Path) -> Archive:
         vocab=Vocabulary.from_files(folder / "vocabulary"),
         serialization_dir=str(folder),
     )
-    model.load_state_dict(_tensors(folder / "weights.th"))
+    # A run that was cut off has its best weights so far under another name.
+    weights = folder / ("weights.th" if (folder / "weights.th").exists() else "best.th")
+    model.load_state_dict(_tensors(weights))
     return Archive(model.eval(), reader, model_settings, reader_settings)
 
 

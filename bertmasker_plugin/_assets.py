@@ -29,7 +29,7 @@ def sealed() -> Iterator[None]:
 class Assets:
     """Builds each asset once, saves it in the run's folder, and from then on reads it there."""
 
-    def __init__(self, serialization_dir: str | Path | None, *, encoder: str) -> None:
+    def __init__(self, serialization_dir: str | Path | None, *, encoder: str | None) -> None:
         self._folder = None if serialization_dir is None else Path(serialization_dir, FOLDER)
         manifest = self.get("manifest", lambda: {"format": FORMAT_VERSION, "encoder": encoder})
         if manifest["format"] > FORMAT_VERSION:

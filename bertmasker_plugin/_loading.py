@@ -1,26 +1,53 @@
-"""Opens an archive for `bertmasker_plugin.load` and the commands."""
+"""Opens an archive or an export. Only an archive brings in torch and AllenNLP."""
 
 from os import PathLike
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from bertmasker_plugin import _needs_allennlp  # noqa: F401
+from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.export.folder import is_export
 
-# isort: split
-import torch
+if TYPE_CHECKING:
+    from bertmasker_plugin.export.runtime import Export
+    from bertmasker_plugin.predictor import BertMaskerPredictor
 
-from bertmasker_plugin._archives import open_archive
-from bertmasker_plugin.predictor import BertMaskerPredictor
+_Path = str | PathLike[str]
 
 
-def load_predictor(
-    path: str | PathLike[str], *, cuda_device: int, **settings: Any
-) -> BertMaskerPredictor:
+def load(path: _Path, *, cuda_device: int) -> "BertMaskerPredictor | Export":
+    if not is_export(Path(path).expanduser()):
+        return _load_archive(path, cuda_device=cuda_device)
+    if cuda_device >= 0:
+        raise InputError(f"{path}: an export runs on the CPU. For a GPU, load its archive.")
+    from bertmasker_plugin.export.runtime import Export
+
+    return Export(Path(path).expanduser())
+
+
+def load_for_files(path: _Path) -> "BertMaskerPredictor | Export":
+    exported = is_export(Path(path).expanduser())
+    return load(path, cuda_device=-1) if exported else load_archive_for_files(path)
+
+
+def load_archive_for_files(path: _Path) -> "BertMaskerPredictor":
+    """In batches, and on a GPU if there is one."""
+    return _load_archive(path, cuda_device=None, batch_size=32)
+
+
+def _load_archive(
+    path: _Path, *, cuda_device: int | None, **settings: Any
+) -> "BertMaskerPredictor":
+    from bertmasker_plugin import _needs_allennlp  # noqa: F401
+
+    # isort: split
+    import torch
+
+    from bertmasker_plugin._archives import open_archive
+    from bertmasker_plugin.predictor import BertMaskerPredictor
+
+    if cuda_device is None:
+        cuda_device = 0 if torch.cuda.is_available() else -1
     model, reader, *_ = open_archive(path)
     return BertMaskerPredictor(
         model.cuda(cuda_device) if cuda_device >= 0 else model, reader, **settings
     )
-
-
-def load_for_files(path: str | PathLike[str]) -> BertMaskerPredictor:
-    """In batches, and on a GPU if there is one."""
-    return load_predictor(path, cuda_device=0 if torch.cuda.is_available() else -1, batch_size=32)

@@ -17,8 +17,16 @@ class Gate(Registrable):
 
     default_implementation = "gumbel"
 
-    def build(self, settings: GateSettings) -> nn.Module:
+    def build(self, settings: GateSettings) -> nn.Module | None:
         raise NotImplementedError
+
+
+@Gate.register("none")
+class NoGate(Gate):
+    """The shared part reads the unmasked text, and the private query averages all words."""
+
+    def build(self, settings: GateSettings) -> None:
+        return None
 
 
 @Gate.register("gumbel")

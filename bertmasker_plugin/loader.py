@@ -33,6 +33,7 @@ class ReviewBatchesLoader(MultiProcessDataLoader):
         batch_size: int,
         shuffle: bool = False,
         sort_by_length: bool = True,
+        by_domain: bool = False,
         unlabelled_ratio: Optional[float] = None,
         **kwargs: Any,
     ) -> None:
@@ -41,7 +42,11 @@ class ReviewBatchesLoader(MultiProcessDataLoader):
         if unlabelled_ratio is not None and unlabelled_ratio < 0:
             raise InputError(f"unlabelled_ratio is {unlabelled_ratio}. Choose 0 or more, or null.")
         sampler = _Sampler(
-            batch_size, shuffle=shuffle, sort=sort_by_length, unlabelled_ratio=unlabelled_ratio
+            batch_size,
+            shuffle=shuffle,
+            sort=sort_by_length,
+            by_domain=by_domain,
+            unlabelled_ratio=unlabelled_ratio,
         )
         super().__init__(reader, data_path, **(kwargs | {"batch_sampler": sampler}))
         if self._instances is not None:
@@ -51,11 +56,18 @@ class ReviewBatchesLoader(MultiProcessDataLoader):
 
 class _Sampler(BatchSampler):
     def __init__(
-        self, batch_size: int, *, shuffle: bool, sort: bool, unlabelled_ratio: float | None
+        self,
+        batch_size: int,
+        *,
+        shuffle: bool,
+        sort: bool,
+        by_domain: bool,
+        unlabelled_ratio: float | None,
     ) -> None:
         self._size = batch_size
         self._shuffle = shuffle
         self._sort = sort
+        self._by_domain = by_domain
         self.least_batches = 0
         self._ratio = unlabelled_ratio
 
@@ -69,6 +81,8 @@ class _Sampler(BatchSampler):
             rows.sort(key=lambda n: len(instances[n]["text"]) * (1 + rng.uniform(-noise, noise)))
         elif self._shuffle:
             rng.shuffle(rows)
+        if self._by_domain:
+            rows.sort(key=lambda n: instances[n]["domain"].index_value)
         batches = [rows[start : start + self._size] for start in range(0, len(rows), self._size)]
         for _ in range(self.get_num_batches(instances) - len(batches)):
             longest = max(batches, key=len)

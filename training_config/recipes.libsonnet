@@ -12,22 +12,24 @@ local sizes = {
 
 // All that the two share: encoder, pieces, labelled rows, optimizer and steps.
 local common(size, encoder, target, seed, labels) =
-  local chosen = sizes[size];
-  local per_domain = if labels == null then chosen.labels else labels;
-  local rows = if per_domain == null then 22179 else std.min(16 * per_domain, 22179);
-  local batches = std.ceil(rows / 16);
-  // With few labels, one epoch is too few steps.
-  local epochs = std.max(chosen.epochs, std.ceil(100 / batches));
+  template(size, null, target, seed) {
+    labels:: if labels == null then chosen.labels else labels,
+    encoder:: if encoder == null then chosen.encoder else encoder,
 
-  template(size, if encoder == null then chosen.encoder else encoder, target, seed) {
+    local chosen = sizes[$.size],
+    local rows = if $.labels == null then 22179 else std.min(16 * $.labels, 22179),
+    local batches = std.ceil(rows / 16),
+    // With few labels, one epoch is too few steps.
+    local epochs = std.max(chosen.epochs, std.ceil(100 / batches)),
+
     reader+:: { max_pieces: chosen.pieces, truncation: { type: 'head_tail', tail_share: 0.5 } },
-    dataset_reader+: { max_instances: null, labelled_per_domain: per_domain },
+    dataset_reader+: { max_instances: null, labelled_per_domain: $.labels },
     data_loader: { type: 'review_batches', batch_size: 16, shuffle: true, unlabelled_ratio: 0, num_workers: 0 },
     model+: { trained_layers: chosen.trained, encoder_dropout: chosen.dropout, regularizer: null },
     trainer+: {
       num_epochs: epochs,
       optimizer: {
-        type: 'adamw',
+        type: 'fused_adamw',
         lr: chosen.lr,
         weight_decay: 0.01,
         // The layers above the encoder start from random weights.
@@ -41,14 +43,15 @@ local common(size, encoder, target, seed, labels) =
 {
   recommended(size='full', encoder=null, target=null, seed=13, labels=null)::
     common(size, encoder, target, seed, labels) {
+      local run = self,
       train_data_path: ['fdu-mtl:train', 'fdu-mtl:unlabelled'],
-      dataset_reader+: { unlabelled_per_domain: sizes[size].unlabelled },
+      dataset_reader+: { unlabelled_per_domain: sizes[run.size].unlabelled },
       model+: {
         shared_gate: { type: 'contextual', mask_rate: 0.11 },
         private_gate: { type: 'top_words', mask_rate: 0.11 },
         infer_domain: true,
         // It needs a pretrained head, which e5 lacks.
-        masked_language_weight: if size == 'full' then 0.5 else 0,
+        masked_language_weight: if run.size == 'full' then 0.5 else 0,
         loss_weights+: { private_domain: 0.02 },
         // The shared gate is fitted beforehand, and needs no head start.
         domain_steps: 0,
@@ -57,10 +60,13 @@ local common(size, encoder, target, seed, labels) =
     },
 
   pooled(size='full', encoder=null, target=null, seed=13, labels=null)::
-    common(size, encoder, target, seed, labels) {
-      local masker = super.model,
-      local shared = ['encoder', 'freeze_encoder', 'trained_layers', 'encoder_dropout', 'bf16', 'hidden_size', 'class_weights', 'held_out_domain', 'regularizer'],
-      model: { [key]: masker[key] for key in shared } + { type: 'pooled' },
-      trainer+: { callbacks: [] },
-    },
+    common(size, encoder, target, seed, labels) + self.plainly,
+
+  // Added to an experiment, it leaves the encoder and one classifier.
+  plainly:: {
+    local masker = super.model,
+    local shared = ['encoder', 'freeze_encoder', 'trained_layers', 'encoder_dropout', 'bf16', 'hidden_size', 'class_weights', 'held_out_domain', 'regularizer'],
+    model: { [key]: masker[key] for key in shared } + { type: 'pooled' },
+    trainer+: { callbacks: [] },
+  },
 }

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from bertmasker_plugin.analysis.scores import with_interval
 from bertmasker_plugin.text.records import Record
 from bertmasker_plugin.text.reviews import encodable
 
@@ -44,7 +43,7 @@ def spans(text: str, record: Record) -> Iterator[Span]:
 def render(template: str, **values: Any) -> bytes:
     loader = PackageLoader(__package__)
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
-    environment.globals.update(spans=spans, with_interval=with_interval)
+    environment.globals.update(spans=spans)
     script = loader.get_source(environment, "filters.js")[0]
     # The page may run this one script, and load nothing.
     digest = b64encode(sha256(script.encode()).digest()).decode()

@@ -1,18 +1,26 @@
 """The report: one HTML page that needs no other file."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
-from bertmasker_plugin.analysis import topics
+from bertmasker_plugin.analysis import clouds, figures, topics
 from bertmasker_plugin.analysis.pages import render
-from bertmasker_plugin.analysis.scores import NO_DOMAIN, RIVALS, verdicts
+from bertmasker_plugin.analysis.scores import RIVALS, verdicts, with_interval
 from bertmasker_plugin.analysis.topics import Case
-from bertmasker_plugin.text.records import Record
-from bertmasker_plugin.text.reviews import Review, text_key
+from bertmasker_plugin.text.records import Record, domain_words
+from bertmasker_plugin.text.reviews import NO_DOMAIN, Review, text_key
 
 # Contributions cost several passes, so they are computed for the reviews shown alone.
 _EXAMPLES, _MISTAKES, _TO_LABEL = 150, 30, 30
+_CASES, _CASE_CHARACTERS = 6, 130
+
+
+class Report(NamedTuple):
+    page: bytes
+    figures: Callable[[], dict[str, bytes]]
+    """Draws the image files, by name."""
 
 
 def build_report(
@@ -21,7 +29,7 @@ def build_report(
     *,
     scores: dict[str, Any] | None,
     remarks: Sequence[str],
-) -> bytes:
+) -> Report:
     cases = [case for case in cases if case.record["status"] == "ok"]
     distinct = list({(text_key(c.review.text), _domain(c)): c for c in cases}.values())
     wrong = [c for c in distinct if c.review.label not in (None, c.record["label"])]
@@ -40,17 +48,26 @@ def build_report(
     by_domain = _grouped(distinct, _domain)
     marks, reasons = topics.marking_words(by_domain), _grouped(list(explained.values()), _domain)
     everyone = _grouped(cases, _domain)
+    overall = clouds.clouds(distinct)
+    own_clouds = {name: clouds.clouds(by_domain[name]) for name in sorted(by_domain)}
+    # Those that show most in a line or two.
+    short = sorted(
+        (case for case in distinct if "masked_text" in case.record),
+        key=lambda c: (not domain_words(c.record), abs(len(c.review.text) - _CASE_CHARACTERS)),
+    )
+    studied = _in_turns([case for case in short if not case.record["truncated"]], _domain)[:_CASES]
     domains = [
         {
             "name": name,
             "labels": {k: len(v) for k, v in _grouped(everyone[name], _label).items()},
+            "clouds": own_clouds[name],
             "marks": marks[name],
             "topics": topics.topics_by_label(by_domain[name]),
             "reasons": topics.reasons_by_label(reasons.get(name, [])),
         }
         for name in sorted(by_domain)
     ]
-    return render(
+    page = render(
         "report.html",
         rows=len(cases),
         scores=scores,
@@ -62,9 +79,16 @@ def build_report(
             cases[0].record["probs"] if cases else [],
             key=lambda label: (label != "positive", label),
         ),
+        clouds=overall,
+        width=clouds.WIDTH,
+        height=clouds.HEIGHT,
+        studied=studied,
+        case_rows=figures.case_rows,
         domain_of=_domain,
+        with_interval=with_interval,
         **{name: [explained[id(case)] for case in own] for name, own in lists.items()},
     )
+    return Report(page, partial(figures.figure_files, overall, own_clouds, studied))
 
 
 def _domain(case: Case) -> str:

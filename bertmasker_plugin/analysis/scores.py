@@ -11,9 +11,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 from bertmasker_plugin.text.pieces import words_of
-from bertmasker_plugin.text.reviews import Review
+from bertmasker_plugin.text.reviews import NO_DOMAIN, Review
 
-NO_DOMAIN = "(no domain)"
 RIVALS = {"majority": "the majority class", "bag_of_words": "a bag-of-words model"}
 _RESAMPLES = 2000
 _DIGITS = 4

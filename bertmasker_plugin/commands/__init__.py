@@ -6,7 +6,16 @@ import sys
 from collections.abc import Sequence
 
 from bertmasker_plugin import __version__
-from bertmasker_plugin.commands import configs, fit, inspect, predict, report, serve
+from bertmasker_plugin.commands import (
+    configs,
+    experiment,
+    export,
+    fit,
+    inspect,
+    predict,
+    report,
+    serve,
+)
 from bertmasker_plugin.errors import InputError
 
 
@@ -16,7 +25,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=__version__)
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (inspect, fit, predict, report, serve, configs):
+    for command in (inspect, fit, predict, report, serve, export, experiment, configs):
         command.add_parser(subparsers)
     args = parser.parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):

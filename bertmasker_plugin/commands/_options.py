@@ -1,6 +1,10 @@
-"""Options that several subcommands share."""
+"""What several subcommands share."""
 
 import argparse
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,13 +13,17 @@ from bertmasker_plugin.errors import InputError
 if TYPE_CHECKING:
     from bertmasker_plugin.text.tables.columns import Options
 
+_QUIET = {"ALLENNLP_LOG_LEVEL": "WARNING", "TQDM_DISABLE": "1", "TRANSFORMERS_VERBOSITY": "error"}
+
 
 def subcommand(subparsers: Any, name: str, summary: str) -> argparse.ArgumentParser:
     return subparsers.add_parser(name, help=summary, description=summary)
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", type=Path, help="a model.tar.gz, or the folder that holds it")
+    parser.add_argument(
+        "model", type=Path, help="a model.tar.gz, the folder that holds it, or an export"
+    )
 
 
 def add_files(parser: argparse.ArgumentParser, *, labels: bool = True) -> None:
@@ -75,3 +83,29 @@ def check_output(args: argparse.Namespace) -> None:
         raise InputError(f"{args.output} is a folder. Name a file.")
     if not args.force:
         raise InputError(f"{args.output} exists. Name another output, or add --force.")
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or not 0 < int(text) < 2**31:
+        raise argparse.ArgumentTypeError(f"give a whole number above 0, not {text!r}")
+    return int(text)
+
+
+@contextmanager
+def quiet_libraries() -> Iterator[None]:
+    """Their logs and bars would bury ours. They read these as they load."""
+    unset = {name: value for name, value in _QUIET.items() if name not in os.environ}
+    os.environ.update(unset)
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", category=FutureWarning)
+            yield
+    finally:
+        for name in unset:
+            del os.environ[name]
+
+
+def say(line: str) -> None:
+    from bertmasker_plugin.text.summary import printable
+
+    print(printable(line), flush=True)

@@ -1,21 +1,15 @@
 """`bertmasker fit`: from files of reviews to a model, its scores and a report."""
 
 import argparse
-import os
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bertmasker_plugin.commands import _options
+from bertmasker_plugin.text import WORD_LISTS
 
 if TYPE_CHECKING:
     from bertmasker_plugin.fitting.workspace import Workspace
     from bertmasker_plugin.text.reviews import Review
-
-_QUIET = {"ALLENNLP_LOG_LEVEL": "WARNING", "TQDM_DISABLE": "1", "TRANSFORMERS_VERBOSITY": "error"}
-_WORD_LISTS = ("stop_words", "sentiment_words", "negations", "intensifiers")
 
 
 def add_parser(subparsers: Any) -> None:
@@ -32,22 +26,21 @@ def add_parser(subparsers: Any) -> None:
         "--from", dest="start_from", type=Path, metavar="MODEL", help="go on from a trained model"
     )
     group.add_argument("--encoder", help="a name on Hugging Face, or a folder")
-    group.add_argument("--epochs", type=_positive, help="by default, more for fewer rows")
-    group.add_argument("--max-pieces", type=_positive, metavar="N", help="read of each text")
+    group.add_argument("--epochs", type=_options.positive, help="by default, more for fewer rows")
+    group.add_argument(
+        "--max-pieces", type=_options.positive, metavar="N", help="read of each text"
+    )
     group.add_argument("--mask-rate", type=float, metavar="SHARE", help="of all words")
-    group.add_argument("--seed", type=_positive, default=13, help="default: %(default)s")
+    group.add_argument(
+        "--fast", action="store_true", help="read the masked text with two layers, in half the time"
+    )
+    group.add_argument("--seed", type=_options.positive, default=13, help="default: %(default)s")
     group = parser.add_argument_group(
         "words that are never masked", "A list is a file, a name such as spacy:de, or `none`."
     )
-    for name in _WORD_LISTS:
+    for name in WORD_LISTS:
         group.add_argument(f"--{name.replace('_', '-')}", metavar="LIST")
     parser.set_defaults(run=run)
-
-
-def _positive(text: str) -> int:
-    if not text.isdecimal() or not 0 < int(text) < 2**31:
-        raise argparse.ArgumentTypeError(f"give a whole number above 0, not {text!r}")
-    return int(text)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -61,44 +54,27 @@ def run(args: argparse.Namespace) -> None:
         print(as_text(summary, files.notes.as_lines()), end="\n\n", flush=True)
         reviews = [row.review for row in files.rows()]
 
-    with _quiet_libraries():
+    with _options.quiet_libraries():
         _train(args, reviews, workspace)
-
-
-@contextmanager
-def _quiet_libraries() -> Iterator[None]:
-    """Their logs and bars would bury ours. They read these as they load."""
-    unset = {name: value for name, value in _QUIET.items() if name not in os.environ}
-    os.environ.update(unset)
-    try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", category=FutureWarning)
-            yield
-    finally:
-        for name in unset:
-            del os.environ[name]
 
 
 def _train(args: argparse.Namespace, reviews: list["Review"], workspace: "Workspace") -> None:
     from bertmasker_plugin.analysis.scores import as_lines
     from bertmasker_plugin.fitting.recipe import Choices
     from bertmasker_plugin.fitting.training import calibration_sentence, fit
-    from bertmasker_plugin.text.summary import printable
 
-    def say(line: str) -> None:
-        print(printable(line), flush=True)
-
-    lists = {name: getattr(args, name) for name in _WORD_LISTS if getattr(args, name) is not None}
+    lists = {name: getattr(args, name) for name in WORD_LISTS if getattr(args, name) is not None}
     choices = Choices(
         encoder=args.encoder,
         epochs=args.epochs,
         max_pieces=args.max_pieces,
         mask_rate=args.mask_rate,
         seed=args.seed,
+        fast=args.fast,
         start_from=args.start_from,
         word_lists={name: None if value == "none" else value for name, value in lists.items()},
     )
-    metrics = fit(reviews, workspace, choices, say)
+    metrics = fit(reviews, workspace, choices, _options.say)
     for line in ("", *as_lines(metrics["test"]), calibration_sentence(metrics), ""):
-        say(line)
-    say(f"Wrote {workspace.model}, {workspace.metrics} and {workspace.report}")
+        _options.say(line)
+    _options.say(f"Wrote {workspace.model}, {workspace.metrics} and {workspace.report}")

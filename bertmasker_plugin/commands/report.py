@@ -3,6 +3,7 @@
 import argparse
 import random
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from bertmasker_plugin.commands import _options
@@ -16,6 +17,7 @@ def add_parser(subparsers: Any) -> None:
     _options.add_model(parser)
     _options.add_files(parser)
     _options.add_output(parser, "an .html file")
+    parser.add_argument("--figures", type=Path, metavar="DIR", help="write its figures as images")
     parser.set_defaults(run=run)
 
 
@@ -25,6 +27,10 @@ def run(args: argparse.Namespace) -> None:
     from bertmasker_plugin.text.summary import as_text, printable, summarise
 
     _options.check_output(args)
+    if args.figures and args.figures.is_file():
+        raise InputError(f"{args.figures} is a file. Give --figures a folder.")
+    if args.figures and any(args.figures.glob("figure[34]*")) and not args.force:
+        raise InputError(f"{args.figures} holds figures. Name another folder, or add --force.")
     with open_reviews(args.files, _options.reading_options(args)) as files:
         summary = summarise(files, english=False)
         print(as_text(summary, files.notes.as_lines()), end="\n\n", flush=True)
@@ -53,5 +59,12 @@ def run(args: argparse.Namespace) -> None:
     if len(reviews) < total:
         remarks.append(f"This page rests on {len(reviews):,} rows, drawn at random from {total:,}.")
     explain = partial(model.predict_reviews, contributions=True)
-    write_whole(args.output, build_report(cases, explain, scores=scores, remarks=remarks))
+    report = build_report(cases, explain, scores=scores, remarks=remarks)
+    write_whole(args.output, report.page)
     print(*map(printable, [*remarks, f"Wrote {args.output}"]), sep="\n")
+    if args.figures:
+        images = report.figures()
+        for name, content in images.items():
+            write_whole(args.figures / name, content)
+        why = "" if images else ": this model masks nothing"
+        _options.say(f"Wrote {len(images)} images to {args.figures}{why}")

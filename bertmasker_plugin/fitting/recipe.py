@@ -14,16 +14,16 @@ from _jsonnet import evaluate_snippet
 
 from bertmasker_plugin._archives import Archive
 from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.text import WORD_LISTS
 from bertmasker_plugin.text.splits import Splits
 
-_BATCH = 16
 _WANTED_STEPS, _MOST_EPOCHS = 300, 8
 _MOST_DOMAINS = 200
 # Enough to count words by. More would only slow the start.
 _UNLABELLED_ROWS = 50_000
 _IMBALANCE = 1.5
-_WORD_LISTS = ("stop_words", "sentiment_words", "negations", "intensifiers")
-_READ_ALIKE = ("encoder", "max_pieces", "truncation", "protect_punctuation", *_WORD_LISTS)
+_FAST_LAYERS = 2
+_READ_ALIKE = ("encoder", "max_pieces", "truncation", "protect_punctuation", *WORD_LISTS)
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,7 @@ class Choices:
     max_pieces: int | None = None
     mask_rate: float | None = None
     seed: int = 13
+    fast: bool = False
     start_from: Path | None = None
     word_lists: Mapping[str, str | None] = field(default_factory=dict)
 
@@ -60,6 +61,8 @@ def choose_config(
     for reader in readers:
         reader.update(choices.word_lists)
         reader["max_pieces"] = choices.max_pieces or reader.get("max_pieces", 128)
+    if masks and choices.fast:
+        config["model"]["second_pass_layers"] = _FAST_LAYERS
     if masks and choices.mask_rate is not None:
         config["model"]["shared_gate"] = _with_rate(config["model"].get("shared_gate"), choices)
 
@@ -104,6 +107,8 @@ def _recipe(name: str, size: str, choices: Choices) -> dict[str, Any]:
 def _go_on_from(start: Archive, config: dict[str, Any], choices: Choices) -> None:
     if choices.encoder is not None:
         raise InputError("--from keeps that model's encoder. Leave out --encoder.")
+    if start.model_settings["type"] not in ("bertmasker", "pooled"):
+        raise InputError("--from takes a model of `fit`, or of its recipes, and not a baseline.")
     config["model"] = start.model_settings | {"held_out_domain": None}
     if config["model"]["type"] == "bertmasker":
         config["model"] |= {"domain_steps": 0, "sentiment_steps": 0}
@@ -116,8 +121,8 @@ def _go_on_from(start: Archive, config: dict[str, Any], choices: Choices) -> Non
         )
     known = {"labels": start.model.labels, "domain_labels": start.model.domains}
     config["vocabulary"] = {"tokens_to_add": {key: names for key, names in known.items() if names}}
-    start_from = str(Path(choices.start_from or "").resolve())
-    config["trainer"]["callbacks"] = [{"type": "bertmasker", "start_from": start_from}]
+    archive = str(Path(choices.start_from or "").resolve())
+    config["trainer"]["callbacks"].insert(0, {"type": "start_from", "archive": archive})
 
 
 def _with_rate(gate: Any, choices: Choices) -> dict[str, Any]:
@@ -128,7 +133,7 @@ def _with_rate(gate: Any, choices: Choices) -> dict[str, Any]:
 
 def _scale(config: dict[str, Any], rows: int, epochs: int | None, *, least: int) -> int:
     """Sets the length of the run and its warm-up. Returns the epochs."""
-    batches = math.ceil(rows / _BATCH)
+    batches = math.ceil(rows / config["data_loader"]["batch_size"])
     enough = min(math.ceil(_WANTED_STEPS / batches), _MOST_EPOCHS)
     trainer = config["trainer"]
     trainer["num_epochs"] = epochs or max(enough, least)

@@ -16,7 +16,7 @@ from allennlp.commands.train import train_model
 from allennlp.common import Params
 from allennlp.models.archival import archive_model
 
-from bertmasker_plugin import _assets, callbacks, checkpoints, loader  # noqa: F401 (registers them)
+from bertmasker_plugin import _assets, callbacks, checkpoints, loader, optimizers  # noqa: F401
 from bertmasker_plugin._archives import open_archive, unpacked
 from bertmasker_plugin._loading import load_for_files
 from bertmasker_plugin.analysis import calibration, scores
@@ -83,7 +83,7 @@ def fit(
         partial(predict, contributions=True),
         scores=metrics["test"],
         remarks=remarks,
-    )
+    ).page
     with whole_file(workspace.model) as path:
         shutil.copyfile(ready, path)
     write_whole(workspace.metrics, (json.dumps(metrics, indent=2) + "\n").encode())

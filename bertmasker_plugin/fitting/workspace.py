@@ -23,6 +23,7 @@ class Workspace:
         self.run = folder / "unfinished-run"
         """AllenNLP's serialization folder. It is removed when all else is written."""
         self._recover = recover
+        self._replaced: dict[Path, bytes] = {}
 
         if folder.exists() and not folder.is_dir():
             raise InputError(f"{folder} is a file. Name a folder.")
@@ -46,16 +47,20 @@ class Workspace:
                     )
         elif self.run.exists():
             shutil.rmtree(self.run)
+        if self.model.exists():
+            self._replaced = {path: path.read_bytes() for path in contents if path.is_file()}
         write_whole(self.run / "config.json", contents[self.config])
         for path, content in contents.items():
             write_whole(path, content)
 
     def discard_if_untrained(self) -> None:
-        """A mistyped option should leave no run to be forced aside."""
+        """A mistyped option should leave no run to be forced aside, and an old one whole."""
         if not any(self.run.glob("model_state_*.th")):
             shutil.rmtree(self.run, ignore_errors=True)
-            if not self.model.exists():
-                for path in (self.config, *self.splits.values()):
+            for path in (self.config, *self.splits.values()):
+                if path in self._replaced:
+                    write_whole(path, self._replaced[path])
+                else:
                     path.unlink(missing_ok=True)
 
 

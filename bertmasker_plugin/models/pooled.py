@@ -9,14 +9,14 @@ from allennlp.data import Vocabulary
 from allennlp.models import Model
 from torch import Tensor
 
-from bertmasker_plugin.models._base import ReviewModel
+from bertmasker_plugin.models._encoded import EncoderModel
 from bertmasker_plugin.nn.inputs import Inputs
 from bertmasker_plugin.nn.layers import MLP
 from bertmasker_plugin.nn.objective import cross_entropy
 
 
 @Model.register("pooled")
-class Pooled(ReviewModel):
+class Pooled(EncoderModel):
     """One pass, and BertMasker's classifier on [CLS]. Domains serve only the metrics."""
 
     def __init__(self, vocab: Vocabulary, hidden_size: int = 200, **kwargs: Any) -> None:
@@ -39,5 +39,9 @@ class Pooled(ReviewModel):
             "probs": self._probs(logits),
         }
 
+    def _predict(self, text: dict[str, Tensor], domain: Tensor) -> dict[str, Tensor]:
+        logits = self._classify(Inputs(**text, domain=domain), self.encoder.embed(text["ids"]))
+        return {"probs": self._probs(logits)}
+
     def _classify(self, inputs: Inputs, embeddings: Tensor) -> Tensor:
-        return self.head(self.encoder(embeddings, inputs.present)[:, 0])
+        return self.head(self.encoder(embeddings, inputs.present, only_first=True)[:, 0])

@@ -12,7 +12,7 @@ from copy import deepcopy
 import torch
 from torch import Tensor, nn
 
-from bertmasker_plugin.nn.counting import SMOOTHING, CountingGate, Words
+from bertmasker_plugin.nn.counting import SMOOTHING, CountingGate, Words, evidence
 from bertmasker_plugin.nn.layers import MLP
 from bertmasker_plugin.nn.naive_bayes import NaiveBayes
 from bertmasker_plugin.nn.word_counts import CountedText, shares, unevenness
@@ -44,14 +44,10 @@ class ContextualGate(CountingGate):
         # Shape: (batch, places, domains)
         counts = self.counts.in_other_texts(rows, words.counted_in)
         spread = shares(counts, SMOOTHING)
-        evidence = (spread * spread.size(-1)).log()
-        # Shape: (batch, places, places)
-        same = (words.key.unsqueeze(2) == words.key.unsqueeze(1)) & words.starts.unsqueeze(1)
-        first = words.starts & ~same.tril(diagonal=-1).any(dim=-1)
-        repeats = same.sum(dim=-1).clamp(min=1).float()
-        length = words.starts.sum(dim=1, keepdim=True).clamp(min=1).float()
+        hints, length = evidence(spread), words.length()
+        first, repeats = words.repeats()
         # The domain by the text's other words. Shape: (batch, places, domains)
-        others = (evidence * first.unsqueeze(-1)).sum(dim=1, keepdim=True) - evidence
+        others = (hints * first.unsqueeze(-1)).sum(dim=1, keepdim=True) - hints
         context = (2 * others / length.sqrt().unsqueeze(-1)).softmax(dim=-1)
 
         uneven, support = unevenness(spread), counts.sum(dim=-1)
@@ -64,7 +60,7 @@ class ContextualGate(CountingGate):
             self.counts.polarity[rows].clamp(min=0).sqrt() * 4,
             repeats.log(),
             (length.log() - 4).expand_as(repeats),
-            (context * evidence).sum(dim=-1),
+            (context * hints).sum(dim=-1),
             (context * spread).sum(dim=-1) * 4,
             context.amax(dim=-1),
         ]

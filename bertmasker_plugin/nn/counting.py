@@ -30,6 +30,22 @@ class Words(NamedTuple):
     maskable: Tensor
     counted_in: Tensor
 
+    def length(self) -> Tensor:
+        """In words, and at least 1. Shape: (batch, 1)"""
+        return self.starts.sum(dim=1, keepdim=True).clamp(min=1).float()
+
+    def repeats(self) -> tuple[Tensor, Tensor]:
+        """Whether this is the word's first place in the text, and how often the text holds it."""
+        # Shape: (batch, places, places)
+        same = ((self.key.unsqueeze(2) == self.key.unsqueeze(1)) & self.starts.unsqueeze(1)).float()
+        first = self.starts & (same.tril(diagonal=-1).sum(dim=-1) == 0)
+        return first, same.sum(dim=-1).clamp(min=1)
+
+
+def evidence(spread: Tensor) -> Tensor:
+    """How much a word speaks for each domain: 0 for one that is spread evenly."""
+    return (spread * spread.size(-1)).log()
+
 
 def affinity(counts: Tensor) -> Tensor:
     """max P(domain | word), scaled to 0 as P nears the uniform. (..., domains) -> (...)"""
@@ -68,11 +84,21 @@ class CountingGate(nn.Module):
         scores = [self._allowed_scores(words)[words.starts] for words in self._batches(texts)]
         self.threshold.fill_(_threshold(torch.cat(scores), self._mask_rate))
 
-    def forward(self, states: Tensor, descriptor: Tensor, inputs: Inputs) -> Mask:
-        counted_in = inputs.domain if self.training else torch.full_like(inputs.domain, -1)
-        words = Words(inputs.word_key, inputs.word_starts, inputs.maskable, counted_in)
-        chosen = (self._allowed_scores(words) > self.threshold).float()
+    def forward(self, states: Tensor | None, descriptor: Tensor | None, inputs: Inputs) -> Mask:
+        chosen = (self._allowed_scores(self._words(inputs)) > self.threshold).float()
         return Mask(chosen, chosen)
+
+    def domain_evidence(self, inputs: Inputs) -> Tensor:
+        """Naive Bayes logits, tempered by the text's length. Shape: (batch, domains)"""
+        words = self._words(inputs)
+        counts = self.counts.in_other_texts(self.counts.rows(words.key), words.counted_in)
+        first, _ = words.repeats()
+        total = (evidence(shares(counts, SMOOTHING)) * first.unsqueeze(-1)).sum(dim=1)
+        return 2 * total / words.length().sqrt()
+
+    def _words(self, inputs: Inputs) -> Words:
+        counted_in = inputs.domain if self.training else torch.full_like(inputs.domain, -1)
+        return Words(inputs.word_key, inputs.word_starts, inputs.maskable, counted_in)
 
     def _learn(self, texts: Sequence[CountedText]) -> None:
         """Counting has nothing more to learn."""

@@ -6,6 +6,8 @@ import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
+from bertmasker_plugin.nn import bert_layers
+
 
 class Encoder(nn.Module):
     """Equation 1, from embeddings: piece ids would cut the gate's gradient."""
@@ -32,6 +34,7 @@ class Encoder(nn.Module):
         self.mask_id = mask_id
         self._frozen = frozen
         self._bf16 = bf16
+        self._fast = bert_layers.supports(transformer.config)
         self.train()
 
     def train(self, mode: bool = True) -> "Encoder":
@@ -54,19 +57,30 @@ class Encoder(nn.Module):
         weight = chosen.unsqueeze(-1)
         return (1 - weight) * embeddings + weight * self.table[self.mask_id]
 
-    def forward(self, embeddings: Tensor, present: Tensor, layers: int | None = None) -> Tensor:
+    def forward(
+        self,
+        embeddings: Tensor,
+        present: Tensor,
+        layers: int | None = None,
+        *,
+        only_first: bool = False,
+    ) -> Tensor:
         """(batch, pieces, hidden) -> the same shape, in fp32 whatever the precision inside.
 
-        With `layers`, only that many of the lowest run.
+        With `layers`, only that many of the lowest run. `only_first` gives [CLS] alone.
         """
-        transformer = self.transformer
-        if layers is not None:
-            transformer = _shortened(transformer, self._stack.split("."), layers)
         # Evaluation stays in fp32, so that a score does not depend on the setting.
         half = self._bf16 and self.training
         with torch.autocast(embeddings.device.type, dtype=torch.bfloat16, enabled=half):
+            if self._fast:
+                stack = list(self.transformer.encoder.layer)[:layers]
+                states = self.transformer.embeddings(inputs_embeds=embeddings)
+                return bert_layers.run(stack, states, present, only_first=only_first).float()
+            transformer = self.transformer
+            if layers is not None:
+                transformer = _shortened(transformer, self._stack.split("."), layers)
             output = transformer(inputs_embeds=embeddings, attention_mask=present.long())
-        return output.last_hidden_state.float()
+        return output.last_hidden_state[:, : 1 if only_first else None].float()
 
 
 def _find_stack(transformer: PreTrainedModel) -> str:

@@ -1,5 +1,6 @@
 """Small layers that the equations share."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import torch
@@ -28,3 +29,10 @@ class _Reverse(torch.autograd.Function):
 def reverse_gradient(features: Tensor) -> Tensor:
     """Equation 10: the identity, with the sign of its gradient flipped."""
     return _Reverse.apply(features)
+
+
+def resize_buffers(module: nn.Module, state: Mapping[str, Tensor], prefix: str) -> None:
+    """Before loading, for tables whose size is known only from the saved ones."""
+    for name, table in module.named_buffers():
+        if prefix + name in state:
+            setattr(module, name, table.new_empty(state[prefix + name].shape))

@@ -80,9 +80,13 @@ class TopWordsGate(GumbelGate):
         scores = scores - mean
         if self.training:
             scores = scores + torch.rand_like(scores).logit(eps=1e-6)
-        order = scores.masked_fill(~free, float("-inf")).sort(dim=1, descending=True, stable=True)
+        # Whether piece j ranks before piece i, the earlier winning a tie. Shape: (batch, i, j)
+        places = torch.arange(scores.size(1), device=scores.device)
+        own, other = scores.unsqueeze(2), scores.unsqueeze(1)
+        before = (other > own) | ((other == own) & (places < places.unsqueeze(1)))
+        rank = (before & free.unsqueeze(1)).sum(dim=2)
         wanted = (self._mask_rate * starts.sum(dim=1, keepdim=True)).round().clamp(min=1)
-        chosen = (free & (order.indices.argsort(dim=1) < wanted)).float()
+        chosen = (free & (rank < wanted)).float()
         if self.training:
             soft = (scores / self._temperature).sigmoid()
             chosen = chosen + (soft - soft.detach())

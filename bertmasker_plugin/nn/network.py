@@ -6,6 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from bertmasker_plugin.nn.counting import CountingGate
 from bertmasker_plugin.nn.descriptors import DescriptorMixture, DomainDescriptors
 from bertmasker_plugin.nn.encoder import Encoder
 from bertmasker_plugin.nn.inputs import Inputs
@@ -14,22 +15,27 @@ from bertmasker_plugin.nn.masked_language import MaskedLanguage
 from bertmasker_plugin.nn.masking import GateSettings, GumbelGate, Mask
 from bertmasker_plugin.nn.pooling import attend, domain_clue
 
+GateBuilder = Callable[[GateSettings], nn.Module | None]
+
 
 class Logits(NamedTuple):
-    """The five classifiers. Shape: (batch, domains) for the first two, else (batch, classes)."""
+    """The five classifiers, or None for those of an ablated part.
 
-    shared_domain: Tensor
-    private_domain: Tensor
+    Shape: (batch, domains) for the first two, else (batch, classes).
+    """
+
+    shared_domain: Tensor | None
+    private_domain: Tensor | None
     sentiment: Tensor
-    shared_sentiment: Tensor
-    private_sentiment: Tensor
+    shared_sentiment: Tensor | None
+    private_sentiment: Tensor | None
 
 
 class NetworkOutput(NamedTuple):
     logits: Logits
-    shared_mask: Mask
-    private_mask: Mask
-    attention: Tensor
+    shared_mask: Mask | None
+    private_mask: Mask | None
+    attention: Tensor | None
     inferred_domain: Tensor | None
     """Logits of shape (batch, domains), if the network infers the domain."""
     language_loss: Tensor | None
@@ -46,86 +52,122 @@ class Network(nn.Module):
         descriptor_size: int,
         hidden_size: int,
         temperature: float,
-        shared_gate: Callable[[GateSettings], nn.Module] = GumbelGate,
-        private_gate: Callable[[GateSettings], nn.Module] = GumbelGate,
+        shared_gate: GateBuilder = GumbelGate,
+        private_gate: GateBuilder = GumbelGate,
+        shared_part: bool = True,
+        private_part: bool = True,
         first_pass_layers: int | None = None,
+        second_pass_layers: int | None = None,
         infer_domain: bool = False,
         language_head: MaskedLanguage | None = None,
     ) -> None:
-        """The defaults give the paper's network."""
+        """The defaults give the paper's network. What a setting leaves unused is not built."""
         super().__init__()
         width = encoder.output_size
         sizes = dict(state_size=width, descriptor_size=descriptor_size, hidden_size=hidden_size)
         settings = GateSettings(width, descriptor_size, hidden_size, temperature, num_domains)
 
-        def head(input_size: int, output_size: int) -> MLP:
+        def head(output_size: int, input_size: int = width) -> MLP:
             return MLP(input_size=input_size, hidden_size=hidden_size, output_size=output_size)
 
         self.encoder = encoder
-        self.descriptors = DomainDescriptors(num_domains=num_domains, size=descriptor_size)
-        self.mixture = DescriptorMixture(**sizes)
-        self.shared_gate = shared_gate(settings)
-        self.private_gate = private_gate(settings)
-        self.shared_domain_head = head(width, num_domains)
-        self.private_domain_head = head(width, num_domains)
-        self.sentiment_head = head(2 * width, num_classes)
-        self.shared_sentiment_head = head(width, num_classes)
-        self.private_sentiment_head = head(width, num_classes)
-        self.domain_guesser = head(width, num_domains) if infer_domain else None
+        descriptors = DomainDescriptors(num_domains=num_domains, size=descriptor_size)
+        mixture = DescriptorMixture(**sizes)
+        shared = shared_gate(settings) if shared_part else None
+        private = private_gate(settings) if private_part else None
+        self.descriptors = descriptors if _reads_states(shared) or _reads_states(private) else None
+        self.mixture = mixture if _reads_states(private) else None
+        self.shared_gate, self.private_gate = shared, private
+        self.shared_domain_head = head(num_domains) if shared_part else None
+        self.private_domain_head = head(num_domains) if private_part else None
+        self.sentiment_head = head(num_classes, (shared_part + private_part) * width)
+        self.shared_sentiment_head = head(num_classes) if shared_part else None
+        self.private_sentiment_head = head(num_classes) if private_part else None
+        self.domain_guesser = head(num_domains) if infer_domain else None
         self.language_head = language_head
-        self._first_pass_layers = first_pass_layers
+        self._shared_part, self._private_part = shared_part, private_part
+        self._needs_first_pass = private_part or infer_domain or _reads_states(shared)
+        self._first_pass_layers, self._second_pass_layers = first_pass_layers, second_pass_layers
+
+    @property
+    def counting_gates(self) -> list[CountingGate]:
+        return [g for g in (self.shared_gate, self.private_gate) if isinstance(g, CountingGate)]
 
     def forward(self, inputs: Inputs, embeddings: Tensor | None = None) -> NetworkOutput:
         """`embeddings` stands in for those of `inputs.ids`."""
-        present = inputs.present
         if embeddings is None:
             embeddings = self.encoder.embed(inputs.ids)
-        # Equation 1. Shape: (batch, pieces, hidden)
-        states = self.encoder(embeddings, present, self._first_pass_layers)
-        guess = self._guess_domain(states, present)
-        # Shape: (batch, descriptor)
-        descriptor = self.descriptors(inputs.domain, guess)
+        states = guess = descriptor = mixture = None
+        if self._needs_first_pass:
+            # Equation 1. Shape: (batch, pieces, hidden)
+            states = self.encoder(embeddings, inputs.present, self._first_pass_layers)
+            guess = self._guess_domain(states, inputs)
+            if self.descriptors is not None:
+                # Shape: (batch, descriptor)
+                descriptor = self.descriptors(inputs.domain, guess)
+                if self.mixture is not None:
+                    # Equations 5 to 9. Shape: (batch, descriptor)
+                    mixture = self.mixture(states[:, 0], descriptor, self.descriptors.table)
 
-        # Equations 2 to 4.
-        shared_mask = self.shared_gate(states, descriptor, inputs)
-        # Equations 5 to 9, then 2 to 4 with the mixture.
-        mixture = self.mixture(states[:, 0], descriptor, self.descriptors.table)
-        private_mask = self.private_gate(states, mixture, inputs)
+        # Equations 2 to 4, with the descriptor and with the mixture.
+        shared_mask = self.shared_gate and self.shared_gate(states, descriptor, inputs)
+        private_mask = self.private_gate and self.private_gate(states, mixture, inputs)
 
-        # Section 3.4: the second pass. Shape: (batch, hidden)
-        shared, language_loss = self._second_pass(embeddings, shared_mask.chosen, inputs)
+        shared = private = clue = attention = language_loss = None
+        if self._shared_part:
+            # Section 3.4. Shape: (batch, hidden)
+            shared, language_loss = self._second_pass(embeddings, states, shared_mask, inputs)
+        if self._private_part and states is not None:
+            # Equations 14 to 17. Shape: (batch, hidden)
+            chosen = private_mask.chosen if private_mask else (inputs.word_key > 0).float()
+            clue = domain_clue(states, chosen)
+            private, attention = attend(states, clue, inputs.present)
 
-        # Equations 14 to 17. Shape: (batch, hidden)
-        clue = domain_clue(states, private_mask.chosen)
-        private, attention = attend(states, clue, present)
-
+        both = torch.cat([part for part in (shared, private) if part is not None], dim=-1)
         logits = Logits(
             # Equations 10 and 11.
-            shared_domain=self.shared_domain_head(reverse_gradient(shared)),
+            shared_domain=_apply(self.shared_domain_head, _apply(reverse_gradient, shared)),
             # Equation 11 on the clue.
-            private_domain=self.private_domain_head(clue),
+            private_domain=_apply(self.private_domain_head, clue),
             # Equations 18 and 19.
-            sentiment=self.sentiment_head(torch.cat([shared, private], dim=-1)),
+            sentiment=self.sentiment_head(both),
             # Equation 19 on each part alone.
-            shared_sentiment=self.shared_sentiment_head(shared),
-            private_sentiment=self.private_sentiment_head(private),
+            shared_sentiment=_apply(self.shared_sentiment_head, shared),
+            private_sentiment=_apply(self.private_sentiment_head, private),
         )
         return NetworkOutput(logits, shared_mask, private_mask, attention, guess, language_loss)
 
     def _second_pass(
-        self, embeddings: Tensor, chosen: Tensor, inputs: Inputs
+        self, embeddings: Tensor, first: Tensor | None, mask: Mask | None, inputs: Inputs
     ) -> tuple[Tensor, Tensor | None]:
-        encoder, head = self.encoder, self.language_head
+        """[CLS] of the masked text, and the masked-language loss."""
+        encoder, head, layers = self.encoder, self.language_head, self._second_pass_layers
+        chosen = mask.chosen if mask else torch.zeros_like(embeddings[..., 0])
         if head is None or not self.training:
-            return encoder(encoder.substitute_mask(embeddings, chosen), inputs.present)[:, 0], None
+            if mask is None and first is not None and layers == self._first_pass_layers:
+                return first[:, 0], None
+            masked = encoder.substitute_mask(embeddings, chosen)
+            return encoder(masked, inputs.present, layers, only_first=True)[:, 0], None
         # To predict the gate's words would teach the shared part the domain again.
         allowed = (inputs.word_key > 0) & (chosen == 0)
         ids, targets = head.corrupt(inputs.ids, allowed, mask_id=encoder.mask_id)
-        states = encoder(encoder.substitute_mask(encoder.embed(ids), chosen), inputs.present)
+        masked = encoder.substitute_mask(encoder.embed(ids), chosen)
+        states = encoder(masked, inputs.present, layers)
         return states[:, 0], head(states[targets], encoder.table, inputs.ids[targets])
 
-    def _guess_domain(self, states: Tensor, present: Tensor) -> Tensor | None:
+    def _guess_domain(self, states: Tensor, inputs: Inputs) -> Tensor | None:
         if self.domain_guesser is None:
             return None
         # Detached, so that the encoder is not rewarded for the domain that the adversary removes.
-        return self.domain_guesser(domain_clue(states.detach(), present.float()))
+        logits = self.domain_guesser(domain_clue(states.detach(), inputs.present.float()))
+        # The head corrects the word counts, which know the domains before a short run has.
+        gates = self.counting_gates
+        return logits + gates[0].domain_evidence(inputs) if gates else logits
+
+
+def _reads_states(gate: nn.Module | None) -> bool:
+    return gate is not None and not isinstance(gate, CountingGate)
+
+
+def _apply(layer: Callable[[Tensor], Tensor] | None, features: Tensor | None) -> Tensor | None:
+    return None if layer is None or features is None else layer(features)

@@ -36,6 +36,7 @@ def compute_losses(
         if name in DOMAIN_LOSSES
         else cross_entropy(scores, label, class_weights)
         for name, scores in logits._asdict().items()
+        if scores is not None
     }
 
 

@@ -1,6 +1,8 @@
 """The three training phases of section 4.2."""
 
+from collections.abc import MutableMapping
 from enum import Enum
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -15,21 +17,28 @@ class Phase(Enum):
 class Schedule(nn.Module):
     """Domain losses first, then sentiment losses, then both."""
 
-    step: Tensor
-
     def __init__(self, *, domain_steps: int, sentiment_steps: int) -> None:
         super().__init__()
         self.domain_steps = domain_steps
         self.sentiment_steps = sentiment_steps
-        # Saved with the weights, because the trainer's own count restarts at 0 on recovery.
-        self.register_buffer("step", torch.zeros((), dtype=torch.long))
+        # A plain number, so that no step waits for a GPU to read it.
+        self.step = 0
 
     @property
     def phase(self) -> Phase:
-        step = int(self.step)
-        if step < self.domain_steps:
+        if self.step < self.domain_steps:
             return Phase.DOMAIN
-        return Phase.SENTIMENT if step < self.domain_steps + self.sentiment_steps else Phase.JOINT
+        joint = self.step >= self.domain_steps + self.sentiment_steps
+        return Phase.JOINT if joint else Phase.SENTIMENT
 
     def advance(self) -> None:
         self.step += 1
+
+    def _save_to_state_dict(self, state: Any, prefix: str, keep_vars: bool) -> None:
+        # Saved with the weights, because the trainer's own count restarts at 0 on recovery.
+        state[f"{prefix}step"] = torch.tensor(self.step)
+
+    def _load_from_state_dict(
+        self, state: MutableMapping[str, Tensor], prefix: str, *args: Any
+    ) -> None:
+        self.step = int(state.get(f"{prefix}step", self.step))

@@ -1,11 +1,14 @@
 """How many training texts of each domain hold each word."""
 
+import math
 from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
+
+from bertmasker_plugin.nn.layers import resize_buffers
 
 # Strong, so that only a word seen often can count as polar.
 _LABEL_SMOOTHING = 5.0
@@ -72,10 +75,7 @@ class WordCounts(nn.Module):
         return (self.by_domain[rows] - own.float()).clamp(min=0) * _equalising(self.texts)
 
     def _load_from_state_dict(self, state: Mapping[str, Tensor], prefix: str, *args: Any) -> None:
-        # The number of words is known only from the saved tables.
-        for name, table in self.named_buffers():
-            if prefix + name in state:
-                setattr(self, name, table.new_empty(state[prefix + name].shape))
+        resize_buffers(self, state, prefix)
         super()._load_from_state_dict(state, prefix, *args)
 
 
@@ -91,4 +91,4 @@ def shares(counts: Tensor, smoothing: float) -> Tensor:
 def unevenness(shares: Tensor) -> Tensor:
     """0 for the uniform distribution, 1 for a certain one. (..., groups) -> (...)"""
     entropy = -(shares * shares.log()).sum(dim=-1)
-    return 1 - entropy / shares.new_tensor(shares.size(-1)).log()
+    return 1 - entropy / math.log(shares.size(-1))

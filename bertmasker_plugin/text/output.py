@@ -79,18 +79,19 @@ def _write_json(path: Path, columns: list[str], lines: _Lines) -> None:
             file.write(json.dumps(_plain(cells)) + "\n")
 
 
-def _write_csv(path: Path, columns: list[str], lines: _Lines) -> None:
-    def inert(value: Any) -> Any:
-        """An apostrophe keeps a spreadsheet from running the cell as a formula."""
-        cell = _cell(value)
-        risky = isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@"))
-        return f"'{cell}" if risky and not _NUMBER.fullmatch(cell) else cell
+def csv_text(value: Any) -> Any:
+    """An apostrophe keeps a spreadsheet from running the cell as a formula."""
+    cell = _cell(value)
+    risky = isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@"))
+    return f"'{cell}" if risky and not _NUMBER.fullmatch(cell) else cell
 
+
+def _write_csv(path: Path, columns: list[str], lines: _Lines) -> None:
     # Without the byte-order mark, Excel reads a Windows code page.
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(map(inert, columns))
-        writer.writerows([inert(cells.get(name)) for name in columns] for _, cells in lines)
+        writer.writerow(map(csv_text, columns))
+        writer.writerows([csv_text(cells.get(name)) for name in columns] for _, cells in lines)
 
 
 def _write_xlsx(path: Path, columns: list[str], lines: _Lines) -> None:

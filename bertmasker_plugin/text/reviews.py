@@ -1,7 +1,7 @@
 """A review, and the rules for its text, label and domain."""
 
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,17 @@ import regex
 
 from bertmasker_plugin.errors import InputError
 
+NO_DOMAIN = "(no domain)"
+LABEL_WORDS = {
+    word: label
+    for label, words in {
+        "positive": "positive pos + true yes positiv positif positivo",
+        "negative": "negative neg false no negativ negatif n\u00e9gatif negativo",
+        "neutral": "neutral neu neutre neutro",
+    }.items()
+    for word in words.split()
+}
+_RARE_CLASS = 0.02
 _BINARY_LABELS = {0: "negative", 1: "positive"}
 _VISIBLE = regex.compile(r"[^\s\p{Cc}\p{Cf}]")
 _NOT_ALPHANUMERIC = regex.compile(r"\W+")
@@ -74,7 +85,8 @@ def parse_label(value: object) -> str | None:
         try:
             number = float(name)
         except ValueError:
-            return name.rstrip(".!") or name or None
+            name = name.rstrip(".!") or name
+            return LABEL_WORDS.get(name, name) or None
         # Any other number may be a star rating, where 1 would mean the opposite.
         if number in _BINARY_LABELS:
             return _BINARY_LABELS[int(number)]
@@ -82,3 +94,11 @@ def parse_label(value: object) -> str | None:
         f"the label {value!r:.40} is not usable. "
         'Write 0 (negative), 1 (positive), the name of a class such as "neutral", or null.'
     )
+
+
+def rare_label_warnings(rows: Mapping[str, int]) -> list[str]:
+    return [
+        f"Only {count} rows have the label {label!r}. Is it misspelt?"
+        for label, count in rows.items()
+        if count < _RARE_CLASS * max(rows.values())
+    ]

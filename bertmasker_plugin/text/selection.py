@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.text.reviews import Review, domain_key, text_key
 
 logger = logging.getLogger(__name__)
@@ -22,6 +23,17 @@ def without_copies_of(held_out: Iterable[Review], reviews: Iterable[Review]) -> 
         yield review
     if dropped:
         logger.warning("Left out %d unlabelled rows that copy a validation or test text.", dropped)
+
+
+def of_domain(reviews: Iterable[Review], name: str) -> Iterator[Review]:
+    key, seen = domain_key(name), set()
+    for review in reviews:
+        seen.add(own := domain_key(review.domain or ""))
+        if own == key:
+            yield review
+    if key not in seen:
+        known = ", ".join(sorted(seen - {""}))
+        raise InputError(f"only_domain {name!r} is not in the data. Choose one of: {known}.")
 
 
 def first_per_domain(

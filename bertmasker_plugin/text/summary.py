@@ -8,12 +8,11 @@ import regex
 
 from bertmasker_plugin.text import language
 from bertmasker_plugin.text.review_files import ReviewFiles, ReviewTable
-from bertmasker_plugin.text.reviews import Review, encodable, text_key
+from bertmasker_plugin.text.reviews import Review, encodable, rare_label_warnings, text_key
 
 _EXAMPLES = 3
 _LANGUAGE_SAMPLE = 500
 _NAMES_SHOWN = 20
-_RARE_CLASS = 0.02
 
 
 def summarise(files: ReviewFiles, *, english: bool = True) -> dict[str, Any]:
@@ -45,11 +44,7 @@ def summarise(files: ReviewFiles, *, english: bool = True) -> dict[str, Any]:
                 sample, stride = sample[::2], 2 * stride
 
     unlabelled, no_domain = labels.pop(None, 0), domains.pop(None, 0)
-    warnings = [
-        f"Only {count} rows have the label {label!r}. Is it misspelt?"
-        for label, count in labels.items()
-        if count < _RARE_CLASS * max(labels.values())
-    ]
+    warnings = rare_label_warnings(labels)
     if english and language.is_mostly_foreign(review.text for review in sample):
         warnings.append(language.WARNING)
     return {

@@ -15,6 +15,12 @@ ENCODERS = [
 ]
 
 
+def assert_same_states(ours, theirs, present):
+    """The second pass gives [CLS] alone."""
+    present, theirs = present[:, : ours.size(1)], theirs[:, : ours.size(1)]
+    torch.testing.assert_close(ours[present], theirs[present], atol=1e-4, rtol=1e-4)
+
+
 def build_on(encoder, **model):
     overrides = {f"model.{key}": value for key, value in model.items()}
     overrides |= {"model.encoder": encoder, "dataset_reader.encoder": encoder}
@@ -36,7 +42,7 @@ def test_second_pass_equals_the_stock_encoder_on_ids_with_mask_substituted(encod
         masked = ids.masked_fill(chosen, tokenizer.mask_token_id)
         for ours, given in zip(passes, (ids, masked), strict=True):
             theirs = stock(given, attention_mask=text["present"].long()).last_hidden_state
-            torch.testing.assert_close(ours[text["present"]], theirs[text["present"]])
+            assert_same_states(ours, theirs, text["present"])
 
 
 @pytest.mark.parametrize("frozen", [False, True])
@@ -64,7 +70,7 @@ def test_a_short_first_pass_and_a_partly_trained_encoder(encoder):
     ids = text["ids"].masked_fill(~text["present"], stock.config.pad_token_id)
     states = stock(ids, text["present"].long(), output_hidden_states=True).hidden_states
     for ours, theirs in zip(passes, (states[2], states[-1]), strict=True):
-        torch.testing.assert_close(ours[text["present"]], theirs[text["present"]])
+        assert_same_states(ours, theirs, text["present"])
     trained = [name for name, p in model.network.encoder.named_parameters() if p.requires_grad]
     assert trained
     assert all(f"layer.{len(states) - 2}." in name for name in trained)

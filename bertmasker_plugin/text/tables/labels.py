@@ -6,21 +6,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from bertmasker_plugin.errors import InputError
-from bertmasker_plugin.text.reviews import encodable
+from bertmasker_plugin.text.reviews import LABEL_WORDS, encodable
 from bertmasker_plugin.text.tables import names
 from bertmasker_plugin.text.tables.table import is_blank
 
 Value = float | str
 MOST_CLASSES = 50
-_WORDS = {
-    word: label
-    for label, words in {
-        "positive": "positive pos + true yes positiv positif positivo",
-        "negative": "negative neg false no negativ negatif n\u00e9gatif negativo",
-        "neutral": "neutral neu neutre neutro",
-    }.items()
-    for word in words.split()
-}
 _MISSING = {"na", "n/a", "#n/a", "nan", "null", "none", "-", "?", "\u2013", "\u2014", "\\n"}
 _NUMBER = re.compile(
     r"'?([-+]?\d{1,9}(?:[.,]\d*)?(?:e[-+]?\d\d?)?)"
@@ -42,7 +33,7 @@ def label_value(cell: Any) -> Value | None:
     if re.fullmatch("[\u2605\u2b50]{1,5}\u2606*", word):
         return _by_stars(len(word.rstrip("\u2606")))
     word = word.rstrip(".!") or word
-    return None if word in _MISSING else _WORDS.get(word, word)
+    return None if word in _MISSING else LABEL_WORDS.get(word, word)
 
 
 def is_sentiment(value: Value | None) -> bool:

@@ -1,0 +1,114 @@
+"""`bertmasker experiment`: trains what a table of the paper needs, and writes the table."""
+
+import argparse
+import re
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from bertmasker_plugin.commands import _options
+from bertmasker_plugin.errors import InputError
+
+if TYPE_CHECKING:
+    from bertmasker_plugin.experiments.plan import Plan
+
+_TABLES = ("table2", "table3", "table4", "table5", "table6")
+
+
+def add_parser(subparsers: Any) -> None:
+    parser = _options.subcommand(subparsers, "experiment", "Train for a table of the paper.")
+    add = parser.add_argument
+    add("tables", nargs="+", choices=[*_TABLES, "all"], metavar="TABLE", help="table2 to 6, or all")
+    add("-o", "--output", type=Path, default=Path("runs/paper"), help="default: %(default)s")
+    add("--size", choices=["full", "cpu", "quick"], default="full", help="default: %(default)s")
+    add("--seeds", type=_options.positive, nargs="+", default=[13], help="default: 13")
+    add("--targets", nargs="+", metavar="DOMAIN", help="the domains shown; default: all 16")
+    add("--rows", nargs="+", metavar="NAME", help="train only these rows")
+    add("--add", type=Path, nargs="+", default=[], metavar="CONFIG", help="more rows")
+    add("--split", choices=["dev", "test"], default="test", help="default: %(default)s")
+    add("--override", default="{}", metavar="JSONNET", help="is added to every config")
+    add("--include-package", action="append", default=[], metavar="NAME", help="as in AllenNLP")
+    add(
+        "--dry-run", action="store_true", help="train nothing; give the time, and the tables so far"
+    )
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> None:
+    import_module("bertmasker_plugin._needs_allennlp")
+    from bertmasker_plugin.experiments import running
+
+    plan = _plan(args)
+    tables = [name for name in _TABLES if {name, "all"} & set(args.tables)]
+    rows = [(table, row) for table in tables for row in plan.rows(table)]
+    if unknown := set(args.rows or []) - {row.name for _, row in rows}:
+        known = ", ".join(dict.fromkeys(row.name for _, row in rows))
+        raise InputError(f"There is no row {', '.join(sorted(unknown))}. The rows are {known}.")
+    # Seed by seed, so that a whole table stands early.
+    runs = {
+        needed.folder: needed
+        for seed in plan.seeds
+        for table, row in rows
+        if args.rows is None or row.name in args.rows
+        for one in plan.runs(table, row, seed)
+        for needed in (one.masker, one)
+        if needed is not None
+    }.values()
+    todo = [one for one in runs if not one.predictions(plan.split).is_file()]
+    for one in todo if args.dry_run else runs:
+        one.check_unchanged()
+    print(f"{len(runs) - len(todo)} of {len(runs)} runs are finished.", flush=True)
+    if todo:
+        print(f"The others should take roughly {running.expected_time(todo, list(runs))}.")
+
+    failed = []
+    if not args.dry_run:
+        with _options.quiet_libraries():
+            for package in args.include_package:
+                import_module("allennlp.common.util").import_module_and_submodules(package)
+            failed = running.carry_out(todo, plan.split, args.include_package, _options.say)
+    _write_tables(plan, tables)
+    if failed:
+        raise InputError(f"{len(failed)} of the runs failed. The same command tries them again.")
+
+
+def _plan(args: argparse.Namespace) -> "Plan":
+    from bertmasker_plugin.experiments.catalogue import DOMAINS, TABLES, Row
+    from bertmasker_plugin.experiments.plan import Plan
+    from bertmasker_plugin.text.reviews import find_domain
+
+    taken = {row.name for rows in TABLES.values() for row in rows} | {"tables"}
+    for config in args.add:
+        if not config.is_file():
+            raise InputError(f"{config}: no such file. Give --add a Jsonnet config.")
+        if config.stem in taken:
+            raise InputError(f"{config}: there is a row {config.stem} already. Rename the file.")
+        taken.add(config.stem)
+    domains = [find_domain(name, DOMAINS) or name for name in args.targets or DOMAINS]
+    # An override may bring other data, with other domains.
+    for name in (name for name in domains if name not in DOMAINS):
+        if args.override == "{}" or not re.fullmatch(r"\w[\w &+.-]*", name):
+            raise InputError(f"There is no domain {name!r}. Choose from {', '.join(DOMAINS)}.")
+    seeds, domains = (list(dict.fromkeys(values)) for values in (args.seeds, domains))
+    added = [Row(config) for config in args.add]
+    return Plan(args.output, args.size, seeds, domains, args.split, added, args.override)
+
+
+def _write_tables(plan: "Plan", names: list[str]) -> None:
+    from bertmasker_plugin.experiments import formats, mask_tables
+    from bertmasker_plugin.experiments.accuracy_tables import accuracy_tables
+
+    folder = plan.folder / plan.size / "tables" / plan.split
+    caption = (
+        f"Size {plan.size}, {plan.split} split, {len(plan.domains)} domains. Mean and standard "
+        f"deviation over the finished seeds of {', '.join(map(str, plan.seeds))}. "
+        "The paper's figures are for its full size and the test split."
+    )
+    of_masks = {"table5": mask_tables.table5, "table6": mask_tables.table6}
+    for name in names:
+        tables = of_masks[name](plan) if name in of_masks else accuracy_tables(plan, name)
+        for table in tables:
+            formats.write_table(table, folder, caption)
+        # Table 5 is too wide for a terminal.
+        print(f"\n{name}\n{formats.markdown(tables[0])}\n" * (name != "table5"), end="")
+    print(f"\nWrote the tables to {folder}")

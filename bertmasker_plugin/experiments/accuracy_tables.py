@@ -1,0 +1,75 @@
+"""Tables 2, 3 and 4."""
+
+from collections.abc import Sequence
+from functools import partial
+from statistics import fmean
+
+import numpy as np
+
+from bertmasker_plugin.analysis.paired import paired_difference
+from bertmasker_plugin.experiments.catalogue import COMPARED_WITH, paper_figure
+from bertmasker_plugin.experiments.formats import Cell, Figure, Table
+from bertmasker_plugin.experiments.plan import Plan
+from bertmasker_plugin.experiments.results import Example, Results, collect, in_domain
+
+
+def accuracy_tables(plan: Plan, name: str) -> list[Table]:
+    results = {
+        row.name: collect(partial(plan.runs, name, row), plan.seeds, plan.split)
+        for row in plan.rows(name)
+    }
+    rival, domains = COMPARED_WITH[name], plan.domains
+
+    def paper(system: str, among: Sequence[str]) -> Cell:
+        return Figure.of(paper_figure(name, system, among))
+
+    summary: list[list[Cell]] = [
+        [
+            system,
+            own.status,
+            accuracy(own, domains),
+            accuracy(own, domains, only_unseen=True),
+            "" if system == rival else _difference(own, results[rival], domains),
+            paper(system, domains),
+        ]
+        for system, own in results.items()
+    ]
+    # Table 4 has averages alone.
+    printed = [s for s in results if any(paper(s, [domain]) != "" for domain in domains)]
+    header = ["Domain"]
+    by_domain: list[list[Cell]] = [[domain] for domain in domains]
+    for system, own in results.items():
+        header += [system, *[f"{system}, paper"] * (system in printed)]
+        for cells, domain in zip(by_domain, domains, strict=True):
+            cells += [accuracy(own, [domain]), *[paper(system, [domain])] * (system in printed)]
+    columns = ["System", "Seeds", "Accuracy", "Unseen texts", f"Less {rival} (95%)", "Paper"]
+    return [Table(name, columns, summary), Table(f"{name}-domains", header, by_domain)]
+
+
+def accuracy(results: Results, domains: Sequence[str], *, only_unseen: bool = False) -> Cell:
+    """The mean over domains, for each seed."""
+    if not results.by_seed:
+        return results.missing
+    means = []
+    for examples in results.by_seed.values():
+        counted = [example for example in examples if example["unseen"] or not only_unseen]
+        groups = [in_domain(counted, domain) for domain in domains]
+        if not all(groups):
+            return "no texts"
+        means.append(100 * fmean(fmean(example["hit"] for example in own) for own in groups))
+    return Figure(means)
+
+
+def _difference(ours: Results, theirs: Results, domains: Sequence[str]) -> str:
+    if not (seeds := sorted(ours.by_seed.keys() & theirs.by_seed.keys())):
+        return ""
+
+    def ordered(examples: list[Example]) -> list[Example]:
+        return [example for domain in domains for example in in_domain(examples, domain)]
+
+    sides = [ordered(results.by_seed[seed]) for results in (ours, theirs) for seed in seeds]
+    if not sides[0] or len({tuple((e["key"], e["truth"]) for e in side) for side in sides}) > 1:
+        return "other texts"
+    hits = 100.0 * np.array([[example["hit"] for example in side] for side in sides])
+    keys = np.array([example["key"] for example in sides[0]])
+    return paired_difference(hits[: len(seeds)] - hits[len(seeds) :], keys)

@@ -1,0 +1,76 @@
+"""The rows of each table, and the figures that the paper prints."""
+
+import json
+from collections.abc import Sequence
+from importlib.resources import files
+from pathlib import Path
+from statistics import fmean
+from typing import NamedTuple
+
+SIZES = ("full", "cpu", "quick")
+_CONFIGS = Path(str(files("bertmasker_plugin.training_config")))
+_PAPER = json.loads(Path(__file__).with_name("paper.json").read_bytes())
+DOMAINS: list[str] = _PAPER["domains"]
+
+
+class Row(NamedTuple):
+    config: Path
+    minutes: tuple[float, float, float] = (4000, 55, 7)
+    """Roughly what one run takes on 2 cores, at each of SIZES. The default is that of mdsc."""
+    per_domain: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.config.stem
+
+
+def _row(config: str, *minutes: float, per_domain: bool = False) -> Row:
+    full, cpu, quick = minutes
+    return Row(_CONFIGS / f"{config}.jsonnet", (full, cpu, quick), per_domain)
+
+
+_MDSC = Row(_CONFIGS / "mdsc.jsonnet")
+_RECOMMENDED = _row("recommended", 2000, 65, 11)
+_POOLED = _row("baselines/pooled", 1000, 35, 6)
+_ASP_MTL = _row("baselines/asp_mtl", 60, 20, 2)
+_DSR_AT = _row("baselines/dsr_at", 400, 20, 2)
+_DAEA = _row("baselines/daea", 200, 20, 2)
+PROBE = _row("probe", 400, 25, 4)
+
+TABLES: dict[str, list[Row]] = {
+    "table2": [
+        _row("baselines/blstm", 6, 1.7, 0.4, per_domain=True),
+        _row("baselines/cnn", 4, 1.5, 0.4, per_domain=True),
+        _row("baselines/bert", 130, 5, 0.8, per_domain=True),
+        _ASP_MTL,
+        _row("baselines/da_mtl", 80, 20, 2),
+        _DSR_AT,
+        _DAEA,
+        _row("baselines/daea_bert", 4000, 30, 6),
+        _MDSC,
+        _row("baselines/tfidf_svm", 1, 1, 0.5),
+        _POOLED,
+        _RECOMMENDED,
+    ],
+    "table3": [_ASP_MTL, _DSR_AT, _DAEA, _MDSC, _POOLED, _RECOMMENDED],
+    "table4": [
+        _MDSC,
+        _row("ablations/no_shared_part", 2000, 30, 4),
+        Row(_CONFIGS / "ablations/no_private_part.jsonnet"),
+        _row("ablations/no_shared_mask", 2000, 30, 4),
+        Row(_CONFIGS / "ablations/no_private_mask.jsonnet"),
+        Row(_CONFIGS / "ablations/no_sentiment_words.jsonnet"),
+        Row(_CONFIGS / "ablations/no_stop_words.jsonnet"),
+    ],
+    "table5": [_MDSC, _RECOMMENDED],
+    "table6": [_MDSC, _RECOMMENDED],
+}
+COMPARED_WITH = {"table2": "mdsc", "table3": "pooled", "table4": "mdsc"}
+
+
+def paper_figure(table: str, column: str, domains: Sequence[str] = DOMAINS) -> float | None:
+    """For all 16 domains, the average as printed. For fewer, the mean of the printed figures."""
+    if set(domains) == set(DOMAINS):
+        return _PAPER["means"][table].get(column)
+    figures = dict(zip(DOMAINS, _PAPER.get(table, {}).get(column, []), strict=False))
+    return fmean(map(figures.__getitem__, domains)) if figures.keys() >= set(domains) else None

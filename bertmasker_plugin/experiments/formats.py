@@ -1,0 +1,82 @@
+"""A table as Markdown, CSV and LaTeX, and a confusion matrix as a picture too."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import fmean, stdev
+from typing import NamedTuple
+
+from tabulate import tabulate
+
+from bertmasker_plugin.analysis.figures import confusion_png
+from bertmasker_plugin.text.files import write_whole
+from bertmasker_plugin.text.output import csv_text
+
+
+class Figure(NamedTuple):
+    values: Sequence[float]
+    """One for each seed."""
+
+    @staticmethod
+    def of(value: float | None) -> "Cell":
+        return "" if value is None else Figure([value])
+
+    def parts(self) -> list[str]:
+        """The mean, and the standard deviation if there are several seeds."""
+        spread = [stdev(self.values)] if len(self.values) > 1 else []
+        return [f"{value:.2f}" for value in (fmean(self.values), *spread)]
+
+
+Cell = str | Figure
+
+
+class Table(NamedTuple):
+    name: str
+    header: list[str]
+    rows: list[list[Cell]]
+    is_matrix: bool = False
+
+
+def markdown(table: Table) -> str:
+    def shown(cell: Cell) -> str:
+        if isinstance(cell, Figure):
+            return " \u00b1 ".join(cell.parts())
+        return re.sub(r"([\\|<*`\[])", r"\\\1", cell)
+
+    rows = [list(map(shown, row)) for row in table.rows]
+    return tabulate(rows, list(map(shown, table.header)), "github", disable_numparse=True)
+
+
+def write_table(table: Table, folder: Path, caption: str) -> None:
+    contents = {"csv": _csv(table).encode()}
+    if table.is_matrix:
+        shares = [[c.values[0] for c in row if isinstance(c, Figure)] for row in table.rows]
+        contents["png"] = confusion_png(shares, table.header[1:], title=table.name)
+    else:
+        contents["md"] = f"{markdown(table)}\n\n{caption}\n".encode()
+        contents["tex"] = f"% {caption}\n{_latex(table)}\n".encode()
+    for suffix, content in contents.items():
+        write_whole(folder / f"{table.name}.{suffix}", content)
+
+
+def _latex(table: Table) -> str:
+    rows = [
+        ["\u00b1".join(c.parts()) if isinstance(c, Figure) else c for c in r] for r in table.rows
+    ]
+    text = tabulate(rows, table.header, "latex_booktabs", disable_numparse=True)
+    return text.replace("\u00b1", r" $\pm$ ")
+
+
+def _csv(table: Table) -> str:
+    """A column with a spread becomes two, so that both hold plain numbers."""
+    columns: list[list[str]] = []
+    for heading, cells in zip(table.header, zip(*table.rows, strict=True), strict=True):
+        parts = [c.parts() if isinstance(c, Figure) else [csv_text(c)] for c in cells]
+        columns.append([csv_text(heading), *(own[0] for own in parts)])
+        if any(len(own) > 1 for own in parts):
+            columns.append([csv_text(f"{heading}, sd"), *("".join(own[1:]) for own in parts)])
+    text = io.StringIO()
+    csv.writer(text).writerows(zip(*columns, strict=True))
+    return text.getvalue()

@@ -1,0 +1,99 @@
+"""Tables 5 and 6, and the confusion matrices of Figure 5."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import chain
+from statistics import fmean
+
+from bertmasker_plugin.experiments.accuracy_tables import accuracy
+from bertmasker_plugin.experiments.catalogue import Row, paper_figure
+from bertmasker_plugin.experiments.formats import Cell, Figure, Table
+from bertmasker_plugin.experiments.plan import Plan
+from bertmasker_plugin.experiments.results import Example, Results, collect, in_domain
+from bertmasker_plugin.text import PROBE_VIEWS
+
+_Measure = Callable[[Sequence[Example]], float]
+
+
+def _mean(unit: str, name: str) -> _Measure:
+    return lambda examples: fmean(example[unit][name] for example in examples)
+
+
+def _rate(gate: str, among: str) -> _Measure:
+    return lambda rows: _mean("pieces", gate)(rows) / (_mean("pieces", among)(rows) or 1)
+
+
+# A heading, its measure, and the paper's column that it answers to.
+_COLUMNS: list[tuple[str, _Measure, str | None]] = [
+    *(
+        column
+        for gate in ("shared", "private")
+        for column in (
+            (f"{gate.title()}: words", _mean("words", gate), None),
+            (f"{gate.title()}: pieces", _mean("pieces", gate), gate),
+            (f"{gate.title()}: of those read", _rate(gate, "read"), None),
+            (f"{gate.title()}: of the whole text", _rate(gate, "whole"), f"{gate}_rate"),
+        )
+    ),
+    ("Pieces a text", _mean("pieces", "whole"), "length"),
+]
+
+
+def table5(plan: Plan) -> list[Table]:
+    header = ["System", "Domain"]
+    for heading, _, printed in _COLUMNS:
+        header += [heading, *[f"{heading}, paper"] * (printed is not None)]
+    lines: list[list[Cell]] = []
+    for row in plan.rows("table5"):
+        results = collect(partial(plan.runs, "table5", row), plan.seeds, plan.split)
+        for domains in [*([domain] for domain in plan.domains), plan.domains]:
+            lines.append([row.name, "all" if domains is plan.domains else domains[0]])
+            groups = [
+                [in_domain(own, name) for name in domains] for own in results.by_seed.values()
+            ]
+            usable = all(own and "pieces" in own[0] for seed in groups for own in seed)
+            for _, measure, printed in _COLUMNS:
+                if groups and usable:
+                    lines[-1].append(Figure([measure([*chain(*seed)]) for seed in groups]))
+                else:
+                    lines[-1].append("no masks" if groups else results.missing)
+                if printed is not None:
+                    figure = (
+                        paper_figure("table5", printed, domains) if row.name == "mdsc" else None
+                    )
+                    lines[-1].append(Figure.of(figure))
+    return [Table("table5", header, lines)]
+
+
+def table6(plan: Plan) -> list[Table]:
+    lines: list[list[Cell]] = []
+    matrices = []
+    for row in plan.rows("table6"):
+        for view in PROBE_VIEWS:
+            results = _probe_results(plan, row, view)
+            printed = paper_figure("table6", view, plan.domains) if row.name == "mdsc" else None
+            ours = accuracy(results, plan.domains)
+            lines.append([row.name, view, results.status, ours, Figure.of(printed)])
+            if results.by_seed:
+                matrices.append(_confusion(f"figure5-{row.name}-{view}", results, plan.domains))
+    header = ["Masker", "The probe reads", "Seeds", "Domain accuracy", "Paper"]
+    return [Table("table6", header, lines), *matrices]
+
+
+def _probe_results(plan: Plan, row: Row, view: str) -> Results:
+    return collect(lambda seed: [plan.probe(row, seed, view)], plan.seeds, plan.split)
+
+
+def _confusion(name: str, results: Results, order: Sequence[str]) -> Table:
+    """Per cent of each true domain's texts, over all seeds."""
+    examples = [example for own in results.by_seed.values() for example in own]
+    pairs = Counter((example["truth"], example["label"]) for example in examples)
+    totals = Counter(example["truth"] for example in examples)
+    found = {domain for pair in pairs for domain in pair}
+    names = [domain for domain in order if domain in found] + sorted(found - set(order))
+    lines: list[list[Cell]] = [
+        [truth, *(Figure([100 * pairs[truth, label] / (totals[truth] or 1)]) for label in names)]
+        for truth in names
+    ]
+    return Table(name, ["True domain", *names], lines, is_matrix=True)

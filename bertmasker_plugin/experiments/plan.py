@@ -1,0 +1,80 @@
+"""Which runs a table needs."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from _jsonnet import evaluate_snippet
+
+from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.experiments.catalogue import PROBE, SIZES, TABLES, Row
+from bertmasker_plugin.experiments.runs import Run
+from bertmasker_plugin.text import PROBE_VIEWS
+
+
+@dataclass(frozen=True)
+class Plan:
+    folder: Path
+    size: str
+    seeds: list[int]
+    domains: list[str]
+    split: str
+    added: list[Row]
+    override: str
+    """Jsonnet that is added to every config."""
+
+    def rows(self, table: str) -> list[Row]:
+        return TABLES[table] + self.added
+
+    def runs(self, table: str, row: Row, seed: int) -> list[Run]:
+        if table == "table3":
+            return [self._run(row, seed, f"to-{name}", target=name) for name in self.domains]
+        if row.per_domain:
+            return [self._run(row, seed, name, domain=name) for name in self.domains]
+        if table == "table6":
+            return [self.probe(row, seed, view) for view in PROBE_VIEWS]
+        return [self._run(row, seed, "")]
+
+    def probe(self, row: Row, seed: int, view: str) -> Run:
+        masker = self._run(row, seed, "")
+        path = str(masker.predictions("train").absolute())
+        return Run(
+            self.folder / self.size / row.name / f"probe-{view}" / f"seed-{seed}",
+            # The last word, since an override may name other data for the masker.
+            lambda: (
+                self._config(PROBE, {"seed": seed, "view": view})
+                | {"train_data_path": path, "validation_data_path": None, "test_data_path": None}
+            ),
+            kind=PROBE.name,
+            minutes=PROBE.minutes[SIZES.index(self.size)],
+            masker=masker,
+        )
+
+    def _run(self, row: Row, seed: int, variant: str, **fields: str) -> Run:
+        return Run(
+            self.folder / self.size / row.name / variant / f"seed-{seed}",
+            lambda: self._config(row, {"seed": seed, **fields}),
+            kind=row.name,
+            minutes=row.minutes[SIZES.index(self.size)],
+            target=fields.get("target"),
+        )
+
+    def _config(self, row: Row, fields: dict[str, Any]) -> dict[str, Any]:
+        hidden = ", ".join(f"{key}:: {json.dumps(value)}" for key, value in fields.items())
+        source = json.dumps(str(row.config.absolute()))
+        code = f"(import {source}) {{ size:: '{self.size}', {hidden} }} + ({self.override})"
+        variables = {k: v for k, v in os.environ.items() if (k + v).isprintable()}
+        try:
+            config = json.loads(evaluate_snippet("override", code, ext_vars=variables))
+        except RuntimeError as error:
+            problem = " ".join(str(error).split())
+            raise InputError(f"{row.config}: {problem}. Correct it, or --override.") from None
+        held_out = config.get("dataset_reader", {}).get("held_out_domain")
+        if config.get("pytorch_seed") != fields["seed"] or held_out != fields.get("target"):
+            raise InputError(
+                f"{row.config}: it does not follow the seed and the target that the table sets. "
+                "Build it on a shipped config, and set neither."
+            )
+        return config

@@ -1,0 +1,62 @@
+"""Reads back what a row's runs predicted."""
+
+import json
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.experiments.runs import Run
+from bertmasker_plugin.text.reviews import NO_DOMAIN, domain_key
+
+Example = dict[str, Any]
+
+
+class Results(NamedTuple):
+    by_seed: dict[int, list[Example]]
+    """Only the seeds whose runs are all finished."""
+    status: str
+    """The seeds that count, and what became of the others."""
+    missing: str
+    """What stands in a cell that has no figure."""
+
+
+def collect(runs_of: Callable[[int], Sequence[Run]], seeds: Sequence[int], split: str) -> Results:
+    by_seed, failed, unfinished = {}, 0, 0
+    for seed in seeds:
+        runs = runs_of(seed)
+        left = [run for run in runs if not run.predictions(split).is_file()]
+        failed += sum(run.failure.is_file() for run in left)
+        unfinished += 0 < len(left) < len(runs)
+        if not left:
+            by_seed[seed] = [example for run in runs for example in _read(run, split)]
+    missing = "failed" if failed else "unfinished" if unfinished else "not run"
+    status = f"{len(by_seed)} of {len(seeds)}" + (f", {failed} failed" if failed else "")
+    return Results(by_seed, status, missing)
+
+
+def in_domain(examples: Sequence[Example], name: str) -> list[Example]:
+    key = domain_key(name)
+    return [example for example in examples if example["key"] == key]
+
+
+def _read(run: Run, split: str) -> list[Example]:
+    examples = []
+    with run.predictions(split).open("rb") as lines:
+        for number, line in enumerate(lines, start=1):
+            try:
+                example = json.loads(line)
+                example["hit"] = example["label"] == example["truth"]
+            except (KeyError, TypeError, ValueError):
+                raise InputError(
+                    f"{lines.name}, line {number}: damaged. Remove the file, and run again."
+                ) from None
+            # Of the words, which would fill the memory, only the counts are needed.
+            words = example.pop("words", [])
+            example["words"] = {
+                gate: sum(word.get(f"{gate}_mask", False) for word in words)
+                for gate in ("shared", "private")
+            }
+            if example["domain_source"] in (None, "inferred"):
+                example["domain"] = NO_DOMAIN
+            examples.append(example | {"key": domain_key(example["domain"])})
+    return examples

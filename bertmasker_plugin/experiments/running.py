@@ -1,0 +1,68 @@
+"""Carries out the runs that are not finished, and says first how long that should take."""
+
+import time
+from collections.abc import Callable, Sequence
+from statistics import fmean
+
+from filelock import FileLock, Timeout
+
+from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.experiments.runs import Run
+from bertmasker_plugin.text.files import write_whole
+
+# Of the two cores that the catalogue's minutes are for.
+_REFERENCE_GFLOPS = 180
+_START_MINUTES = 0.3
+
+
+def expected_time(todo: Sequence[Run], finished: Sequence[Run]) -> str:
+    """By finished runs of the same kind, or else by how fast this machine multiplies matrices."""
+    from bertmasker_plugin.nn.speed import matmul_gflops
+
+    scale = _REFERENCE_GFLOPS / matmul_gflops()
+
+    def minutes(run: Run) -> float:
+        taken = [
+            other.seconds / 60 for other in finished if other.kind == run.kind and other.seconds
+        ]
+        return max(fmean(taken) if taken else run.minutes * scale, _START_MINUTES)
+
+    total = sum(minutes(run) if run.seconds is None else _START_MINUTES for run in todo)
+    return f"{max(total, 1):.0f} min" if total < 120 else f"{total / 60:.0f} hours"
+
+
+def carry_out(
+    runs: Sequence[Run], split: str, packages: Sequence[str], say: Callable[[str], None]
+) -> list[Run]:
+    """Returns those that failed. One failure stops no other run."""
+    failed = []
+    for number, run in enumerate(runs, start=1):
+        say(f"{number} of {len(runs)}: {run.folder}")
+        start = time.monotonic()
+        run.folder.mkdir(parents=True, exist_ok=True)
+        try:
+            with FileLock(run.folder / "lock", timeout=0):
+                run.failure.unlink(missing_ok=True)
+                _finish(run, split, packages)
+        except Timeout:
+            say("  skipped: another process is at it")
+        except Exception as error:  # Such as a GPU without memory.
+            reason = str(error) if isinstance(error, InputError) else repr(error)
+            write_whole(run.failure, f"{reason}\n".encode(errors="replace"))
+            say(f"  FAILED: {reason}")
+            failed.append(run)
+        else:
+            say(f"  done in {(time.monotonic() - start) / 60:.1f} min")
+    return failed
+
+
+def _finish(run: Run, split: str, packages: Sequence[str]) -> None:
+    from bertmasker_plugin.experiments.predictions import write_predictions
+
+    if run.masker is not None:
+        if run.masker.seconds is None:
+            raise InputError(f"It reads the masks of {run.masker.folder}, which is not trained.")
+        for needed in ("train", split):
+            write_predictions(run.masker, needed)
+    run.train(packages)
+    write_predictions(run, split)

@@ -1,0 +1,80 @@
+"""One run of an experiment: its folder, its state, and `allennlp train`."""
+
+import json
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.text.files import write_whole
+
+
+@dataclass
+class Run:
+    folder: Path
+    make_config: Callable[[], dict[str, Any]]
+    kind: str
+    """Runs of one kind take about as long."""
+    minutes: float
+    target: str | None = None
+    masker: "Run | None" = None
+    """For a probe, the run whose masks it reads."""
+
+    @cached_property
+    def config(self) -> dict[str, Any]:
+        return self.make_config()
+
+    @property
+    def archive(self) -> Path:
+        return self.folder / "run" / "model.tar.gz"
+
+    @property
+    def failure(self) -> Path:
+        return self.folder / "failed.txt"
+
+    def predictions(self, split: str) -> Path:
+        return self.folder / f"predictions-{split}.jsonl"
+
+    @property
+    def seconds(self) -> float | None:
+        """What the training took, once it is done. Of a recovered run, only the last part."""
+        path = self.folder / "trained.json"
+        return json.loads(path.read_bytes())["seconds"] if path.is_file() else None
+
+    def check_unchanged(self) -> None:
+        """A failed run that saved nothing may change: that is how it is mended."""
+        saved = self.folder / "config.json"
+        kept = self.seconds is not None or self._checkpoints()
+        if self.config and kept and json.loads(saved.read_bytes()) != self.config:
+            raise InputError(
+                f"{saved} differs from what the config gives now. "
+                "Name another output folder, or remove that run's folder to train it again."
+            )
+
+    def train(self, packages: Sequence[str]) -> None:
+        if self.seconds is not None:
+            return
+        config, log = self.folder / "config.json", self.folder / "train.log"
+        write_whole(config, (json.dumps(self.config, indent=2) + "\n").encode())
+        command = [sys.executable, "-m", "allennlp", "train", config, "-s", self.archive.parent]
+        command += ["--file-friendly-logging", "--recover" if self._checkpoints() else "--force"]
+        command += [f"--include-package={name}" for name in ("bertmasker_plugin", *packages)]
+        start = time.monotonic()
+        with log.open("ab") as output:
+            code = subprocess.call(list(map(str, command)), stdout=output, stderr=output)
+        if code != 0:
+            last = log.read_text("utf-8", "replace").strip().rpartition("\n")[2][-300:]
+            raise InputError(f"allennlp train ended with status {code}: {last} See {log}")
+        seconds = round(time.monotonic() - start)
+        write_whole(self.folder / "trained.json", json.dumps({"seconds": seconds}).encode())
+        # The archive has the weights, and these would fill the disk.
+        for path in self.archive.parent.glob("*.th"):
+            path.unlink()
+
+    def _checkpoints(self) -> list[Path]:
+        return list(self.archive.parent.glob("training_state_*.th"))

@@ -1,0 +1,1 @@
+"""ONNX: writing an export, and running one without torch."""

@@ -1,0 +1,123 @@
+"""A faster way through the layers of BERT and RoBERTa, with their own weights and results.
+
+It spends nothing on padding, or on last-layer states that nobody reads, and little on dropout.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+_FAMILIES = ("bert", "roberta", "xlm-roberta")
+# Below this share, moving the states costs more than the padding does.
+_PADDING_WORTH_PACKING = 0.08
+_LEVELS = 1 << 16
+
+
+def supports(config: Any) -> bool:
+    return (
+        hasattr(functional, "scaled_dot_product_attention")
+        and config.model_type in _FAMILIES
+        and getattr(config, "position_embedding_type", None) in (None, "absolute")
+        and not getattr(config, "is_decoder", False)
+    )
+
+
+def run(layers: Sequence[Any], states: Tensor, present: Tensor, *, only_first: bool) -> Tensor:
+    """(batch, pieces, hidden) -> the same shape, or (batch, 1, hidden) with `only_first`."""
+    pack, unpack = _packing(present)
+    bias = states.new_zeros(present.shape).masked_fill(~present, -1e4)[:, None, None]
+    states = pack(states)
+    for layer in layers[:-1] if only_first else layers:
+        own = layer.attention.self
+        query, key, value = (unpack(part(states)) for part in (own.query, own.key, own.value))
+        states = _finish(layer, states, pack(_attend(own, query, key, value, bias)))
+    if not only_first:
+        return unpack(states)
+    states = unpack(states)
+    return _finish(
+        layers[-1], states[:, :1], _attend_first(layers[-1].attention.self, states, bias)
+    )
+
+
+def dropout(values: Tensor, rate: float) -> Tensor:
+    """On a CPU, one 64-bit draw serves four values. torch's seed still decides the outcome."""
+    if rate == 0:
+        return values
+    if not _plain_cpu(values) or rate == 1:
+        return functional.dropout(values, rate)
+    generator = np.random.SFC64(int(torch.randint(1 << 62, ())))
+    draws = generator.random_raw(-(-values.numel() // 4)).view(np.uint16)[: values.numel()]
+    dropped = min(round(rate * _LEVELS), _LEVELS - 1)
+    scale = (draws >= dropped) * np.float32(_LEVELS / (_LEVELS - dropped))
+    return values * torch.from_numpy(scale).view(values.shape).to(values.dtype)
+
+
+def _plain_cpu(tensor: Tensor) -> bool:
+    """Where a value may be read at no cost, and no graph is being recorded."""
+    recording = torch.compiler.is_compiling() or type(tensor) is not Tensor
+    return tensor.device.type == "cpu" and not recording
+
+
+def _packing(present: Tensor) -> tuple[Callable[[Tensor], Tensor], Callable[[Tensor], Tensor]]:
+    """From (batch, pieces, hidden) to the rows that are no padding, and back."""
+    if not _plain_cpu(present) or present.float().mean() > 1 - _PADDING_WORTH_PACKING:
+        return (lambda states: states), (lambda states: states)
+    rows = present.flatten().nonzero().flatten()
+    # Padding gets a copy of its text's last piece, which attention ignores.
+    places = present.flatten().cumsum(dim=0) - 1
+    return (
+        lambda states: states.flatten(0, 1).index_select(0, rows),
+        lambda states: states.index_select(0, places).unflatten(0, present.shape),
+    )
+
+
+def _rate(module: Any) -> float:
+    return module.dropout.p if module.training else 0.0
+
+
+def _attend(own: Any, query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> Tensor:
+    size = own.attention_head_size
+    # Shape: (batch, heads, pieces, size)
+    query, key, value = (
+        part.reshape(part.size(0), -1, own.num_attention_heads, size).transpose(1, 2)
+        for part in (query, key, value)
+    )
+    if _rate(own) and _plain_cpu(query):
+        weights = ((query * size**-0.5) @ key.transpose(2, 3) + bias).softmax(dim=-1)
+        mixed = dropout(weights, _rate(own)) @ value
+    else:
+        mixed = functional.scaled_dot_product_attention(
+            query, key, value, bias.to(query.dtype), _rate(own)
+        )
+    return mixed.transpose(1, 2).flatten(2)
+
+
+def _attend_first(own: Any, states: Tensor, bias: Tensor) -> Tensor:
+    """With one query a text, the key and value matrices apply to that one, not to every piece."""
+    heads, size = own.num_attention_heads, own.attention_head_size
+    # Shape: (heads, batch, size)
+    query = own.query(states[:, 0]).view(-1, heads, size).transpose(0, 1) * size**-0.5
+    # Shape: (batch, heads, hidden), and (batch, heads, 1)
+    probe = (query @ own.key.weight.view(heads, size, -1)).transpose(0, 1)
+    offset = (query @ own.key.bias.view(heads, size, 1)).transpose(0, 1)
+    # Shape: (batch, heads, pieces)
+    weights = (probe @ states.transpose(1, 2) + offset + bias[:, 0]).softmax(dim=-1)
+    weights = dropout(weights, _rate(own))
+    # Shape: (heads, batch, size)
+    mixed = (weights @ states).transpose(0, 1) @ own.value.weight.view(heads, size, -1).transpose(
+        1, 2
+    )
+    mixed = mixed.transpose(0, 1) + weights.sum(-1, keepdim=True) * own.value.bias.view(heads, size)
+    return mixed.reshape(-1, 1, heads * size)
+
+
+def _finish(layer: Any, states: Tensor, attended: Tensor) -> Tensor:
+    def add(output: Any, update: Tensor, residual: Tensor) -> Tensor:
+        return output.LayerNorm(dropout(output.dense(update), _rate(output)) + residual)
+
+    states = add(layer.attention.output, attended, states)
+    return add(layer.output, layer.intermediate(states), states)

@@ -1,0 +1,18 @@
+"""How fast this machine multiplies matrices."""
+
+import time
+
+import torch
+
+
+def matmul_gflops(device: str | None = None) -> float:
+    """The best of several products in fp32, by default on the GPU if there is one."""
+    device = device or ("cuda" if torch.cuda.is_available() else "cpu")
+    size = 1024 if device == "cpu" else 4096
+    matrix, seconds = torch.ones(size, size, device=device), []
+    for _ in range(10):
+        start = time.perf_counter()
+        # Reading a value waits for the GPU.
+        (matrix @ matrix)[0, 0].item()
+        seconds.append(time.perf_counter() - start)
+    return 2 * size**3 / min(seconds) / 1e9

@@ -1,0 +1,1 @@
+(import 'no_private_mask.jsonnet') { size:: 'quick' }

@@ -1,0 +1,2 @@
+// Table 4: the masked text classifies alone.
+(import '../mdsc.jsonnet') { model+: { private_part: false } }

@@ -1,0 +1,1 @@
+(import 'no_private_part.jsonnet') { size:: 'quick' }

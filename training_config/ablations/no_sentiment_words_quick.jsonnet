@@ -1,0 +1,1 @@
+(import 'no_sentiment_words.jsonnet') { size:: 'quick' }

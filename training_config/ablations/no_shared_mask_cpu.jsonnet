@@ -1,0 +1,1 @@
+(import 'no_shared_mask.jsonnet') { size:: 'cpu' }

@@ -1,0 +1,1 @@
+(import 'no_stop_words.jsonnet') { size:: 'quick' }

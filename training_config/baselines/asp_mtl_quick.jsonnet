@@ -1,0 +1,1 @@
+(import 'asp_mtl.jsonnet') { size:: 'quick' }

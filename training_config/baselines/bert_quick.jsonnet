@@ -1,0 +1,1 @@
+(import 'bert.jsonnet') { size:: 'quick' }

@@ -1,0 +1,1 @@
+(import 'blstm.jsonnet') { size:: 'quick' }

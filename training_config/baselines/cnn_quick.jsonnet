@@ -1,0 +1,1 @@
+(import 'cnn.jsonnet') { size:: 'quick' }

@@ -1,0 +1,1 @@
+(import 'da_mtl.jsonnet') { size:: 'quick' }

@@ -1,0 +1,1 @@
+(import 'daea_bert.jsonnet') { size:: 'cpu' }

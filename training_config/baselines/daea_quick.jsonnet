@@ -1,0 +1,1 @@
+(import 'daea.jsonnet') { size:: 'quick' }

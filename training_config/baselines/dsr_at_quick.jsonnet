@@ -1,0 +1,1 @@
+(import 'dsr_at.jsonnet') { size:: 'quick' }

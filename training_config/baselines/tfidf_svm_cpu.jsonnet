@@ -1,0 +1,1 @@
+(import 'tfidf_svm.jsonnet') { size:: 'cpu' }

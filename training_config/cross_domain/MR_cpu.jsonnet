@@ -1,0 +1,1 @@
+(import 'MR.jsonnet') { size:: 'cpu' }

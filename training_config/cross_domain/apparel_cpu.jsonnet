@@ -1,0 +1,1 @@
+(import 'apparel.jsonnet') { size:: 'cpu' }

@@ -1,0 +1,1 @@
+(import 'baby.jsonnet') { size:: 'cpu' }

@@ -1,0 +1,1 @@
+(import 'books.jsonnet') { size:: 'quick' }

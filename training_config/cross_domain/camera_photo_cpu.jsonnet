@@ -1,0 +1,1 @@
+(import 'camera_photo.jsonnet') { size:: 'cpu' }

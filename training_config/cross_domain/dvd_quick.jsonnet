@@ -1,0 +1,1 @@
+(import 'dvd.jsonnet') { size:: 'quick' }

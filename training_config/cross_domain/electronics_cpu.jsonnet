@@ -1,0 +1,1 @@
+(import 'electronics.jsonnet') { size:: 'cpu' }

@@ -1,0 +1,1 @@
+(import 'health_personal_care.jsonnet') { size:: 'quick' }

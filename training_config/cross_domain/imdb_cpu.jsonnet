@@ -1,0 +1,1 @@
+(import 'imdb.jsonnet') { size:: 'cpu' }

@@ -1,0 +1,1 @@
+(import 'kitchen_housewares.jsonnet') { size:: 'quick' }

@@ -1,0 +1,1 @@
+(import 'magazines.jsonnet') { size:: 'cpu' }

@@ -1,0 +1,1 @@
+(import 'software.jsonnet') { size:: 'quick' }

@@ -1,0 +1,1 @@
+(import 'sports_outdoors.jsonnet') { size:: 'quick' }

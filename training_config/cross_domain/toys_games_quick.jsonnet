@@ -1,0 +1,1 @@
+(import 'toys_games.jsonnet') { size:: 'quick' }

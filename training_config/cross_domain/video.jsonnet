@@ -1,0 +1,1 @@
+(import '../cross_domain.jsonnet') { target:: 'video' }

@@ -1,0 +1,1 @@
+(import 'video.jsonnet') { size:: 'quick' }

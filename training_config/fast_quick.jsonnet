@@ -1,0 +1,1 @@
+(import 'fast.jsonnet') { size:: 'quick' }
