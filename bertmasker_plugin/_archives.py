@@ -51,7 +51,10 @@ _PARTS: dict[str, type[Registrable]] = {
     "private_gate": Gate,
     "truncation": Truncation,
 }
-_READERS = {"multi_domain_words": MultiDomainWordsReader, "mask_probe": MaskProbeReader}
+_READERS: dict[str, type[ReviewReader]] = {
+    "multi_domain_words": MultiDomainWordsReader,
+    "mask_probe": MaskProbeReader,
+}
 # They serve training alone, and could name code.
 _UNUSED = ("type", "regularizer", "ddp_accelerator", "serialization_dir", "vocab")
 

@@ -76,7 +76,8 @@ class _WordsField(ReviewField):
 
     def as_tensor(self, padding_lengths: dict[str, int]) -> dict[str, Tensor]:
         """Word 0 is padding."""
-        tensors = {"words": self._indices + [0] * (padding_lengths["words"] - len(self))}
+        padding = padding_lengths["words"] - len(self)
+        tensors: dict[str, list[Any]] = {"words": self._indices + [0] * padding}
         if ids := self.pieces.ids:
             padding = padding_lengths["pieces"] - len(ids)
             tensors["ids"] = ids + [0] * padding

@@ -21,6 +21,17 @@ TINY_ENCODER = str(ROOT / "fixtures/encoder")
 TRAIN = ROOT / "fixtures/reviews/train.jsonl"
 DEV = ROOT / "fixtures/reviews/dev.jsonl"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+FIXTURE_OVERRIDE = """{
+  encoder:: 'fixtures/encoder',
+  local lexicon = std.get(super.reader, 'sentiment_words'),
+  reader+:: if lexicon == null then {} else { sentiment_words: 'vader' },
+  train_data_path: 'fixtures/reviews/train.jsonl',
+  validation_data_path: 'fixtures/reviews/dev.jsonl',
+  local model = super.model,
+  local small = { hidden_size: 16, vector_size: 16, domain_steps: 2, sentiment_steps: 2 },
+  model+: { [key]: small[key] for key in std.objectFields(small) if key in model }
+          + { load_weights: false },
+}"""
 
 if (_BENCHMARK := ROOT.parent / "shared/data/fdu-mtl").is_dir():
     os.environ.setdefault("FDU_MTL_DIR", str(_BENCHMARK))
@@ -86,3 +97,15 @@ def allennlp(*arguments, **kwargs):
 def succeeded(process):
     assert process.returncode == 0, process.stdout[-2000:] + process.stderr[-3000:]
     return process
+
+
+def on_the_fixture(config, more="{}"):
+    """Jsonnet for a shipped config, at the quick size, with the tiny encoder and the samples."""
+    source = json.dumps(str(ROOT / f"training_config/{config}.jsonnet"))
+    return f"(import {source}) {{ size:: 'quick' }} + {FIXTURE_OVERRIDE} + {more}"
+
+
+def write_config(folder, code):
+    folder.mkdir(exist_ok=True)
+    (folder / "config.jsonnet").write_text(code)
+    return folder / "config.jsonnet"

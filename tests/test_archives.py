@@ -64,6 +64,11 @@ def test_a_config_imports_and_reads_nothing(
     assert "planted" not in sys.modules
 
 
+def test_a_run_that_was_cut_off_opens_with_its_best_weights(folder, loaded):
+    (folder / "weights.th").rename(folder / "best.th")
+    assert bertmasker_plugin.load(folder).predict(["a tent"]) == loaded.predict(["a tent"])
+
+
 def test_an_architecture_cannot_name_code(folder):
     architecture = json.loads((folder / "assets/architecture.json").read_text())
     architecture |= {"auto_map": {"AutoModel": "planted.Thing"}, "attn_implementation": "eager"}

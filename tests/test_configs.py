@@ -4,24 +4,45 @@ import pytest
 from allennlp.commands.train import TrainModel
 from allennlp.common import Params
 
+from bertmasker_plugin.experiments.catalogue import DOMAINS
 from tests.helpers import DEV, EXPERIMENT, ROOT, TRAIN
 
-SHIPPED = [*sorted(ROOT.glob("training_config/**/*.jsonnet")), ROOT / "demo/demo.jsonnet"]
+SHIPPED = sorted(ROOT.glob("training_config/**/*.jsonnet"))
+# The 16 targets differ in a name alone, and ablations and probes are tested on their own.
+BUILT = [p for p in SHIPPED if p.parent.name in ("training_config", "baselines")]
+BUILT = [p for p in BUILT if not p.stem.startswith("probe")] + [ROOT / "demo/demo.jsonnet"]
 
 
-@pytest.mark.parametrize("path", [*SHIPPED, EXPERIMENT], ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", [*BUILT, EXPERIMENT], ids=lambda path: path.stem)
 def test_every_config_builds(path, tmp_path):
     overrides = {"train_data_path": str(TRAIN), "validation_data_path": str(DEV)}
-    overrides["trainer.num_epochs"] = 1000
-    for reader in ("dataset_reader", "validation_dataset_reader"):
-        overrides[f"{reader}.sentiment_words"] = "vader"
+    settings = Params.from_file(path).as_flat_dict()
+    changes = {"trainer.num_epochs": 1000}
+    changes |= {key: "vader" for key in settings if key.endswith("sentiment_words")}
+    overrides |= {key: value for key, value in changes.items() if key in settings}
     params = Params.from_file(path, overrides)
+    if "vector_size" in params["model"]:
+        params["model"]["vectors_from"] = None
     for key in ("random_seed", "numpy_seed", "pytorch_seed", "include_in_archive"):
         params.pop(key)
     run = TrainModel.from_params(params, serialization_dir=str(tmp_path), local_rank=0)
+    if settings["model.type"] == "tfidf_svm":
+        assert run.trainer.train()["best_validation_accuracy"] > 0.6
+        return
     for callback in run.trainer._callbacks:
         callback.on_start(run.trainer)
     assert run.trainer.batch_outputs(next(iter(run.trainer.data_loader)), True)["loss"] > 0
+
+
+def test_every_config_has_three_sizes_and_every_domain_is_a_target():
+    configs = {path: Params.from_file(path).as_flat_dict() for path in SHIPPED}
+    for path in (path for path in SHIPPED if not path.stem.endswith(("_cpu", "_quick"))):
+        sizes = [configs[path.with_stem(path.stem + size)] for size in ("", "_cpu", "_quick")]
+        assert sizes[0] != sizes[2] != sizes[1], path
+        if path.parent.name == "cross_domain":
+            for key in ("dataset_reader.held_out_domain", "model.held_out_domain"):
+                assert [config[key] for config in sizes] == [path.stem] * 3
+    assert {ROOT / f"training_config/cross_domain/{name}.jsonnet" for name in DOMAINS} < {*SHIPPED}
 
 
 def test_mdsc_has_the_settings_of_section_4_2():

@@ -8,6 +8,7 @@ from tests.helpers import make_reader, write_rows
 def epochs(folder, **settings):
     rows = [
         {"id": n, "text": "tent " * (1 + n * 7 % 40), "label": n % 2 if n < 10 else None}
+        | {"domain": "abc"[n % 3]}
         for n in range(40)
     ]
     loader = DataLoader.from_params(
@@ -40,3 +41,9 @@ def test_an_epoch_takes_every_labelled_row_and_draws_from_the_others(tmp_path, r
     assert first[:10] == second[:10] == list(range(10))
     assert len(set(first)) == 10 + drawn
     assert (first != second) is (drawn == 5)
+
+
+def test_by_domain_mixes_domains_only_where_one_ends(tmp_path):
+    epoch, _ = epochs(tmp_path, shuffle=True, by_domain=True)
+    assert sorted(ids(epoch)) == list(range(40))
+    assert sum(len(batch["domain"].unique()) > 1 for batch in epoch) == 2

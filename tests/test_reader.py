@@ -91,3 +91,8 @@ def test_limits_count_by_domain_across_files_and_spare_prediction(tmp_path, capl
     assert "".join(r.domain for r in read if not r.label) == "ab"
     assert "Left out 5 rows" in caplog.text
     assert len(list(reader._for_prediction().read(paths))) == 12
+
+
+@pytest.mark.parametrize("label", ["No", "neg.", 0, "negative"])
+def test_a_label_means_the_same_from_python_as_in_a_file(label):
+    assert make_reader().text_to_instance("It leaks", label)["label"].label == "negative"

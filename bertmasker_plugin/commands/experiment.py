@@ -89,7 +89,7 @@ def _plan(args: argparse.Namespace) -> "Plan":
     for name in (name for name in domains if name not in DOMAINS):
         if args.override == "{}" or not re.fullmatch(r"\w[\w &+.-]*", name):
             raise InputError(f"There is no domain {name!r}. Choose from {', '.join(DOMAINS)}.")
-    seeds, domains = (list(dict.fromkeys(values)) for values in (args.seeds, domains))
+    seeds, domains = list(dict.fromkeys(args.seeds)), list(dict.fromkeys(domains))
     added = [Row(config) for config in args.add]
     return Plan(args.output, args.size, seeds, domains, args.split, added, args.override)
 

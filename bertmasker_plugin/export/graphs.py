@@ -53,7 +53,7 @@ def write_gradient(model: EncoderModel, row: dict[str, Tensor], path: Path) -> N
     # The fused attention kernel's backward pass has no form in ONNX.
     with sdpa_kernel(SDPBackend.MATH):
         recorded = make_fx(
-            slope, core_aten_decompositions(), "symbolic", _allow_non_fake_inputs=True
+            slope, dict(core_aten_decompositions()), "symbolic", _allow_non_fake_inputs=True
         )(*inputs.values())
     _write(recorded, recorded.forward, inputs, ["slope"], path)
 
@@ -116,7 +116,7 @@ def _write(
     runtime = import_extra("onnxruntime", "export")
     values = tuple(inputs.values())
     lengths = tuple({1: torch.export.Dim.AUTO} if value.dim() > 1 else None for value in values)
-    program = torch.onnx.export(
+    program: Any = torch.onnx.export(
         _Function(model, function).eval(),
         values,
         dynamic_shapes=(lengths,),

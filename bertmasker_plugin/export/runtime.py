@@ -63,7 +63,7 @@ class Export(Predicting):
 
     def _predict(self, review: Review, gradient: "_Graph | None") -> Record:
         pieces, name = self._tokenize(review.text), find_domain(review.domain, self.domains)
-        row = pieces.as_arrays(review.text, len(pieces.ids))
+        row: dict[str, Any] = pieces.as_arrays(review.text, len(pieces.ids))
         row["domain"] = np.array(-1 if name is None else self.domains.index(name), np.int64)
         output = self._graph(row)
         if gradient is not None:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 _FAMILIES = ("bert", "roberta", "xlm-roberta")
@@ -43,17 +43,23 @@ def run(layers: Sequence[Any], states: Tensor, present: Tensor, *, only_first: b
     )
 
 
-def dropout(values: Tensor, rate: float) -> Tensor:
+class Dropout(nn.Dropout):
     """On a CPU, one 64-bit draw serves four values. torch's seed still decides the outcome."""
-    if rate == 0:
-        return values
-    if not _plain_cpu(values) or rate == 1:
-        return functional.dropout(values, rate)
-    generator = np.random.SFC64(int(torch.randint(1 << 62, ())))
-    draws = generator.random_raw(-(-values.numel() // 4)).view(np.uint16)[: values.numel()]
-    dropped = min(round(rate * _LEVELS), _LEVELS - 1)
-    scale = (draws >= dropped) * np.float32(_LEVELS / (_LEVELS - dropped))
-    return values * torch.from_numpy(scale).view(values.shape).to(values.dtype)
+
+    def forward(self, values: Tensor) -> Tensor:
+        if not (self.training and 0 < self.p < 1 and _plain_cpu(values)):
+            return super().forward(values)
+        generator = np.random.SFC64(int(torch.randint(1 << 62, ())))
+        draws = generator.random_raw(-(-values.numel() // 4)).view(np.uint16)[: values.numel()]
+        dropped = min(round(self.p * _LEVELS), _LEVELS - 1)
+        scale = (draws >= dropped) * np.float32(_LEVELS / (_LEVELS - dropped))
+        return values * torch.from_numpy(scale).view(values.shape).to(values.dtype)
+
+
+def replace_dropout(transformer: nn.Module) -> None:
+    for module in list(transformer.modules()):
+        if isinstance(own := getattr(module, "dropout", None), nn.Dropout):
+            module.dropout = Dropout(own.p)
 
 
 def _plain_cpu(tensor: Tensor) -> bool:
@@ -75,23 +81,19 @@ def _packing(present: Tensor) -> tuple[Callable[[Tensor], Tensor], Callable[[Ten
     )
 
 
-def _rate(module: Any) -> float:
-    return module.dropout.p if module.training else 0.0
-
-
 def _attend(own: Any, query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> Tensor:
-    size = own.attention_head_size
+    size, rate = own.attention_head_size, own.dropout.p if own.training else 0.0
     # Shape: (batch, heads, pieces, size)
     query, key, value = (
         part.reshape(part.size(0), -1, own.num_attention_heads, size).transpose(1, 2)
         for part in (query, key, value)
     )
-    if _rate(own) and _plain_cpu(query):
+    if rate and _plain_cpu(query):
         weights = ((query * size**-0.5) @ key.transpose(2, 3) + bias).softmax(dim=-1)
-        mixed = dropout(weights, _rate(own)) @ value
+        mixed = own.dropout(weights) @ value
     else:
         mixed = functional.scaled_dot_product_attention(
-            query, key, value, bias.to(query.dtype), _rate(own)
+            query, key, value, bias.to(query.dtype), rate
         )
     return mixed.transpose(1, 2).flatten(2)
 
@@ -106,7 +108,7 @@ def _attend_first(own: Any, states: Tensor, bias: Tensor) -> Tensor:
     offset = (query @ own.key.bias.view(heads, size, 1)).transpose(0, 1)
     # Shape: (batch, heads, pieces)
     weights = (probe @ states.transpose(1, 2) + offset + bias[:, 0]).softmax(dim=-1)
-    weights = dropout(weights, _rate(own))
+    weights = own.dropout(weights)
     # Shape: (heads, batch, size)
     mixed = (weights @ states).transpose(0, 1) @ own.value.weight.view(heads, size, -1).transpose(
         1, 2
@@ -116,8 +118,5 @@ def _attend_first(own: Any, states: Tensor, bias: Tensor) -> Tensor:
 
 
 def _finish(layer: Any, states: Tensor, attended: Tensor) -> Tensor:
-    def add(output: Any, update: Tensor, residual: Tensor) -> Tensor:
-        return output.LayerNorm(dropout(output.dense(update), _rate(output)) + residual)
-
-    states = add(layer.attention.output, attended, states)
-    return add(layer.output, layer.intermediate(states), states)
+    states = layer.attention.output(attended, states)
+    return layer.output(layer.intermediate(states), states)

@@ -1,5 +1,6 @@
 """The transformer that both passes share."""
 
+from contextlib import nullcontext
 from copy import copy
 
 import torch
@@ -35,6 +36,8 @@ class Encoder(nn.Module):
         self._frozen = frozen
         self._bf16 = bf16
         self._fast = bert_layers.supports(transformer.config)
+        if self._fast:
+            bert_layers.replace_dropout(transformer)
         self.train()
 
     def train(self, mode: bool = True) -> "Encoder":
@@ -71,7 +74,7 @@ class Encoder(nn.Module):
         """
         # Evaluation stays in fp32, so that a score does not depend on the setting.
         half = self._bf16 and self.training
-        with torch.autocast(embeddings.device.type, dtype=torch.bfloat16, enabled=half):
+        with torch.autocast(embeddings.device.type, torch.bfloat16) if half else nullcontext():
             if self._fast:
                 stack = list(self.transformer.encoder.layer)[:layers]
                 states = self.transformer.embeddings(inputs_embeds=embeddings)

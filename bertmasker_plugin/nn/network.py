@@ -110,8 +110,8 @@ class Network(nn.Module):
                     mixture = self.mixture(states[:, 0], descriptor, self.descriptors.table)
 
         # Equations 2 to 4, with the descriptor and with the mixture.
-        shared_mask = self.shared_gate and self.shared_gate(states, descriptor, inputs)
-        private_mask = self.private_gate and self.private_gate(states, mixture, inputs)
+        shared_mask = _choose(self.shared_gate, states, descriptor, inputs)
+        private_mask = _choose(self.private_gate, states, mixture, inputs)
 
         shared = private = clue = attention = language_loss = None
         if self._shared_part:
@@ -167,6 +167,10 @@ class Network(nn.Module):
 
 def _reads_states(gate: nn.Module | None) -> bool:
     return gate is not None and not isinstance(gate, CountingGate)
+
+
+def _choose(gate: nn.Module | None, *arguments: object) -> Mask | None:
+    return None if gate is None else gate(*arguments)
 
 
 def _apply(layer: Callable[[Tensor], Tensor] | None, features: Tensor | None) -> Tensor | None:

@@ -96,7 +96,7 @@ def parse_label(value: object) -> str | None:
     )
 
 
-def rare_label_warnings(rows: Mapping[str, int]) -> list[str]:
+def rare_label_warnings(rows: Mapping[Any, int]) -> list[str]:
     return [
         f"Only {count} rows have the label {label!r}. Is it misspelt?"
         for label, count in rows.items()

@@ -6,6 +6,8 @@ import shutil
 import threading
 
 import pytest
+from defusedxml.ElementTree import parse
+from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from bertmasker_plugin._loading import load_for_files
@@ -54,13 +56,24 @@ def post(port, body, path="/predict", **headers):
 def test_the_report_filters_and_keeps_markup_as_text(fitted, page, tmp_path):
     rows = [*read_rows(DEV), {"text": MARKUP, "domain": '"><b>odd'}]
     source, target = write_rows(tmp_path / "rows.jsonl", rows), tmp_path / "report.html"
-    assert main(["report", str(fitted), str(source), "-o", str(target)]) == 0
+    options = ["-o", target, "--figures", tmp_path / "figures"]
+    assert main(["report", *map(str, [fitted, source, *options])]) == 0
     requests = []
     page.on("request", lambda request: requests.append(request.url))
     page.goto(target.as_uri())
     assert requests == [target.as_uri()]
     assert page.locator("#to-label .text").all_text_contents() == [MARKUP]
     assert page.locator("article .masked").count() > 0 < page.locator("article .for").count()
+
+    masked, remaining, _ = (
+        set(cloud.locator("text").all_text_contents())
+        for cloud in page.locator("#domains > .clouds svg").all()
+    )
+    assert "charger" in masked - remaining and "great" in remaining - masked
+    assert "[MASK]" in page.locator("#cases dd").nth(3).text_content()
+    for image in ("figure3-all-masked", "figure3-02-books-remaining", "figure4"):
+        assert Image.open(tmp_path / f"figures/{image}.png").convert("L").getextrema()[0] < 128
+        assert "".join(parse(tmp_path / f"figures/{image}.svg").getroot().itertext()).strip()
 
     shown = page.locator("#examples article:visible")
     assert shown.count() == len(rows)

@@ -54,6 +54,16 @@ def test_a_mistyped_option_leaves_no_run_behind(analyst_file, tmp_path, capsys):
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
 
 
+def test_a_mistyped_option_leaves_the_old_run_whole(fitted, analyst_file, tmp_path):
+    def contents():
+        return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+    folder = shutil.copytree(fitted, tmp_path / "old")
+    before, mistyped = contents(), ["--force", "--seed", "2", "--stop-words", "gone.txt"]
+    assert main([*fit_arguments(analyst_file, folder), *mistyped]) == 1
+    assert contents() == before
+
+
 def test_an_interrupted_fit_recovers_to_the_same_weights(
     fitted, analyst_file, tmp_path, monkeypatch, capsys
 ):
@@ -92,9 +102,10 @@ def test_from_goes_on_with_a_new_domain_and_class_and_keeps_what_it_knew(fitted,
         for n in range(40)
     ]
     old = shutil.copy(fitted / "model.tar.gz", tmp_path)
-    arguments = ["fit", write_rows(tmp_path / "rows.jsonl", rows), "-o", tmp_path / "a"]
+    arguments = ["fit", "--fast", write_rows(tmp_path / "rows.jsonl", rows), "-o", tmp_path / "a"]
     assert main([*map(str, arguments), "--from", str(old), "--epochs", "1"]) == 0
     before, after = (bertmasker_plugin.load(path)._model for path in (old, tmp_path / "a"))
+    assert (before.network._second_pass_layers, after.network._second_pass_layers) == (None, 2)
     assert set(after.domains) == {*before.domains, "Bikes"}
     assert set(after.labels) == {*before.labels, "mixed"}
 

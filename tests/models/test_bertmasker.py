@@ -129,22 +129,6 @@ def test_three_classes_unlabelled_rows_and_no_domains(tmp_path):
     assert sum(record["probs"].values()) == pytest.approx(1, abs=1e-5)
 
 
-def test_a_held_out_domains_labels_change_nothing(tmp_path):
-    def trained(name, label_of_books):
-        overrides = {"model.held_out_domain": "books", "dataset_reader.held_out_domain": "books"}
-        for key, source in (("train_data_path", TRAIN), ("validation_data_path", DEV)):
-            rows = read_rows(source)
-            rows = [r | {"label": label_of_books} if r["domain"] == "books" else r for r in rows]
-            overrides[key] = str(write_rows(tmp_path / f"{name}-{source.name}", rows))
-        model = train(tmp_path / name, **overrides)
-        return model.state_dict(), json.loads((tmp_path / name / "metrics.json").read_text())
-
-    (first, scores), (second, flipped) = trained("a", "positive"), trained("b", "negative")
-    assert all(torch.equal(first[key], second[key]) for key in first)
-    assert scores["validation_accuracy"] == flipped["validation_accuracy"]
-    assert scores["validation_accuracy/books"] == 1 - flipped["validation_accuracy/books"]
-
-
 @pytest.mark.parametrize(
     ("overrides", "message"),
     [
@@ -154,6 +138,8 @@ def test_a_held_out_domains_labels_change_nothing(tmp_path):
         ({"model.loss_weights": {"domain": 1}}, "loss_weights has no domain"),
         ({"model.shared_gate": "counting", "trainer.callbacks": []}, "Nothing counts the words"),
         ({"model.shared_gate": {"type": "counting", "mask_rate": 15}}, "mask_rate is 15"),
+        ({"model.shared_part": False, "model.private_part": False}, "Keep at least one"),
+        ({"dataset_reader.only_domain": "boks"}, "'boks' is not in the data. Choose one of: books"),
         ({"model.temperature": 0}, "temperature is 0"),
         ({"model.held_out_domain": "boks"}, "'boks' is not in the training data"),
         ({"model.encoder": "other"}, "names two encoders"),

@@ -53,7 +53,7 @@ def train_and_predict(folder, settings=None, fillers=0):
         "model.hidden_size": 64,
         "model.regularizer": None,
         "model.temperature": 2,
-        "model.sentiment_steps": 200,
+        "model.sentiment_steps": 0,
         "model.loss_weights.shared_domain": 0.3,
         "model.loss_weights.private_domain": 0.3,
     }
@@ -70,22 +70,24 @@ def rate(records, mask, groups):
 
 
 def test_the_reversal_makes_the_shared_gate_hide_the_planted_words(tmp_path, monkeypatch):
-    rows, records = train_and_predict(tmp_path / "reversed")
+    # A sentiment phase would saturate the gate before the adversary has a say.
+    joint = {"model.domain_steps": 0, "trainer.num_epochs": 6}
+    rows, records = train_and_predict(tmp_path / "reversed", joint)
     assert fmean(a["label"] == b["label"] for a, b in zip(rows, records, strict=True)) > 0.95
     hidden = rate(records, "shared_mask", PLANTED)
     assert hidden > 0.8
     assert rate(records, "shared_mask", VERDICTS) < 0.6
 
     monkeypatch.setattr(network, "reverse_gradient", lambda features: features)
-    _, records = train_and_predict(tmp_path / "control")
-    assert rate(records, "shared_mask", PLANTED) < hidden - 0.2
+    _, records = train_and_predict(tmp_path / "control", joint)
+    assert rate(records, "shared_mask", PLANTED) < 0.5
 
 
 def test_the_domain_loss_leads_the_private_gate_to_the_planted_words(tmp_path):
     # The sentiment losses would draw the query to the verdicts as well.
     losses = ("sentiment", "shared_sentiment", "private_sentiment")
     settings = {f"model.loss_weights.{name}": 0 for name in losses}
-    settings |= {"model.sentiment_steps": 0, "model.temperature": 1}
+    settings |= {"model.temperature": 1}
     _, records = train_and_predict(tmp_path, settings, fillers=4)
     assert rate(records, "private_mask", PLANTED) > 0.8
     assert rate(records, "private_mask", {"fillers": FILLERS}) < 0.5

@@ -108,6 +108,15 @@ def test_a_fitted_gate_loads_into_a_new_one(form, corpus):
     assert torch.equal(masks(loaded.eval(), new), masks(gate, new))
 
 
+def test_the_counts_tell_the_domain_of_a_new_text(corpus):
+    train, new = corpus
+    words, domains = map(torch.tensor, zip(*new, strict=True))
+    places = torch.arange(words.size(1)).expand_as(words)
+    inputs = Inputs(words, words > 0, words > 0, places, words, torch.zeros_like(domains))
+    logits = fitted(CountingGate, train, 0.1, DOMAINS).domain_evidence(inputs)
+    assert (logits.argmax(dim=-1) == domains).float().mean() > 0.9
+
+
 def test_soft_masks_spend_the_budget_and_no_gradient_changes_that():
     logits, cost = torch.randn(50, requires_grad=True), torch.rand(50) + 1
     spent = _spend(logits, cost, 12.0) @ cost

@@ -1,0 +1,73 @@
+"""One contender of speed.py. For each line of input, it does a round and prints its figures."""
+
+import json
+import os
+import resource
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import _ours
+import _peers
+from _workload import E5, MINILM, Round, Workload
+
+# How to set it up, then the layers that run forward and backward. The last layer of our second
+# pass computes [CLS] alone, and does not count.
+CONTENDERS: dict[str, tuple[Callable[[Workload], Round], int, int]] = {
+    "train_peer_minilm": (partial(_peers.training, MINILM, dropout=0.1), 6, 6),
+    "train_tuned_minilm": (partial(_peers.training, MINILM, dropout=0.1, sort=True), 6, 6),
+    "train_paper": (partial(_ours.training, "mdsc"), 11, 11),
+    "train_peer": (partial(_peers.training, E5, dropout=0), 12, 12),
+    "train_tuned": (partial(_peers.training, E5, dropout=0, sort=True, trained_layers=6), 12, 6),
+    "train_recommended": (partial(_ours.training, "recommended"), 23, 11),
+    "train_fast": (partial(_ours.training, "fast"), 13, 6),
+    "predict_peer": (partial(_peers.prediction, sort=False), 12, 0),
+    "predict_sorted": (partial(_peers.prediction, sort=True), 12, 0),
+    "predict_tuned_int8": (_peers.onnx_prediction, 12, 0),
+    "predict_recommended": (partial(_ours.prediction, second_pass_layers=None), 23, 0),
+    "predict_fast": (partial(_ours.prediction, second_pass_layers=2), 13, 0),
+    "predict_export_fp32": (partial(_ours.export_prediction, "fp32.onnx"), 13, 0),
+    "predict_export_int8": (partial(_ours.export_prediction, "int8.onnx"), 13, 0),
+}
+
+
+def set_up(name: str, work: Workload) -> Callable[[], dict[str, float]]:
+    if name == "prepare":
+        work.prepare()
+        _ours.prepare(work)
+        _peers.prepare(work)
+        return dict
+    if name == "matmul":
+        from bertmasker_plugin.nn.speed import matmul_gflops
+
+        return lambda: {"gflops": matmul_gflops()}
+
+    build, forward, backward = CONTENDERS[name]
+    one_round, rows = build(work), work.rows(training=backward > 0)
+    # Both encoders are 384 wide. A backward pass is two products for each forward one.
+    flop = sum(row["pieces"] * (24 * 384**2 + 4 * 384 * row["pieces"]) for row in rows)
+
+    def timed() -> dict[str, float]:
+        start = time.perf_counter()
+        one_round()
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        return {
+            "seconds": time.perf_counter() - start,
+            "texts": len(rows),
+            "gflop": flop * (forward + 2 * backward) / 1e9,
+            "peak_mb": peak / (1 << 20 if sys.platform == "darwin" else 1 << 10),
+        }
+
+    return timed
+
+
+if __name__ == "__main__":
+    # The libraries' own output goes to the log.
+    answers = os.fdopen(os.dup(1), "w", buffering=1)
+    os.dup2(2, 1)
+    measure = set_up(sys.argv[1], Workload(Path(sys.argv[2]), **json.loads(sys.argv[3])))
+    print("{}", file=answers)
+    for _ in sys.stdin:
+        print(json.dumps(measure()), file=answers)

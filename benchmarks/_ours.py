@@ -1,0 +1,83 @@
+"""Our side of speed.py. Imports are local, so that an export's memory holds no torch."""
+
+import json
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import Any
+
+from _workload import BATCH, MINILM, PIECES, Round, Workload
+
+CONFIGS = Path(__file__).parent.parent / "training_config"
+
+
+def _params(config: str, size: str, more: str) -> Any:
+    from _jsonnet import evaluate_snippet
+    from allennlp.common import Params
+    from allennlp.common.util import import_module_and_submodules
+
+    import_module_and_submodules("bertmasker_plugin")
+    code = f"""(import {json.dumps(str(CONFIGS / f"{config}.jsonnet"))}) {{
+      size:: '{size}',
+      reader+:: {{ max_pieces: {PIECES} }},
+      validation_data_path: null,
+      data_loader+: {{ batch_size: {BATCH} }},
+      trainer+: {{ checkpointer: null, learning_rate_scheduler: null }},
+    }} + {more}"""
+    return Params(json.loads(evaluate_snippet("speed", code)))
+
+
+def prepare(work: Workload) -> None:
+    """Speed does not depend on the weights, so one step of training will do."""
+    from allennlp.commands.train import train_model
+
+    from bertmasker_plugin.commands import main
+
+    if not (work.folder / "fast/model.tar.gz").is_file():
+        params = _params("fast", "quick", "{ data_loader+: { batches_per_epoch: 1 } }")
+        train_model(params, work.folder / "fast", force=True)
+    if not (work.folder / "export/export.json").is_file():
+        main(["export", str(work.folder / "fast"), "-o", str(work.folder / "export"), "--force"])
+
+
+def training(config: str, work: Workload) -> Round:
+    """An epoch of AllenNLP's trainer. The paper's model has its random batches and its dropout."""
+    from allennlp.commands.train import TrainModel
+
+    paper = f"""{{
+      encoder:: '{MINILM}',
+      model+: {{ domain_steps: 0, sentiment_steps: 0, regularizer: null }},
+      trainer+: {{ optimizer: {{ type: 'fused_adamw', lr: 5e-5 }}, grad_norm: 1.0 }},
+    }}"""
+    params = _params(config, *(("full", paper) if config == "mdsc" else ("cpu", "{}")))
+    params["train_data_path"] = str(work.path(training=True))
+    params["model"].update(bf16=work.bf16, compile=work.compile)
+    for key in ("random_seed", "numpy_seed", "pytorch_seed", "include_in_archive"):
+        params.pop(key)
+    folder = mkdtemp(prefix="scratch-", dir=work.folder)
+    trainer = TrainModel.from_params(params, serialization_dir=folder, local_rank=0).trainer
+    for callback in trainer._callbacks:
+        callback.on_start(trainer)
+    return lambda: trainer._train_epoch(0)
+
+
+def prediction(work: Workload, *, second_pass_layers: int | None) -> Round:
+    """What `allennlp predict --batch-size 32 --silent` does, from file to file."""
+    import torch
+    from allennlp.commands.predict import _PredictManager
+    from allennlp.common.util import import_module_and_submodules
+    from allennlp.models import load_archive
+    from allennlp.predictors import Predictor
+
+    import_module_and_submodules("bertmasker_plugin")
+    overrides = {"model.second_pass_layers": second_pass_layers}
+    device = 0 if torch.cuda.is_available() else -1
+    predictor = Predictor.from_archive(load_archive(work.folder / "fast", device, overrides))
+    source, target = str(work.path(training=False)), str(work.folder / "predictions.jsonl")
+    return lambda: _PredictManager(predictor, source, target, BATCH, False, False).run()
+
+
+def export_prediction(graph: str, work: Workload) -> Round:
+    import bertmasker_plugin
+
+    model, rows = bertmasker_plugin.load(work.folder / "export" / graph), work.rows(training=False)
+    return lambda: model.predict([row["text"] for row in rows], [row["domain"] for row in rows])

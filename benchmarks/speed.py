@@ -1,0 +1,140 @@
+"""Our speed and memory beside a plain transformer classifier's, on texts of FDU-MTL.
+
+Each contender lives in a process of its own, and they take turns. Run it on an idle machine.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from tabulate import tabulate
+
+HERE = Path(__file__).parent
+# The first of each group is the default peer, and the second the tuned one.
+GROUPS = {
+    "paper": ["train_peer_minilm", "train_tuned_minilm", "train_paper"],
+    "recipe": ["train_peer", "train_tuned", "train_recommended", "train_fast"],
+    "prediction": [
+        "predict_peer",
+        "predict_tuned_int8",
+        "predict_sorted",
+        "predict_recommended",
+        "predict_fast",
+        "predict_export_fp32",
+        "predict_export_int8",
+    ],
+}
+
+
+class Contender:
+    def __init__(self, name: str, args: argparse.Namespace) -> None:
+        self.name, self.rounds = name, list[dict[str, float]]()
+        settings = {key: getattr(args, key) for key in ("texts", "bf16", "compile")}
+        command = [sys.executable, str(HERE / "_contenders.py"), name, str(args.folder)]
+        self._log = args.folder / f"{name}.log"
+        start = time.perf_counter()
+        with self._log.open("w") as log:
+            self._process: Any = subprocess.Popen(
+                [*command, json.dumps(settings)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+            )
+        self._answer()
+        self.start_up = time.perf_counter() - start
+
+    def run(self) -> dict[str, float]:
+        print(file=self._process.stdin, flush=True)
+        return self._answer()
+
+    def close(self) -> None:
+        self._process.communicate()
+
+    def _answer(self) -> dict[str, float]:
+        if not (line := self._process.stdout.readline()):
+            sys.exit(f"{self.name} failed. See {self._log}")
+        return json.loads(line)
+
+
+def once(name: str, args: argparse.Namespace) -> dict[str, float]:
+    contender = Contender(name, args)
+    found = contender.run()
+    contender.close()
+    return found
+
+
+def spread(values: list[float], digits: int = 2) -> str:
+    return "{1:.{0}f} ({2:.{0}f} to {3:.{0}f})".format(
+        digits, median(values), min(values), max(values)
+    )
+
+
+def race(names: list[str], args: argparse.Namespace, gflops: float) -> str:
+    contenders = [Contender(name, args) for name in names]
+    # The first round is a warm-up.
+    for _ in range(1 + args.rounds):
+        for contender in contenders:
+            contender.rounds.append(contender.run())
+    rows = []
+    rates = [[own["texts"] / own["seconds"] for own in c.rounds[1:]] for c in contenders]
+    for contender, own in zip(contenders, rates, strict=True):
+        contender.close()
+        ratios = [[a / b for a, b in zip(own, peer, strict=True)] for peer in rates[:2]]
+        share = median(r["gflop"] / r["seconds"] for r in contender.rounds[1:]) / gflops
+        figures = [f"{share:.0%}", f"{contender.rounds[-1]['peak_mb']:.0f}"]
+        rows.append([contender.name, spread(own, 1), *map(spread, ratios), *figures])
+        rows[-1].append(f"{contender.start_up:.1f}")
+    header = ["", "Texts a second", "Times the peer", "Times the tuned", "Of matmul", "Peak MB"]
+    return tabulate(rows, [*header, "Start, s"], "github", disable_numparse=True)
+
+
+def latencies(folder: Path) -> str:
+    command = str(Path(sys.executable).with_name("bertmasker"))
+    first = "import sys, bertmasker_plugin; bertmasker_plugin.load(sys.argv[1]).predict(['Fine'])"
+    commands = {
+        "bertmasker --help": [command, "--help"],
+        "inspect, 160 rows": [
+            command,
+            "inspect",
+            str(HERE.parent / "fixtures/reviews/train.jsonl"),
+        ],
+        "first prediction of an export": [sys.executable, "-c", first, str(folder / "export")],
+    }
+    seconds: dict[str, list[float]] = {name: [] for name in commands}
+    for name in [*commands] * 5:
+        start = time.perf_counter()
+        subprocess.run(commands[name], check=True, capture_output=True)
+        seconds[name].append(time.perf_counter() - start)
+    return tabulate(
+        [[name, spread(own)] for name, own in seconds.items()], ["", "Seconds"], "github"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="*", choices=[*GROUPS, "latency"], help="default: all")
+    parser.add_argument("--folder", type=Path, default=Path("runs/speed"), help="keeps the models")
+    parser.add_argument("--texts", type=int, default=128, help="a round; prediction takes twice")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--bf16", action="store_true", help="for every training")
+    parser.add_argument("--compile", action="store_true", help="for every training")
+    args = parser.parse_args()
+    args.folder.mkdir(parents=True, exist_ok=True)
+    chosen = [*GROUPS, "latency"] if args.only is None else args.only
+
+    once("prepare", args)
+    gflops = once("matmul", args)["gflops"]
+    print(f"Matrix multiplication in fp32: {gflops:.0f} GFLOP/s. Median (least to most).")
+    for group in chosen:
+        table = latencies(args.folder) if group == "latency" else race(GROUPS[group], args, gflops)
+        print(f"\n{table}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

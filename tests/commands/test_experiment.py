@@ -1,0 +1,163 @@
+import csv
+import json
+import subprocess
+from statistics import fmean, stdev
+
+import pytest
+from allennlp.commands.train import train_model_from_file
+
+import bertmasker_plugin
+from bertmasker_plugin.commands import main
+from bertmasker_plugin.experiments.catalogue import DOMAINS, paper_figure
+from bertmasker_plugin.experiments.formats import Figure, Table, write_table
+from bertmasker_plugin.nn.phases import Schedule
+from tests.helpers import DEV, FIXTURE_OVERRIDE, ROOT, TRAIN, read_rows, write_rows
+
+TARGETS = sorted({row["domain"] for row in read_rows(DEV)})
+
+
+@pytest.fixture
+def experiment(tmp_path):
+    """The test split is the development rows, and a training row of each domain."""
+    seen = list({row["domain"]: row for row in read_rows(TRAIN)}.values())
+    test = write_rows(tmp_path / "test.jsonl", read_rows(DEV) + seen)
+
+    def run(*arguments, more="{}", targets=TARGETS):
+        override = f"""{FIXTURE_OVERRIDE} + {{
+          test_data_path: '{test}',
+          reader+:: if 'max_pieces' in (super.reader) then {{ max_pieces: 12 }} else {{}},
+        }} + {more}"""
+        options = ["-o", tmp_path, "--size", "quick", "--override", override, "--targets", *targets]
+        return main(["experiment", *map(str, [*arguments, *options])])
+
+    return run
+
+
+@pytest.fixture
+def commands(monkeypatch):
+    """Trains in this process, which spares each run the start of another."""
+    seen = []
+
+    def call(command, **streams):
+        seen.append(command)
+        flags = {"recover": "--recover" in command, "force": "--force" in command}
+        train_model_from_file(command[4], command[6], **flags)
+        return 0
+
+    monkeypatch.setattr(subprocess, "call", call)
+    return seen
+
+
+def table(folder, name):
+    with (folder / f"quick/tables/test/{name}.csv").open() as lines:
+        return list(csv.DictReader(lines))
+
+
+def test_a_row_trains_in_a_process_of_its_own_and_a_failure_shows(experiment, tmp_path, capsys):
+    shipped = json.dumps(str(ROOT / "training_config/baselines/tfidf_svm.jsonnet"))
+    (tmp_path / "broken.jsonnet").write_text(f"(import {shipped}) {{ model+: {{ typo: 1 }} }}")
+    added = ["--add", tmp_path / "broken.jsonnet"]
+    assert experiment("table2", "--rows", "tfidf_svm", "broken", *added) == 1
+    said = capsys.readouterr().out
+    assert said.index("should take roughly") < said.index("1 of 2") < said.index("typo")
+    rows = {row["System"]: row for row in table(tmp_path, "table2")}
+    assert (rows["broken"]["Accuracy"], rows["broken"]["Seeds"]) == ("failed", "0 of 1, 1 failed")
+    assert rows["cnn"]["Accuracy"] == "not run"
+    assert float(rows["tfidf_svm"]["Accuracy"]) > 60
+
+
+def test_the_figures_are_those_of_the_archives(experiment, commands, tmp_path):
+    assert experiment("table4", "table5", "--rows", "mdsc", "no_shared_part", "--seeds", 1, 2) == 0
+    rows, runs = read_rows(tmp_path / "test.jsonl"), []
+    for seed in (1, 2):
+        model = bertmasker_plugin.load(tmp_path / f"quick/mdsc/seed-{seed}/run")
+        runs.append(list(zip(rows, model.predict_batch_json(rows), strict=True)))
+    full, ablated, *_ = table(tmp_path, "table4")
+    for column, size in (("Accuracy", 36), ("Unseen texts", 32)):
+        each = [100 * fmean(a["label"] == b["label"] for a, b in run[:size]) for run in runs]
+        assert float(full[column]) == pytest.approx(fmean(each), abs=0.006)
+        assert float(full[f"{column}, sd"]) == pytest.approx(stdev(each), abs=0.006)
+    difference = float(ablated["Accuracy"]) - float(full["Accuracy"])
+    assert float(ablated["Less mdsc (95%)"].strip("'").split()[0]) == pytest.approx(
+        difference, abs=0.02
+    )
+
+    overall = table(tmp_path, "table5")[len(TARGETS)]
+    words = [sum(w["private_mask"] for w in record["words"]) for run in runs for _, record in run]
+    assert 0 < float(overall["Private: words"]) == pytest.approx(fmean(words), abs=0.006)
+    whole = [len(model._dataset_reader._tokenize._tokenizer.encode(r["text"])) - 2 for r in rows]
+    assert float(overall["Pieces a text"]) == pytest.approx(fmean(whole), abs=0.006)
+    assert float(overall["Private: of the whole text"]) < float(overall["Private: of those read"])
+
+
+def test_it_resumes_what_was_cut_off_and_skips_what_is_finished(
+    experiment, commands, tmp_path, monkeypatch, capsys
+):
+    def run(batches=3):
+        more = f"{{ trainer+: {{ checkpointer+: {{ save_every_num_batches: {batches} }} }} }}"
+        return experiment("table3", "--rows", "mdsc", more=more, targets=["books", "camping"])
+
+    def advance_or_stop(schedule):
+        if schedule.step == 7 and len(commands) == 2:
+            raise KeyboardInterrupt
+        schedule.step += 1
+
+    monkeypatch.setattr(Schedule, "advance", advance_or_stop)
+    assert [run(), run(), run()] == [130, 0, 0]
+    assert ["--recover" in command for command in commands] == [False, False, True]
+    predictions = read_rows(tmp_path / "quick/mdsc/to-camping/seed-13/predictions-test.jsonl")
+    assert [record["domain"] for record in predictions] == ["camping"] * 9
+    assert table(tmp_path, "table3-domains")[0]["mdsc, paper"] == "87.75"
+    assert run(batches=4) == 1
+    assert "differs from what the config gives now" in capsys.readouterr().err
+
+
+def test_table6_trains_a_probe_on_each_view(experiment, commands, tmp_path):
+    assert experiment("table6", "--rows", "recommended") == 0
+    assert len(commands) == 5
+    rows = {row["The probe reads"]: row for row in table(tmp_path, "table6")[4:]}
+    for view, row in rows.items():
+        matrix = table(tmp_path, f"figure5-recommended-{view}")
+        right = fmean(float(line[line["True domain"]]) for line in matrix)
+        assert float(row["Domain accuracy"]) == pytest.approx(right, abs=0.02)
+        assert (tmp_path / f"quick/tables/test/figure5-recommended-{view}.png").is_file()
+
+
+def test_a_single_domain_row_has_a_run_for_each_domain(experiment, commands, tmp_path):
+    assert experiment("table2", "--rows", "cnn", "--dry-run") == 0
+    assert commands == []
+    assert experiment("table2", "--rows", "cnn", targets=TARGETS[:2]) == 0
+    assert len(commands) == 2
+    assert table(tmp_path, "table2")[1]["Seeds"] == "1 of 1"
+    assert experiment("table2", "--dry-run") == 0
+    assert table(tmp_path, "table2")[1]["Accuracy"] == "unfinished"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "problem"),
+    [
+        (["--rows", "lstm"], "no row lstm. The rows are blstm"),
+        (["--targets", "boks"], "no domain 'boks'"),
+        (["--add", "gone.jsonnet"], "gone.jsonnet: no such file"),
+        (["--add", "training_config/mdsc.jsonnet"], "there is a row mdsc already"),
+        (["--override", "{"], "Correct it, or --override"),
+        (["--override", "{ seed:: 5 }"], "does not follow the seed"),
+    ],
+)
+def test_a_bad_argument_stops_it_before_any_training(arguments, problem, tmp_path, capsys):
+    assert main(["experiment", "table2", "-o", str(tmp_path), *arguments]) == 1
+    assert problem in capsys.readouterr().err
+    assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("name", "system"), [("table2", "mdsc"), ("table3", "daea")])
+def test_the_papers_domains_add_up_to_its_average(name, system):
+    by_domain = [paper_figure(name, system, [domain]) for domain in DOMAINS]
+    assert fmean(by_domain) == pytest.approx(paper_figure(name, system), abs=0.005)
+
+
+def test_names_stay_text_in_every_format(tmp_path):
+    write_table(Table("t", ["Name", "Score"], [["=a_b|&", Figure([1, 3])]]), tmp_path, "Caption")
+    assert r"| =a_b\|& | 2.00 ± 1.41 |" in (tmp_path / "t.md").read_text()
+    assert r"=a\_b|\& & 2.00 $\pm$ 1.41" in (tmp_path / "t.tex").read_text()
+    assert "'=a_b|&,2.00,1.41" in (tmp_path / "t.csv").read_text()

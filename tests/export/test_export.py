@@ -1,0 +1,117 @@
+"""An export against its archive."""
+
+import json
+import shutil
+import sys
+
+import onnx
+import pytest
+
+import bertmasker_plugin
+from bertmasker_plugin.commands import main
+from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.export import writing
+from tests.helpers import DEV, read_rows, run, succeeded
+
+TEXTS = [row["text"] for row in read_rows(DEV)]
+TEXTS += ["", "tent", "Naïve café 🔥 [MASK] \ud83d", "The tent leaks. " * 100]
+DOMAINS = [["books", " CAMPING", "bikes", None][n % 4] for n in range(len(TEXTS))]
+WITHOUT_TORCH = """
+import sys
+sys.modules.update(dict.fromkeys(["torch", "allennlp", "transformers", "sklearn", "scipy", "onnx"]))
+from bertmasker_plugin.commands import main
+from bertmasker_plugin.analysis import server
+def once(self):
+    page = server.render("try.html", review=(review := server.Review("A tent")), domains=[],
+                         record=self.predict([review], True)[0])
+    print(page.decode())
+server.Server.serve_forever = once
+folder, source, target = sys.argv[1:]
+sys.exit(main(["predict", folder, source, "-o", target]) or main(["serve", folder, "--port", "0"]))
+"""
+
+
+@pytest.fixture(scope="module")
+def exports(fitted, archive, tmp_path_factory):
+    """Of our recipe, calibrated, and of the paper's model, each with its archive."""
+    found = {}
+    for name, source in (("ours", fitted), ("paper", archive)):
+        found[name] = (source, tmp_path_factory.mktemp(name))
+        assert main(["export", str(source), "-o", str(found[name][1])]) == 0
+    return found
+
+
+@pytest.fixture
+def folder(exports, tmp_path):
+    return shutil.copytree(exports["ours"][1], tmp_path / "export")
+
+
+def assert_close(found, expected, tolerance):
+    if isinstance(expected, dict):
+        assert list(found) == list(expected)
+        found, expected = list(found.values()), list(expected.values())
+    if isinstance(expected, list):
+        for ours, theirs in zip(found, expected, strict=True):
+            assert_close(ours, theirs, tolerance)
+    else:
+        assert type(found) is type(expected)
+        assert found == pytest.approx(expected, abs=tolerance)
+
+
+@pytest.mark.parametrize("name", ["ours", "paper"])
+def test_fp32_gives_the_archives_records(exports, name):
+    archive, folder = exports[name]
+    expected = bertmasker_plugin.load(archive).predict(TEXTS, DOMAINS, contributions=True)
+    found = bertmasker_plugin.load(folder / "fp32.onnx").predict(TEXTS, DOMAINS, contributions=True)
+    assert any(word["private_mask"] for record in expected for word in record["words"])
+    assert_close(found, expected, 2e-5)
+
+
+def test_int8_keeps_the_masks_and_nearly_the_probabilities_in_any_company(exports):
+    archive, folder = exports["ours"]
+    operators = [node.op_type for node in onnx.load(folder / "int8.onnx").graph.node]
+    assert operators.count("MatMulInteger") >= 6
+    model = bertmasker_plugin.load(folder)
+    found, expected = model.predict(TEXTS), bertmasker_plugin.load(archive).predict(TEXTS)
+    assert [record["masked_text"] for record in found] == [r["masked_text"] for r in expected]
+    assert_close([record["probs"] for record in found], [r["probs"] for r in expected], 0.02)
+    assert found == [model.predict([text])[0] for text in TEXTS]
+
+
+def test_predict_and_serve_need_neither_torch_nor_allennlp(folder, tmp_path):
+    target = tmp_path / "out.jsonl"
+    process = succeeded(run(sys.executable, "-c", WITHOUT_TORCH, folder, DEV, target))
+    assert [row["status"] for row in read_rows(target)] == ["ok"] * 32
+    assert any(row["deciding_words"] for row in read_rows(target))
+    assert "<article" in process.stdout
+
+
+@pytest.mark.parametrize("name", ["export.json", "tokenizer.json", "int8.onnx", "gradient.onnx"])
+@pytest.mark.parametrize("cut", [False, True])
+def test_a_missing_or_damaged_file_is_named(folder, name, cut):
+    content = (folder / name).read_bytes()
+    (folder / name).unlink()
+    if cut:
+        (folder / name).write_bytes(content[: len(content) // 2])
+    with pytest.raises(InputError, match="not a complete export"):
+        bertmasker_plugin.load(folder).predict(["a tent"], contributions=True)
+
+
+def test_a_newer_format_is_refused(folder):
+    (folder / "export.json").write_text(json.dumps({"format": 99}))
+    with pytest.raises(InputError, match=r"format 99.*Upgrade"):
+        bertmasker_plugin.load(folder)
+
+
+def test_an_export_is_not_replaced_without_a_flag(archive, folder, capsys):
+    assert main(["export", str(archive), "-o", str(folder)]) == 1
+    assert "add --force" in capsys.readouterr().err
+
+
+def test_a_graph_that_disagrees_with_its_archive_is_refused(exports):
+    ours, paper = (
+        bertmasker_plugin.load(exports[name][0]).predict(["a tent"], contributions=True)
+        for name in ("ours", "paper")
+    )
+    with pytest.raises(InputError, match="other results"):
+        writing._check(exports["ours"][0], ours, paper)
