@@ -9,7 +9,9 @@ from torch import nn
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.nn.contextual import ContextualGate
 from bertmasker_plugin.nn.counting import CountingGate
-from bertmasker_plugin.nn.masking import GateSettings, GumbelGate, TopWordsGate
+from bertmasker_plugin.nn.masking import GateSettings, GumbelGate, Mask, TopWordsGate
+
+__all__ = ["Gate", "Mask"]
 
 
 class Gate(Registrable):

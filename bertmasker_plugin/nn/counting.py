@@ -56,6 +56,7 @@ def affinity(counts: Tensor) -> Tensor:
 class CountingGate(nn.Module):
     """Fitted before training. One threshold masks the share `mask_rate` of all words."""
 
+    reads_states = False
     threshold: Tensor
 
     def __init__(self, *, num_domains: int, mask_rate: float) -> None:

@@ -166,7 +166,7 @@ class Network(nn.Module):
 
 
 def _reads_states(gate: nn.Module | None) -> bool:
-    return gate is not None and not isinstance(gate, CountingGate)
+    return gate is not None and getattr(gate, "reads_states", True)
 
 
 def _choose(gate: nn.Module | None, *arguments: object) -> Mask | None:

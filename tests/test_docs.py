@@ -1,0 +1,34 @@
+"""What the docs show works."""
+
+import re
+
+import pytest
+from allennlp.commands.train import train_model_from_file
+
+import bertmasker_plugin
+from tests.helpers import FIXTURE_OVERRIDE, ROOT, write_config
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+@pytest.mark.parametrize("example", [0, 1], ids=["gate", "baseline"])
+def test_an_extension_trains_and_predicts(example, tmp_path):
+    page = (ROOT / "docs/extending.md").read_text()
+    code, config = re.findall(r"```python\n(.*?)```\s*```jsonnet\n(.*?)```", page, re.S)[example]
+    exec(code, {})
+    config = config.replace("training_config/", f"{ROOT}/training_config/")
+    path = write_config(tmp_path, f"{config} {{ size:: 'quick' }} + {FIXTURE_OVERRIDE}")
+    train_model_from_file(path, tmp_path / "run")
+    (record,) = bertmasker_plugin.load(tmp_path / "run").predict(["the tent and the zyx"])
+    assert record["status"] == "ok"
+    assert record.get("masked_text") == ["the tent and the [MASK]", None][example]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / (name or page.name)
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", own).replace(" ", "-") for own in headings]
