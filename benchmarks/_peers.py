@@ -83,10 +83,14 @@ def onnx_prediction(work: Workload) -> Round:
     import onnxruntime
     from tokenizers import Tokenizer
 
+    from bertmasker_plugin.export.runtime import SLOW_FUSIONS
+
     tokenizer = Tokenizer.from_file(str(work.folder / "peer-tokenizer.json"))
     tokenizer.enable_truncation(PIECES)
     tokenizer.no_padding()
-    session = onnxruntime.InferenceSession(work.folder / "peer-int8.onnx")
+    session = onnxruntime.InferenceSession(
+        work.folder / "peer-int8.onnx", disabled_optimizers=SLOW_FUSIONS
+    )
     texts = [row["text"] for row in work.rows(training=False)]
 
     def classify() -> None:

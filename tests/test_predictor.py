@@ -2,12 +2,14 @@ import json
 import shutil
 
 import pytest
+import torch
 from allennlp.commands.predict import _PredictManager
 from allennlp.commands.train import train_model_from_file
 from allennlp.interpret.saliency_interpreters import IntegratedGradient, SimpleGradient
 
 import bertmasker_plugin
 from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.nn.threads import side_by_side
 from tests.helpers import DEV, EXPERIMENT, TINY_ENCODER, allennlp, read_rows, succeeded, write_rows
 
 BLANK = ["", " \t", None, "\u200b\ufeff"]
@@ -127,3 +129,15 @@ def test_a_missing_archive_is_named(tmp_path):
         bertmasker_plugin.load(tmp_path / "gone.tar.gz")
     with pytest.raises(InputError, match="not a complete model"):
         bertmasker_plugin.load(tmp_path)
+
+
+def test_texts_side_by_side_give_their_own_records_and_leave_torchs_threads(loaded):
+    texts, before = [row["text"] for row in read_rows(DEV)], torch.get_num_threads()
+    torch.set_num_threads(2)
+    try:
+        assert side_by_side(lambda _: torch.get_num_threads(), range(4)) == [1] * 4
+        together = loaded.predict(texts, contributions=True)
+        assert torch.get_num_threads() == 2
+        assert together == [loaded.predict([text], contributions=True)[0] for text in texts]
+    finally:
+        torch.set_num_threads(before)

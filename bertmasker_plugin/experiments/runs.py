@@ -48,9 +48,9 @@ class Run:
 
     def check_unchanged(self) -> None:
         """A failed run that saved nothing may change: that is how it is mended."""
-        saved = self.folder / "config.json"
+        config, saved = self.config, self.folder / "config.json"
         kept = self.seconds is not None or self._checkpoints()
-        if self.config and kept and json.loads(saved.read_bytes()) != self.config:
+        if kept and json.loads(saved.read_bytes()) != config:
             raise InputError(
                 f"{saved} differs from what the config gives now. "
                 "Name another output folder, or remove that run's folder to train it again."

@@ -69,7 +69,13 @@ def write_int8(model: EncoderModel, fp32: Path, path: Path) -> None:
     }
     proto = onnx.load(fp32)
     matrices = {own.name for own in proto.graph.initializer if tuple(own.dims) in shapes}
-    nodes = [n.name for n in proto.graph.node if n.op_type == "MatMul" and n.input[1] in matrices]
+    # The quantizer turns each Gemm into a MatMul, and adds that to its name.
+    suffixes = {"MatMul": "", "Gemm": "_MatMul"}
+    nodes = [
+        node.name + suffixes[node.op_type]
+        for node in proto.graph.node
+        if node.op_type in suffixes and node.input[1] in matrices
+    ]
     # The quantizer infers shapes again, and stops at any that are written another way.
     del proto.graph.value_info[:]
     quantization.quantize_dynamic(

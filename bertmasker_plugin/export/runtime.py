@@ -17,6 +17,9 @@ from bertmasker_plugin.text.predicting import Predicting
 from bertmasker_plugin.text.records import Record
 from bertmasker_plugin.text.reviews import Review, find_domain
 
+# On a CPU the fused kernel is several times slower than its two parts.
+SLOW_FUSIONS = ["SkipLayerNormFusion"]
+
 
 class Export(Predicting):
     """Each text runs alone, on a core of its own.
@@ -84,7 +87,9 @@ class _Graph:
         # It would plan anew, and keep the plan, for every length of text.
         options.enable_mem_pattern = False
         try:
-            self._session = runtime.InferenceSession(path, options, ["CPUExecutionProvider"])
+            self._session = runtime.InferenceSession(
+                path, options, ["CPUExecutionProvider"], disabled_optimizers=SLOW_FUSIONS
+            )
         except Exception as error:  # onnxruntime's kinds share no narrower base.
             raise _incomplete(path, error) from error
         self._inputs = [own.name for own in self._session.get_inputs()]

@@ -71,6 +71,7 @@ def test_int8_keeps_the_masks_and_nearly_the_probabilities_in_any_company(export
     archive, folder = exports["ours"]
     operators = [node.op_type for node in onnx.load(folder / "int8.onnx").graph.node]
     assert operators.count("MatMulInteger") >= 6
+    assert "DequantizeLinear" not in operators
     model = bertmasker_plugin.load(folder)
     found, expected = model.predict(TEXTS), bertmasker_plugin.load(archive).predict(TEXTS)
     assert [record["masked_text"] for record in found] == [r["masked_text"] for r in expected]
