@@ -30,11 +30,11 @@ def _row(config: str, *minutes: float, per_domain: bool = False) -> Row:
 
 
 _MDSC = Row(_CONFIGS / "mdsc.jsonnet")
-_RECOMMENDED = _row("recommended", 2000, 65, 11)
-_POOLED = _row("baselines/pooled", 1000, 35, 6)
-_ASP_MTL = _row("baselines/asp_mtl", 60, 20, 2)
-_DSR_AT = _row("baselines/dsr_at", 400, 20, 2)
-_DAEA = _row("baselines/daea", 200, 20, 2)
+_RECOMMENDED = _row("recommended", 2000, 50, 7)
+_POOLED = _row("baselines/pooled", 1000, 30, 4)
+_ASP_MTL = _row("baselines/asp_mtl", 60, 10, 1)
+_DSR_AT = _row("baselines/dsr_at", 400, 8, 1)
+_DAEA = _row("baselines/daea", 200, 12, 1)
 PROBE = _row("probe", 400, 25, 4)
 
 TABLES: dict[str, list[Row]] = {
@@ -43,7 +43,7 @@ TABLES: dict[str, list[Row]] = {
         _row("baselines/cnn", 4, 1.5, 0.4, per_domain=True),
         _row("baselines/bert", 130, 5, 0.8, per_domain=True),
         _ASP_MTL,
-        _row("baselines/da_mtl", 80, 20, 2),
+        _row("baselines/da_mtl", 80, 8, 1),
         _DSR_AT,
         _DAEA,
         _row("baselines/daea_bert", 4000, 30, 6),
