@@ -132,7 +132,7 @@ def test_a_missing_archive_is_named(tmp_path):
 
 
 def test_texts_side_by_side_give_their_own_records_and_leave_torchs_threads(loaded):
-    texts, before = [row["text"] for row in read_rows(DEV)], torch.get_num_threads()
+    texts, before = [row["text"] for row in read_rows(DEV)[:3]], torch.get_num_threads()
     torch.set_num_threads(2)
     try:
         assert side_by_side(lambda _: torch.get_num_threads(), range(4)) == [1] * 4

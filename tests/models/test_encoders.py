@@ -80,7 +80,7 @@ def test_a_short_first_pass_and_a_partly_trained_encoder(encoder):
 def test_the_language_head_starts_as_the_pretrained_one(encoder):
     model, batch = build_on(encoder, masked_language_weight=1)
     ids, ours = batch["text"]["ids"][:1, :6], model.eval().network.encoder
-    states = ours(ours.embed(ids), torch.ones_like(ids))[0]
+    states = ours(ours.embed(ids), torch.ones_like(ids).bool())[0]
     logits = AutoModelForMaskedLM.from_pretrained(encoder)(ids).logits[0]
     expected = torch.nn.functional.cross_entropy(logits, ids[0])
     found = model.network.language_head(states, ours.table, ids[0])
