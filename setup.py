@@ -64,7 +64,7 @@ setup(
         "openpyxl",
         "regex",
         "tabulate",
-        "tokenizers",
+        "tokenizers<1",
         "torch>=1.12",
         "transformers>=4.20",
         "vaderSentiment",

@@ -17,7 +17,8 @@ from bertmasker_plugin.predictor import BertMaskerPredictor
 from bertmasker_plugin.reader import MultiDomainReviewsReader
 from bertmasker_plugin.text.records import Record
 
-_REQUIREMENTS = "chardet>=7.7 defusedxml jinja2 numpy onnxruntime openpyxl regex tokenizers"
+# As in setup.py. Without transformers, nothing else holds tokenizers to the interface that we use.
+_REQUIREMENTS = "chardet>=7.7 defusedxml jinja2 numpy onnxruntime openpyxl regex tokenizers<1"
 _SAMPLES = ["The lid leaks, but it boils water quickly.", "Superb", "A dull, slow story. " * 150]
 _TOLERANCE = 1e-3
 _ONNX_BYTES = 2**31

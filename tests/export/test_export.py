@@ -11,7 +11,7 @@ import bertmasker_plugin
 from bertmasker_plugin.commands import main
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.export import writing
-from tests.helpers import DEV, read_rows, run, succeeded
+from tests.helpers import DEV, ROOT, read_rows, run, succeeded
 
 TEXTS = [row["text"] for row in read_rows(DEV)]
 TEXTS += ["", "tent", "Naïve café 🔥 [MASK] \ud83d", "The tent leaks. " * 100]
@@ -96,6 +96,13 @@ def test_a_missing_or_damaged_file_is_named(folder, name, cut):
         (folder / name).write_bytes(content[: len(content) // 2])
     with pytest.raises(InputError, match="not a complete export"):
         bertmasker_plugin.load(folder).predict(["a tent"], contributions=True)
+
+
+def test_its_requirements_have_the_packages_own_bounds(folder):
+    declared = (ROOT / "setup.py").read_text()
+    wanted = (folder / "requirements.txt").read_text().split()
+    assert "tokenizers<1" in wanted
+    assert [line for line in wanted if f'"{line}"' not in declared] == []
 
 
 def test_a_newer_format_is_refused(folder):
