@@ -19,7 +19,8 @@ _BY_LABEL = {r"(^|sentiment_)head\.2\.\w+": 0}
 def transfer(old: ReviewModel, new: ReviewModel) -> None:
     """What belongs to a new domain or class keeps its fresh start."""
     before, state = old.state_dict(), new.state_dict()
-    if before.keys() != state.keys():
+    # The masked-language head serves training alone, so either model may lack it.
+    if any(".language_head." not in name for name in before.keys() ^ state.keys()):
         raise InputError("start_from names a model of another build. Take its model settings.")
     for name, tensor in before.items():
         for axes, names in ((_BY_DOMAIN, "domains"), (_BY_LABEL, "labels")):
@@ -29,7 +30,7 @@ def transfer(old: ReviewModel, new: ReviewModel) -> None:
                     if axis == 1:
                         fresh = fresh.new_zeros(len(tensor), fresh.size(1))
                     tensor = _by_name(tensor, getattr(old, names), fresh, getattr(new, names), axis)
-        if name != "schedule.step":
+        if name in state and name != "schedule.step":
             state[name] = tensor
     try:
         new.load_state_dict(state)

@@ -62,6 +62,10 @@ local common(size, encoder, target, seed, labels) =
   pooled(size='full', encoder=null, target=null, seed=13, labels=null)::
     common(size, encoder, target, seed, labels) + self.plainly,
 
+  // Added to an experiment, it reads the masked text with two layers. They cannot predict hidden
+  // pieces with the pretrained head.
+  fast:: { model+: { second_pass_layers: 2, masked_language_weight: 0 } },
+
   // Added to an experiment, it leaves the encoder and one classifier.
   plainly:: {
     local masker = super.model,

@@ -22,7 +22,6 @@ _MOST_DOMAINS = 200
 # Enough to count words by. More would only slow the start.
 _UNLABELLED_ROWS = 50_000
 _IMBALANCE = 1.5
-_FAST_LAYERS = 2
 _READ_ALIKE = ("encoder", "max_pieces", "truncation", "protect_punctuation", *WORD_LISTS)
 
 
@@ -62,7 +61,7 @@ def choose_config(
         reader.update(choices.word_lists)
         reader["max_pieces"] = choices.max_pieces or reader.get("max_pieces", 128)
     if masks and choices.fast:
-        config["model"]["second_pass_layers"] = _FAST_LAYERS
+        config["model"] |= _from_recipes("fast.model")
     if masks and choices.mask_rate is not None:
         config["model"]["shared_gate"] = _with_rate(config["model"].get("shared_gate"), choices)
 
@@ -99,9 +98,13 @@ def choose_config(
 
 
 def _recipe(name: str, size: str, choices: Choices) -> dict[str, Any]:
+    encoder = json.dumps(choices.encoder)
+    return _from_recipes(f"{name}(size='{size}', encoder={encoder}, seed={choices.seed})")
+
+
+def _from_recipes(expression: str) -> dict[str, Any]:
     recipes = json.dumps(str(files("bertmasker_plugin.training_config") / "recipes.libsonnet"))
-    arguments = f"size='{size}', encoder={json.dumps(choices.encoder)}, seed={choices.seed}"
-    return json.loads(evaluate_snippet("fit", f"(import {recipes}).{name}({arguments})"))
+    return json.loads(evaluate_snippet("fit", f"(import {recipes}).{expression}"))
 
 
 def _go_on_from(start: Archive, config: dict[str, Any], choices: Choices) -> None:

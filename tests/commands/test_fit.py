@@ -96,6 +96,17 @@ def test_one_domain_trains_plainly_and_rare_classes_weigh_more(tmp_path, capsys)
     assert sorted(model["class_weights"].values()) == pytest.approx([1, 2], abs=0.2)
 
 
+def test_fast_drops_the_masked_language_loss_even_of_the_model_it_starts_from(
+    fitted, analyst_file, tmp_path
+):
+    changes = {"model.masked_language_weight": 0.5, "trainer.num_epochs": 1}
+    train_model_from_file(fitted / "config.json", tmp_path / "old", changes)
+    options = ["--from", tmp_path / "old", "--fast", "--epochs", 1]
+    assert main([str(part) for part in ("fit", analyst_file, "-o", tmp_path / "a", *options)]) == 0
+    assert any("language_head" in name for name in weights(tmp_path / "old"))
+    assert not any("language_head" in name for name in weights(tmp_path / "a"))
+
+
 def test_from_goes_on_with_a_new_domain_and_class_and_keeps_what_it_knew(fitted, tmp_path):
     rows = [
         {"text": f"the saddle {n} is odd", "label": ["mixed", "positive"][n % 2], "domain": "Bikes"}
