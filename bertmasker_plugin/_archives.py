@@ -11,17 +11,17 @@ from os import PathLike
 from pathlib import Path, PurePosixPath
 from pickle import UnpicklingError
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from bertmasker_plugin import _needs_allennlp  # noqa: F401
 
 # isort: split
 import torch
 from allennlp.common import Params, Registrable
-from allennlp.data import Vocabulary
+from allennlp.data import DatasetReader, Vocabulary
 from allennlp.models import Model
 
-from bertmasker_plugin import _assets
+from bertmasker_plugin import _assets, probe_reader, word_reader  # noqa: F401 (registers them)
 from bertmasker_plugin._reading import ReviewReader
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.gates import Gate
@@ -37,11 +37,9 @@ from bertmasker_plugin.models import (  # noqa: F401 (registers them)
     tfidf_svm,
 )
 from bertmasker_plugin.models._base import ReviewModel
-from bertmasker_plugin.probe_reader import MaskProbeReader
 from bertmasker_plugin.reader import MultiDomainReviewsReader
 from bertmasker_plugin.text import limits
 from bertmasker_plugin.truncation import Truncation
-from bertmasker_plugin.word_reader import MultiDomainWordsReader
 
 ARCHIVE = "model.tar.gz"
 _REMEDY = f"Give the {ARCHIVE} that `bertmasker fit` or `allennlp train` wrote."
@@ -50,10 +48,6 @@ _PARTS: dict[str, type[Registrable]] = {
     "shared_gate": Gate,
     "private_gate": Gate,
     "truncation": Truncation,
-}
-_READERS: dict[str, type[ReviewReader]] = {
-    "multi_domain_words": MultiDomainWordsReader,
-    "mask_probe": MaskProbeReader,
 }
 # They serve training alone, and could name code.
 _UNUSED = ("type", "regularizer", "ddp_accelerator", "serialization_dir", "vocab")
@@ -129,7 +123,7 @@ def _build(folder: Path) -> Archive:
     reader_settings = _checked(block)
     model_settings = _checked(config["model"]) | {"load_weights": False}
     # Building consumes the settings, so it gets copies.
-    reader = _READERS.get(block.get("type"), MultiDomainReviewsReader).from_params(
+    reader = _reader_class(block.get("type")).from_params(
         Params(deepcopy(reader_settings)), serialization_dir=str(folder)
     )
     model_settings["type"] = config["model"]["type"]
@@ -142,6 +136,13 @@ def _build(folder: Path) -> Archive:
     weights = folder / ("weights.th" if (folder / "weights.th").exists() else "best.th")
     model.load_state_dict(_tensors(weights))
     return Archive(model.eval(), reader, model_settings, reader_settings)
+
+
+def _reader_class(name: Any) -> type[ReviewReader]:
+    """A model may have trained on another's reader, which prediction can do without."""
+    kind = DatasetReader.by_name(name) if name in DatasetReader.list_available() else None
+    ours = isinstance(kind, type) and issubclass(kind, ReviewReader)
+    return cast(type[ReviewReader], kind) if ours else MultiDomainReviewsReader
 
 
 def _registered(base: type[Registrable], name: Any) -> Any:

@@ -69,6 +69,14 @@ def test_a_run_that_was_cut_off_opens_with_its_best_weights(folder, loaded):
     assert bertmasker_plugin.load(folder).predict(["a tent"]) == loaded.predict(["a tent"])
 
 
+def test_weights_without_their_step_are_incomplete(folder):
+    weights = torch.load(folder / "weights.th")
+    del weights["schedule.step"]
+    torch.save(weights, folder / "weights.th")
+    with pytest.raises(InputError, match=r"not a complete model.*schedule\.step"):
+        bertmasker_plugin.load(folder)
+
+
 def test_an_architecture_cannot_name_code(folder):
     architecture = json.loads((folder / "assets/architecture.json").read_text())
     architecture |= {"auto_map": {"AutoModel": "planted.Thing"}, "attn_implementation": "eager"}

@@ -1,6 +1,6 @@
 """The three training phases of section 4.2."""
 
-from collections.abc import MutableMapping
+from collections.abc import Mapping
 from enum import Enum
 from typing import Any
 
@@ -39,6 +39,15 @@ class Schedule(nn.Module):
         state[f"{prefix}step"] = torch.tensor(self.step)
 
     def _load_from_state_dict(
-        self, state: MutableMapping[str, Tensor], prefix: str, *args: Any
+        self,
+        state: Mapping[str, Tensor],
+        prefix: str,
+        metadata: Any,
+        strict: bool,
+        missing_keys: list[str],
+        *args: Any,
     ) -> None:
-        self.step = int(state.get(f"{prefix}step", self.step))
+        if (key := f"{prefix}step") in state:
+            self.step = int(state[key])
+        else:
+            missing_keys.append(key)
