@@ -1,6 +1,8 @@
 """Our side of speed.py. Imports are local, so that an export's memory holds no torch."""
 
+import atexit
 import json
+import shutil
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
@@ -54,6 +56,7 @@ def training(config: str, work: Workload) -> Round:
     for key in ("random_seed", "numpy_seed", "pytorch_seed", "include_in_archive"):
         params.pop(key)
     folder = mkdtemp(prefix="scratch-", dir=work.folder)
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
     trainer = TrainModel.from_params(params, serialization_dir=folder, local_rank=0).trainer
     for callback in trainer._callbacks:
         callback.on_start(trainer)

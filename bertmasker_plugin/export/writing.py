@@ -1,7 +1,8 @@
 """Turns an archive into an export."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -53,9 +54,7 @@ def export(archive: Path, folder: Path, say: Callable[[str], None]) -> None:
         files.REQUIREMENTS: "\n".join(_REQUIREMENTS.split()),
     }
 
-    folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".unfinished-", dir=folder) as name:
-        draft = Path(name)
+    with _draft_of(folder) as draft:
         for file, content in contents.items():
             (draft / file).write_text(f"{content}\n", "utf-8")
         graphs.prepare(model)
@@ -65,10 +64,25 @@ def export(archive: Path, folder: Path, say: Callable[[str], None]) -> None:
         say(f"Writing {files.GRADIENT}, for contributions")
         graphs.write_gradient(model, row, draft / files.GRADIENT)
         _check(archive, expected, Export(draft / files.FP32).predict(_SAMPLES, contributions=True))
-        # Without its manifest, a half-replaced export does not open.
-        (folder / files.MANIFEST).unlink(missing_ok=True)
-        for file in sorted(files.FILES, key=lambda file: file == files.MANIFEST):
-            (draft / file).replace(folder / file)
+
+
+@contextmanager
+def _draft_of(folder: Path) -> Iterator[Path]:
+    """Its files replace the folder's if all goes well. Otherwise nothing is left behind."""
+    made = [path for path in (folder, *folder.parents) if not path.exists()]
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with TemporaryDirectory(prefix=".unfinished-", dir=folder) as draft:
+            yield Path(draft)
+            # Without its manifest, a half-replaced export does not open.
+            (folder / files.MANIFEST).unlink(missing_ok=True)
+            for file in sorted(files.FILES, key=lambda file: file == files.MANIFEST):
+                Path(draft, file).replace(folder / file)
+    except BaseException:
+        with suppress(OSError):
+            for path in made:
+                path.rmdir()
+        raise
 
 
 def _check(archive: Path, expected: list[Record], found: list[Record]) -> None:

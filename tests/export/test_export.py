@@ -10,7 +10,7 @@ import pytest
 import bertmasker_plugin
 from bertmasker_plugin.commands import main
 from bertmasker_plugin.errors import InputError
-from bertmasker_plugin.export import writing
+from bertmasker_plugin.export import graphs
 from tests.helpers import DEV, ROOT, read_rows, run, succeeded
 
 TEXTS = [row["text"] for row in read_rows(DEV)]
@@ -116,10 +116,14 @@ def test_an_export_is_not_replaced_without_a_flag(archive, folder, capsys):
     assert "add --force" in capsys.readouterr().err
 
 
-def test_a_graph_that_disagrees_with_its_archive_is_refused(exports):
-    ours, paper = (
-        bertmasker_plugin.load(exports[name][0]).predict(["a tent"], contributions=True)
-        for name in ("ours", "paper")
-    )
-    with pytest.raises(InputError, match="other results"):
-        writing._check(exports["ours"][0], ours, paper)
+def test_a_graph_that_disagrees_is_refused_and_leaves_nothing(
+    exports, tmp_path, monkeypatch, capsys
+):
+    def copy_the_other_models(*arguments):
+        shutil.copy(exports["paper"][1] / arguments[-1].name, arguments[-1])
+
+    for name in ("write_prediction", "write_int8", "write_gradient"):
+        monkeypatch.setattr(graphs, name, copy_the_other_models)
+    assert main(["export", str(exports["ours"][0]), "-o", str(tmp_path / "new/export")]) == 1
+    assert "other results" in capsys.readouterr().err
+    assert not any(tmp_path.iterdir())
