@@ -90,6 +90,10 @@ class ReviewReader(DatasetReader):
         for path in [paths] if isinstance(paths, str | Path) else paths:
             yield from self._reviews(str(path))
 
+    def _labelled_reviews(self, paths: Paths) -> Iterator[Review]:
+        """Whatever the limits and the held-out domain, for scoring."""
+        return (review for review in self._all_reviews(paths) if review.label is not None)
+
     def _reviews(self, path: str) -> Iterator[Review]:
         reviews: Iterable[Review]
         if path.startswith(fdu_mtl.PREFIX):

@@ -46,16 +46,18 @@ def figure_files(
     return files
 
 
-def confusion_png(shares: Sequence[Sequence[float]], names: Sequence[str], *, title: str) -> bytes:
-    """Figure 5, in per cent of each row."""
-    figure = _figure(2.5 + 0.33 * len(names), 2.3 + 0.33 * len(names))
-    axes, places = figure.subplots(), range(len(names))
-    axes.imshow(shares, cmap="Blues", vmin=0, vmax=100)
-    axes.set_xticks(places, names, rotation=60, ha="right", parse_math=False)
-    axes.set_yticks(places, names, parse_math=False)
+def confusion_png(
+    shares: Mapping[str, Sequence[float]], predicted: Sequence[str], *, title: str
+) -> bytes:
+    """Figure 5, in per cent of each true domain."""
+    figure = _figure(2.5 + 0.33 * len(predicted), 2.3 + 0.33 * len(shares))
+    axes = figure.subplots()
+    axes.imshow(list(shares.values()), cmap="Blues", vmin=0, vmax=100)
+    axes.set_xticks(range(len(predicted)), predicted, rotation=60, ha="right", parse_math=False)
+    axes.set_yticks(range(len(shares)), list(shares), parse_math=False)
     axes.set(xlabel="Predicted domain", ylabel="True domain")
     axes.set_title(title, parse_math=False)
-    for y, row in enumerate(shares):
+    for y, row in enumerate(shares.values()):
         for x, share in ((x, share) for x, share in enumerate(row) if share >= 0.5):
             colour = "white" if share > 55 else "black"
             axes.text(x, y, f"{share:.0f}", ha="center", va="center", size=8, color=colour)

@@ -8,19 +8,18 @@ from typing import TYPE_CHECKING, Any
 
 from bertmasker_plugin.commands import _options
 from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.experiments.catalogue import DOMAINS, SIZES, TABLES, Row
 
 if TYPE_CHECKING:
     from bertmasker_plugin.experiments.plan import Plan
-
-_TABLES = ("table2", "table3", "table4", "table5", "table6")
 
 
 def add_parser(subparsers: Any) -> None:
     parser = _options.subcommand(subparsers, "experiment", "Train for a table of the paper.")
     add = parser.add_argument
-    add("tables", nargs="+", choices=[*_TABLES, "all"], metavar="TABLE", help="table2 to 6, or all")
+    add("tables", nargs="+", choices=[*TABLES, "all"], metavar="TABLE", help="table2 to 6, or all")
     add("-o", "--output", type=Path, default=Path("runs/paper"), help="default: %(default)s")
-    add("--size", choices=["full", "cpu", "quick"], default="full", help="default: %(default)s")
+    add("--size", choices=SIZES, default="full", help="default: %(default)s")
     add("--seeds", type=_options.positive, nargs="+", default=[13], help="default: 13")
     add("--targets", nargs="+", metavar="DOMAIN", help="the domains shown; default: all 16")
     add("--rows", nargs="+", metavar="NAME", help="train only these rows")
@@ -39,7 +38,7 @@ def run(args: argparse.Namespace) -> None:
     from bertmasker_plugin.experiments import running
 
     plan = _plan(args)
-    tables = [name for name in _TABLES if {name, "all"} & set(args.tables)]
+    tables = [name for name in TABLES if {name, "all"} & set(args.tables)]
     rows = [(table, row) for table in tables for row in plan.rows(table)]
     if unknown := set(args.rows or []) - {row.name for _, row in rows}:
         known = ", ".join(dict.fromkeys(row.name for _, row in rows))
@@ -59,7 +58,7 @@ def run(args: argparse.Namespace) -> None:
         one.check_unchanged()
     print(f"{len(runs) - len(todo)} of {len(runs)} runs are finished.", flush=True)
     if todo:
-        print(f"The others should take roughly {running.expected_time(todo, list(runs))}.")
+        print(f"The others should take roughly {running.expected_time(todo, runs)}.")
 
     failed = []
     if not args.dry_run:
@@ -73,7 +72,6 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _plan(args: argparse.Namespace) -> "Plan":
-    from bertmasker_plugin.experiments.catalogue import DOMAINS, TABLES, Row
     from bertmasker_plugin.experiments.plan import Plan
     from bertmasker_plugin.text.reviews import find_domain
 
@@ -110,5 +108,6 @@ def _write_tables(plan: "Plan", names: list[str]) -> None:
         for table in tables:
             formats.write_table(table, folder, caption)
         # Table 5 is too wide for a terminal.
-        print(f"\n{name}\n{formats.markdown(tables[0])}\n" * (name != "table5"), end="")
+        if name != "table5":
+            print(f"\n{name}\n{formats.markdown(tables[0])}")
     print(f"\nWrote the tables to {folder}")

@@ -52,7 +52,10 @@ def markdown(table: Table) -> str:
 def write_table(table: Table, folder: Path, caption: str) -> None:
     contents = {"csv": _csv(table).encode()}
     if table.is_matrix:
-        shares = [[c.values[0] for c in row if isinstance(c, Figure)] for row in table.rows]
+        shares = {
+            str(row[0]): [cell.values[0] for cell in row if isinstance(cell, Figure)]
+            for row in table.rows
+        }
         contents["png"] = confusion_png(shares, table.header[1:], title=table.name)
     else:
         contents["md"] = f"{markdown(table)}\n\n{caption}\n".encode()

@@ -75,7 +75,7 @@ def table6(plan: Plan) -> list[Table]:
             printed = paper_figure("table6", view, plan.domains) if row.name == "mdsc" else None
             ours = accuracy(results, plan.domains)
             lines.append([row.name, view, results.status, ours, Figure.of(printed)])
-            if results.by_seed:
+            if isinstance(ours, Figure):
                 matrices.append(_confusion(f"figure5-{row.name}-{view}", results, plan.domains))
     header = ["Masker", "The probe reads", "Seeds", "Domain accuracy", "Paper"]
     return [Table("table6", header, lines), *matrices]
@@ -85,15 +85,14 @@ def _probe_results(plan: Plan, row: Row, view: str) -> Results:
     return collect(lambda seed: [plan.probe(row, seed, view)], plan.seeds, plan.split)
 
 
-def _confusion(name: str, results: Results, order: Sequence[str]) -> Table:
-    """Per cent of each true domain's texts, over all seeds."""
+def _confusion(name: str, results: Results, shown: Sequence[str]) -> Table:
+    """Per cent of each shown domain's texts, over all seeds. The probe may answer any domain."""
     examples = [example for own in results.by_seed.values() for example in own]
-    pairs = Counter((example["truth"], example["label"]) for example in examples)
-    totals = Counter(example["truth"] for example in examples)
-    found = {domain for pair in pairs for domain in pair}
-    names = [domain for domain in order if domain in found] + sorted(found - set(order))
-    lines: list[list[Cell]] = [
-        [truth, *(Figure([100 * pairs[truth, label] / (totals[truth] or 1)]) for label in names)]
-        for truth in names
-    ]
+    groups = [in_domain(examples, domain) for domain in shown]
+    truths = [own[0]["truth"] for own in groups]
+    names = truths + sorted({e[key] for e in examples for key in ("truth", "label")} - {*truths})
+    lines: list[list[Cell]] = []
+    for truth, own in zip(truths, groups, strict=True):
+        answers = Counter(example["label"] for example in own)
+        lines.append([truth, *(Figure([100 * answers[label] / len(own)]) for label in names)])
     return Table(name, ["True domain", *names], lines, is_matrix=True)

@@ -58,7 +58,6 @@ class Plan:
             lambda: self._config(row, {"seed": seed, **fields}),
             kind=row.name,
             minutes=row.minutes[SIZES.index(self.size)],
-            target=fields.get("target"),
         )
 
     def _config(self, row: Row, fields: dict[str, Any]) -> dict[str, Any]:

@@ -29,27 +29,27 @@ def write_predictions(run: Run, split: str) -> None:
 
 
 def _records(run: Run, split: str, predictor: BertMaskerPredictor) -> Iterator[dict[str, Any]]:
-    reader, config = predictor._labelled_reader, run.config
+    config, settings = run.config, run.config["dataset_reader"]
     paths = {
         "train": config["train_data_path"],
         "dev": config["validation_data_path"],
         "test": config.get("test_data_path") or "fdu-mtl:test",
     }
-    trained_on = reader._all_reviews(paths["train"]) if run.masker is None else []
-    seen = {row.text for row in trained_on if row.label is not None}
-    source = paths[split] if run.masker is None else run.masker.predictions(split)
-    reviews = (row for row in reader._all_reviews(source) if row.label is not None)
-    if only := run.target or config["dataset_reader"].get("only_domain"):
-        reviews = (row for row in reviews if find_domain(row.domain, [only]))
-    limits = config["dataset_reader"] if split == "train" else {}
-    rows = first_per_domain(reviews, labelled=limits.get("labelled_per_domain"), unlabelled=None)
-    instances = map(predictor._dataset_reader._instance, islice(rows, limits.get("max_instances")))
+    labelled = predictor._labelled_reader._labelled_reviews
+    seen = {row.text for row in labelled(paths["train"])} if run.masker is None else set()
+    rows = labelled(paths[split] if run.masker is None else run.masker.predictions(split))
+    if only := settings.get("held_out_domain") or settings.get("only_domain"):
+        rows = (row for row in rows if find_domain(row.domain, [only]))
+    if split == "train":
+        rows = first_per_domain(rows, labelled=settings.get("labelled_per_domain"), unlabelled=None)
+        rows = islice(rows, settings.get("max_instances"))
+    instances = map(predictor._dataset_reader._instance, rows)
 
     while chunk := list(islice(instances, _ROWS_AT_ONCE)):
         for instance, output in zip(chunk, predictor._outputs(chunk, explain=False), strict=True):
             review, pieces = instance["text"].review, instance["text"].pieces
             # A probe must also answer for a text of which nothing is left.
-            _, label = max(zip(output["probs"], predictor.labels, strict=True))
+            label = predictor.labels[output["probs"].index(max(output["probs"]))]
             record = predictor._record(review, pieces, output)
             record |= {"label": label, "truth": review.label, "unseen": review.text not in seen}
             if "shared_mask" in output or "private_mask" in output:

@@ -1,7 +1,9 @@
 """Carries out the runs that are not finished, and says first how long that should take."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from statistics import fmean
 
 from filelock import FileLock, Timeout
@@ -15,20 +17,27 @@ _REFERENCE_GFLOPS = 180
 _START_MINUTES = 0.3
 
 
-def expected_time(todo: Sequence[Run], finished: Sequence[Run]) -> str:
-    """By finished runs of the same kind, or else by how fast this machine multiplies matrices."""
-    from bertmasker_plugin.nn.speed import matmul_gflops
-
-    scale = _REFERENCE_GFLOPS / matmul_gflops()
+def expected_time(todo: Sequence[Run], runs: Iterable[Run]) -> str:
+    """By trained runs of the same kind, or else by how fast this machine multiplies matrices."""
+    taken = defaultdict(list)
+    for run in runs:
+        if seconds := run.seconds:
+            taken[run.kind].append(seconds / 60)
 
     def minutes(run: Run) -> float:
-        taken = [
-            other.seconds / 60 for other in finished if other.kind == run.kind and other.seconds
-        ]
-        return max(fmean(taken) if taken else run.minutes * scale, _START_MINUTES)
+        if run.seconds is not None:
+            return 0
+        return fmean(taken[run.kind]) if taken[run.kind] else run.minutes * _slowness()
 
-    total = sum(minutes(run) if run.seconds is None else _START_MINUTES for run in todo)
+    total = sum(max(minutes(run), _START_MINUTES) for run in todo)
     return f"{max(total, 1):.0f} min" if total < 120 else f"{total / 60:.0f} hours"
+
+
+@cache
+def _slowness() -> float:
+    from bertmasker_plugin.nn.speed import matmul_gflops
+
+    return _REFERENCE_GFLOPS / matmul_gflops()
 
 
 def carry_out(

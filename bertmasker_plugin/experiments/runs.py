@@ -21,7 +21,6 @@ class Run:
     kind: str
     """Runs of one kind take about as long."""
     minutes: float
-    target: str | None = None
     masker: "Run | None" = None
     """For a probe, the run whose masks it reads."""
 

@@ -31,8 +31,7 @@ class Pooled(EncoderModel):
     def forward(
         self, text: dict[str, Tensor], label: Tensor, domain: Tensor, metadata: list[dict[str, Any]]
     ) -> dict[str, Tensor]:
-        # Shape: (batch, classes)
-        logits = self._classify(Inputs(**text, domain=domain), self.encoder.embed(text["ids"]))
+        logits = self._logits(text, domain)
         self._scores.add_predictions(logits, label, metadata)
         return {
             "loss": cross_entropy(logits, label, self.class_weights),
@@ -40,8 +39,11 @@ class Pooled(EncoderModel):
         }
 
     def _predict(self, text: dict[str, Tensor], domain: Tensor) -> dict[str, Tensor]:
-        logits = self._classify(Inputs(**text, domain=domain), self.encoder.embed(text["ids"]))
-        return {"probs": self._probs(logits)}
+        return {"probs": self._probs(self._logits(text, domain))}
+
+    def _logits(self, text: dict[str, Tensor], domain: Tensor) -> Tensor:
+        """Shape: (batch, classes)"""
+        return self._classify(Inputs(**text, domain=domain), self.encoder.embed(text["ids"]))
 
     def _classify(self, inputs: Inputs, embeddings: Tensor) -> Tensor:
         return self.head(self.encoder(embeddings, inputs.present, only_first=True)[:, 0])

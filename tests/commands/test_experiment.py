@@ -122,6 +122,11 @@ def test_table6_trains_a_probe_on_each_view(experiment, commands, tmp_path):
         assert float(row["Domain accuracy"]) == pytest.approx(right, abs=0.02)
         assert (tmp_path / f"quick/tables/test/figure5-recommended-{view}.png").is_file()
 
+    assert experiment("table6", "--rows", "recommended", targets=TARGETS[-1:]) == 0
+    (line,) = table(tmp_path, f"figure5-recommended-{view}")
+    assert line == matrix[-1]
+    assert table(tmp_path, "table6")[-1]["Domain accuracy"] == line[TARGETS[-1]]
+
 
 def test_a_single_domain_row_has_a_run_for_each_domain(experiment, commands, tmp_path):
     assert experiment("table2", "--rows", "cnn", "--dry-run") == 0
