@@ -19,7 +19,7 @@ from bertmasker_plugin.commands import (
 from bertmasker_plugin.errors import InputError
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="bertmasker", description="Multi-domain sentiment classification with BertMasker."
     )
@@ -27,7 +27,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
     for command in (inspect, fit, predict, report, serve, export, experiment, configs):
         command.add_parser(subparsers)
-    args = parser.parse_args(argv)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = _parser().parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A terminal's code page may lack a review's characters.
         sys.stdout.reconfigure(errors="backslashreplace")
