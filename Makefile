@@ -22,8 +22,9 @@ demo: install
 	@ALLENNLP_LOG_LEVEL=WARNING $(BIN)/allennlp train demo/demo.jsonnet -s runs/demo --force $(PLUGIN)
 	@$(BIN)/python demo/show.py runs/demo/model.tar.gz
 
+# The test models are too small to gain from threads, so two files run side by side instead.
 test: lint
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

@@ -85,6 +85,7 @@ setup(
             "mypy",
             "playwright",
             "pyarrow",
+            "pytest-xdist",
             "ruff",
         ],
     },
