@@ -6,12 +6,14 @@ import sys
 
 import onnx
 import pytest
+from allennlp.commands.train import train_model_from_file
+from transformers import AutoConfig, AutoTokenizer
 
 import bertmasker_plugin
 from bertmasker_plugin.commands import main
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.export import graphs
-from tests.helpers import DEV, ROOT, read_rows, run, succeeded
+from tests.helpers import DEV, ROOT, on_the_fixture, read_rows, run, succeeded, write_config
 
 TEXTS = [row["text"] for row in read_rows(DEV)]
 TEXTS += ["", "tent", "Naïve café 🔥 [MASK] \ud83d", "The tent leaks. " * 100]
@@ -65,6 +67,31 @@ def test_fp32_gives_the_archives_records(exports, name):
     found = bertmasker_plugin.load(folder / "fp32.onnx").predict(TEXTS, DOMAINS, contributions=True)
     assert any(word["private_mask"] for record in expected for word in record["words"])
     assert_close(found, expected, 2e-5)
+
+
+@pytest.mark.parametrize(
+    ("name", "sizes"),
+    [
+        ("FacebookAI/roberta-base", {"intermediate_size": 48}),
+        ("distilbert/distilbert-base-uncased", {"hidden_dim": 48}),
+    ],
+)
+def test_other_encoders_export_too(name, sizes, tmp_path):
+    """The first is the one that `fit` takes on a GPU. Both are narrowed, with random weights."""
+    encoder, run_folder = tmp_path / "encoder", tmp_path / "run"
+    architecture = AutoConfig.from_pretrained(name)
+    architecture.update(sizes | {"hidden_size": 24, "num_hidden_layers": 1})
+    architecture.save_pretrained(encoder)
+    AutoTokenizer.from_pretrained(name).save_pretrained(encoder)
+    more = f"{{ size:: 'full', encoder:: '{encoder}', trainer+: {{ num_epochs: 1 }} }}"
+    train_model_from_file(write_config(tmp_path, on_the_fixture("recommended", more)), run_folder)
+    assert main(["export", str(run_folder), "-o", str(tmp_path / "export")]) == 0
+    expected, fp32, int8 = (
+        bertmasker_plugin.load(tmp_path / path).predict(TEXTS, DOMAINS)
+        for path in ("run", "export/fp32.onnx", "export")
+    )
+    assert_close(fp32, expected, 2e-5)
+    assert_close([record["probs"] for record in int8], [r["probs"] for r in expected], 0.02)
 
 
 def test_int8_keeps_the_masks_and_nearly_the_probabilities_in_any_company(exports):
