@@ -56,6 +56,7 @@ def run(args: argparse.Namespace) -> None:
     todo = [one for one in runs if not one.predictions(plan.split).is_file()]
     for one in todo if args.dry_run else runs:
         one.check_unchanged()
+        one.data_path(plan.split)
     print(f"{len(runs) - len(todo)} of {len(runs)} runs are finished.", flush=True)
     if todo:
         print(f"The others should take roughly {running.expected_time(todo, runs)}.")

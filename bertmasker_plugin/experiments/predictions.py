@@ -29,15 +29,9 @@ def write_predictions(run: Run, split: str) -> None:
 
 
 def _records(run: Run, split: str, predictor: BertMaskerPredictor) -> Iterator[dict[str, Any]]:
-    config, settings = run.config, run.config["dataset_reader"]
-    paths = {
-        "train": config["train_data_path"],
-        "dev": config["validation_data_path"],
-        "test": config.get("test_data_path") or "fdu-mtl:test",
-    }
-    labelled = predictor._labelled_reader._labelled_reviews
-    seen = {row.text for row in labelled(paths["train"])} if run.masker is None else set()
-    rows = labelled(paths[split] if run.masker is None else run.masker.predictions(split))
+    settings, labelled = run.config["dataset_reader"], predictor._labelled_reader._labelled_reviews
+    seen = {row.text for row in labelled(run.data_path("train"))} if run.masker is None else set()
+    rows = labelled(run.data_path(split))
     if only := settings.get("held_out_domain") or settings.get("only_domain"):
         rows = (row for row in rows if find_domain(row.domain, [only]))
     if split == "train":

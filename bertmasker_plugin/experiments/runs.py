@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.text.fdu_mtl import PREFIX
 from bertmasker_plugin.text.files import write_whole
 
 
@@ -38,6 +39,15 @@ class Run:
 
     def predictions(self, split: str) -> Path:
         return self.folder / f"predictions-{split}.jsonl"
+
+    def data_path(self, split: str) -> Any:
+        """Only a run that trains on the benchmark falls back on its other splits."""
+        if self.masker is not None:
+            return self.masker.predictions(split)
+        key = f"{'validation' if split == 'dev' else split}_data_path"
+        if not self.config.get(key) and PREFIX not in str(self.config.get("train_data_path")):
+            raise InputError(f"{self.folder}: its config has no {key}. Set it with --override.")
+        return self.config.get(key) or PREFIX + split
 
     @property
     def seconds(self) -> float | None:

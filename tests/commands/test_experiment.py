@@ -147,6 +147,7 @@ def test_a_single_domain_row_has_a_run_for_each_domain(experiment, commands, tmp
         (["--add", "training_config/mdsc.jsonnet"], "there is a row mdsc already"),
         (["--override", "{"], "Correct it, or --override"),
         (["--override", "{ seed:: 5 }"], "does not follow the seed"),
+        (["--override", "{ train_data_path: 'mine.csv' }"], "no test_data_path"),
     ],
 )
 def test_a_bad_argument_stops_it_before_any_training(arguments, problem, tmp_path, capsys):
