@@ -1,6 +1,7 @@
 """`bertmasker experiment`: trains what a table of the paper needs, and writes the table."""
 
 import argparse
+import os
 import re
 from importlib import import_module
 from pathlib import Path
@@ -63,10 +64,12 @@ def run(args: argparse.Namespace) -> None:
 
     failed = []
     if not args.dry_run:
+        # Copied before the quiet, so that each training's log shows its progress.
+        environment, packages = dict(os.environ), args.include_package
         with _options.quiet_libraries():
-            for package in args.include_package:
+            for package in packages:
                 import_module("allennlp.common.util").import_module_and_submodules(package)
-            failed = running.carry_out(todo, plan.split, args.include_package, _options.say)
+            failed = running.carry_out(todo, plan.split, packages, environment, _options.say)
     _write_tables(plan, tables)
     if failed:
         raise InputError(f"{len(failed)} of the runs failed. The same command tries them again.")

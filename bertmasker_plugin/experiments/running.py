@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from statistics import fmean
 
@@ -41,7 +41,11 @@ def _slowness() -> float:
 
 
 def carry_out(
-    runs: Sequence[Run], split: str, packages: Sequence[str], say: Callable[[str], None]
+    runs: Sequence[Run],
+    split: str,
+    packages: Sequence[str],
+    environment: Mapping[str, str],
+    say: Callable[[str], None],
 ) -> list[Run]:
     """Returns those that failed. One failure stops no other run."""
     failed = []
@@ -52,7 +56,7 @@ def carry_out(
         try:
             with FileLock(run.folder / "lock", timeout=0):
                 run.failure.unlink(missing_ok=True)
-                _finish(run, split, packages)
+                _finish(run, split, packages, environment)
         except Timeout:
             say("  skipped: another process is at it")
         except Exception as error:  # Such as a GPU without memory.
@@ -65,7 +69,7 @@ def carry_out(
     return failed
 
 
-def _finish(run: Run, split: str, packages: Sequence[str]) -> None:
+def _finish(run: Run, split: str, packages: Sequence[str], environment: Mapping[str, str]) -> None:
     from bertmasker_plugin.experiments.predictions import write_predictions
 
     if run.masker is not None:
@@ -73,5 +77,5 @@ def _finish(run: Run, split: str, packages: Sequence[str]) -> None:
             raise InputError(f"It reads the masks of {run.masker.folder}, which is not trained.")
         for needed in ("train", split):
             write_predictions(run.masker, needed)
-    run.train(packages)
+    run.train(packages, environment)
     write_predictions(run, split)

@@ -1,10 +1,11 @@
 """One run of an experiment: its folder, its state, and `allennlp train`."""
 
 import json
+import re
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +14,8 @@ from typing import Any
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.text.fdu_mtl import PREFIX
 from bertmasker_plugin.text.files import write_whole
+
+_PROGRESS_BAR = re.compile(r"(it/s|s/it)\]")
 
 
 @dataclass
@@ -65,7 +68,7 @@ class Run:
                 "Name another output folder, or remove that run's folder to train it again."
             )
 
-    def train(self, packages: Sequence[str]) -> None:
+    def train(self, packages: Sequence[str], environment: Mapping[str, str]) -> None:
         if self.seconds is not None:
             return
         config, log = self.folder / "config.json", self.folder / "train.log"
@@ -75,9 +78,10 @@ class Run:
         command += [f"--include-package={name}" for name in ("bertmasker_plugin", *packages)]
         start = time.monotonic()
         with log.open("ab") as output:
-            code = subprocess.call(list(map(str, command)), stdout=output, stderr=output)
+            arguments = list(map(str, command))
+            code = subprocess.call(arguments, stdout=output, stderr=output, env=environment)
         if code != 0:
-            last = log.read_text("utf-8", "replace").strip().rpartition("\n")[2][-300:]
+            last = _last_message(log)
             raise InputError(f"allennlp train ended with status {code}: {last} See {log}")
         seconds = round(time.monotonic() - start)
         write_whole(self.folder / "trained.json", json.dumps({"seconds": seconds}).encode())
@@ -87,3 +91,10 @@ class Run:
 
     def _checkpoints(self) -> list[Path]:
         return list(self.archive.parent.glob("training_state_*.th"))
+
+
+def _last_message(log: Path) -> str:
+    """A bar that was cut short draws itself once more, after the error."""
+    lines = reversed(log.read_text("utf-8", "replace").splitlines())
+    messages = (line for line in lines if line.strip() and not _PROGRESS_BAR.search(line))
+    return next(messages, "")[-300:]

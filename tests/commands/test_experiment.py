@@ -64,6 +64,19 @@ def test_a_row_trains_in_a_process_of_its_own_and_a_failure_shows(experiment, tm
     assert (rows["broken"]["Accuracy"], rows["broken"]["Seeds"]) == ("failed", "0 of 1, 1 failed")
     assert rows["cnn"]["Accuracy"] == "not run"
     assert float(rows["tfidf_svm"]["Accuracy"]) > 60
+    log = (tmp_path / "quick/tfidf_svm/seed-13/train.log").read_text()
+    assert "loading instances" in log
+    assert "Metrics" in log
+
+
+def test_a_failure_names_the_error_and_not_a_progress_bar(experiment, monkeypatch, capsys):
+    def call(command, stdout, **others):
+        stdout.write(b"RuntimeError: out of memory\nloss: 0.7 ||: 1/9 [00:02<00:16, 2.01s/it]\n\n")
+        return 1
+
+    monkeypatch.setattr(subprocess, "call", call)
+    assert experiment("table2", "--rows", "tfidf_svm") == 1
+    assert "status 1: RuntimeError: out of memory See" in capsys.readouterr().out
 
 
 def test_the_figures_are_those_of_the_archives(experiment, commands, tmp_path):
