@@ -55,7 +55,7 @@ def confusion_png(
     axes.imshow(list(shares.values()), cmap="Blues", vmin=0, vmax=100)
     axes.set_xticks(range(len(predicted)), predicted, rotation=60, ha="right", parse_math=False)
     axes.set_yticks(range(len(shares)), list(shares), parse_math=False)
-    axes.set(xlabel="Predicted domain", ylabel="True domain")
+    axes.set(xlabel="Predicted domain, in per cent of each row", ylabel="True domain")
     axes.set_title(title, parse_math=False)
     for y, row in enumerate(shares.values()):
         for x, share in ((x, share) for x, share in enumerate(row) if share >= 0.5):
