@@ -61,7 +61,7 @@ def export(archive: Path, folder: Path, say: Callable[[str], None]) -> None:
         say(f"Writing {files.FP32} and {files.INT8}")
         graphs.write_prediction(model, row, draft / files.FP32)
         graphs.write_int8(model, draft / files.FP32, draft / files.INT8)
-        say(f"Writing {files.GRADIENT}, for contributions")
+        say(f"Writing {files.GRADIENT}, for contributions. This step takes the longest by far.")
         graphs.write_gradient(model, row, draft / files.GRADIENT)
         _check(archive, expected, Export(draft / files.FP32).predict(_SAMPLES, contributions=True))
 
