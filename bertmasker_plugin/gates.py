@@ -33,10 +33,16 @@ class NoGate(Gate):
 
 @Gate.register("gumbel")
 class Gumbel(Gate):
-    """The paper's. It chooses pieces, and nothing holds its rate."""
+    """The paper's. It chooses pieces, and nothing holds its rate.
+
+    With `always_sample` it samples outside training too, seeded by the text.
+    """
+
+    def __init__(self, always_sample: bool = False) -> None:
+        self._always_sample = always_sample
 
     def build(self, settings: GateSettings) -> nn.Module:
-        return GumbelGate(settings)
+        return GumbelGate(settings, always_sample=self._always_sample)
 
 
 @Gate.register("top_words")

@@ -1,4 +1,4 @@
-"""The `fused_adamw` optimizer."""
+"""The optimizers `fused_adamw` and `fused_sgd`."""
 
 from inspect import signature
 from typing import Any, Optional
@@ -23,6 +23,35 @@ class FusedAdamW(Optimizer, torch.optim.AdamW):
         eps: float = 1e-8,
         weight_decay: float = 0.01,
     ) -> None:
-        fused = {"fused": True} if "fused" in signature(torch.optim.AdamW).parameters else {}
+        fused = _fused(torch.optim.AdamW)
         groups = make_parameter_groups(model_parameters, parameter_groups)
         super().__init__(groups, lr=lr, betas=betas, eps=eps, weight_decay=weight_decay, **fused)
+
+
+@Optimizer.register("fused_sgd")
+class FusedSGD(Optimizer, torch.optim.SGD):
+    """AllenNLP's `sgd`, in one kernel where torch has one."""
+
+    def __init__(
+        self,
+        model_parameters: list[tuple[str, torch.nn.Parameter]],
+        lr: float,
+        parameter_groups: Optional[list[tuple[list[str], dict[str, Any]]]] = None,
+        momentum: float = 0.0,
+        dampening: float = 0.0,
+        weight_decay: float = 0.0,
+        nesterov: bool = False,
+    ) -> None:
+        super().__init__(
+            make_parameter_groups(model_parameters, parameter_groups),
+            lr=lr,
+            momentum=momentum,
+            dampening=dampening,
+            weight_decay=weight_decay,
+            nesterov=nesterov,
+            **_fused(torch.optim.SGD),
+        )
+
+
+def _fused(optimizer: type) -> dict[str, Any]:
+    return {"fused": True} if "fused" in signature(optimizer).parameters else {}

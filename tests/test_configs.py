@@ -61,7 +61,8 @@ def test_mdsc_has_the_settings_of_section_4_2():
         "model.loss_weights.shared_sentiment": 0.3,
         "model.loss_weights.private_sentiment": 0.3,
         "trainer.num_epochs": 15,
-        "trainer.optimizer.type": "sgd",
+        "trainer.optimizer.type": "fused_sgd",
+        "trainer.optimizer.weight_decay": 2e-5,
         "trainer.optimizer.lr": 0.0003,
         "trainer.validation_metric": "+accuracy",
     }

@@ -9,6 +9,8 @@ from torch.nn import functional
 from bertmasker_plugin.nn.inputs import Inputs
 from bertmasker_plugin.nn.layers import MLP
 
+_PRIME = 2**31 - 1
+
 
 class Mask(NamedTuple):
     """Both tensors have shape (batch, pieces), and are 0 where a piece may not be masked."""
@@ -26,6 +28,16 @@ def straight_through_gumbel(logits: Tensor, *, temperature: float) -> Tensor:
     return (soft > 0.5).float() + (soft - soft.detach())
 
 
+def uniform_by_text(inputs: Inputs, *, salt: int) -> Tensor:
+    """Draws from [0, 1) that depend on a text's pieces alone. Shape: (batch, pieces)"""
+    places = torch.arange(1, inputs.ids.size(1) + 1, device=inputs.ids.device)
+    seed = (inputs.ids * inputs.present * places).sum(dim=1, keepdim=True)
+    values = (seed + 48_271 * (2 * places + salt)) % _PRIME
+    for _ in range(4):
+        values = (values * values + 12_345) % _PRIME
+    return values / _PRIME
+
+
 class GateSettings(NamedTuple):
     """What a gate may need to know of the network."""
 
@@ -34,12 +46,14 @@ class GateSettings(NamedTuple):
     hidden_size: int
     temperature: float
     num_domains: int
+    private: bool = False
+    """Whether the gate serves the private part."""
 
 
 class GumbelGate(nn.Module):
     """Chooses domain-related pieces: by sampling in training, by argmax otherwise."""
 
-    def __init__(self, settings: GateSettings) -> None:
+    def __init__(self, settings: GateSettings, *, always_sample: bool = False) -> None:
         super().__init__()
         self.mlp = MLP(
             input_size=settings.state_size + settings.descriptor_size,
@@ -47,6 +61,8 @@ class GumbelGate(nn.Module):
             output_size=2,
         )
         self._temperature = settings.temperature
+        self._always_sample = always_sample
+        self._salt = int(settings.private)
 
     def forward(self, states: Tensor, descriptor: Tensor, inputs: Inputs) -> Mask:
         # Equation 2. Shape: (batch, pieces, hidden + descriptor)
@@ -57,11 +73,14 @@ class GumbelGate(nn.Module):
         return Mask(chosen * inputs.maskable, probability * inputs.maskable)
 
     def _choose(self, logits: Tensor, inputs: Inputs) -> Mask:
+        probability = logits.softmax(dim=-1)[..., 1]
         if self.training:
             chosen = straight_through_gumbel(logits, temperature=self._temperature)
+        elif self._always_sample:
+            chosen = (uniform_by_text(inputs, salt=self._salt) < probability).float()
         else:
             chosen = logits.argmax(dim=-1).float()
-        return Mask(chosen, logits.softmax(dim=-1)[..., 1])
+        return Mask(chosen, probability)
 
 
 class TopWordsGate(GumbelGate):

@@ -74,7 +74,7 @@ class Network(nn.Module):
         descriptors = DomainDescriptors(num_domains=num_domains, size=descriptor_size)
         mixture = DescriptorMixture(**sizes)
         shared = shared_gate(settings) if shared_part else None
-        private = private_gate(settings) if private_part else None
+        private = private_gate(settings._replace(private=True)) if private_part else None
         self.descriptors = descriptors if _reads_states(shared) or _reads_states(private) else None
         self.mixture = mixture if _reads_states(private) else None
         self.shared_gate, self.private_gate = shared, private

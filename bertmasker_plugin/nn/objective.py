@@ -41,7 +41,7 @@ def compute_losses(
 
 
 def total_loss(losses: Mapping[str, Tensor], weights: Mapping[str, float], phase: Phase) -> Tensor:
-    """Equation 22, less the L2 term, which AllenNLP's regularizer adds.
+    """Equation 22, less the L2 term, which the optimizer's weight decay stands for.
 
     A loss that the phase leaves out keeps its graph at weight 0: DDP wants every gradient.
     """
