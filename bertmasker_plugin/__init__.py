@@ -1,7 +1,12 @@
 """BertMasker for AllenNLP: multi-domain sentiment classification by masking domain words.
 
-Python imports this file at every start, for the hook in `_compat`, so it imports nothing.
+Python imports this file at every start, for the hook in `_compat`, so it imports only that.
 """
+
+from bertmasker_plugin import _compat
+
+# A checkout that was never installed has no .pth file.
+_compat.install()
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -1,7 +1,7 @@
 """One repair for each AllenNLP module that needs one.
 
-A repair is a context around the module's import. It adds only what it finds missing, so the stack
-that AllenNLP pins runs untouched.
+A repair is a context around the module's import. But for the two of `command.py`, it adds only what
+it finds missing, so the libraries that AllenNLP pins stay untouched.
 """
 
 from collections.abc import Callable, Iterator
@@ -10,6 +10,7 @@ from functools import wraps
 from types import ModuleType
 from typing import Any
 
+from .command import make_folder_optional, spare_users_files
 from .placeholders import absent_package, placeholder
 
 Repair = Callable[[ModuleType], AbstractContextManager[None]]
@@ -17,6 +18,15 @@ Repair = Callable[[ModuleType], AbstractContextManager[None]]
 
 def _without(package: str, *submodules: str) -> Repair:
     return lambda module: absent_package(package, *submodules)
+
+
+def _afterwards(change: Callable[[ModuleType], None]) -> Repair:
+    @contextmanager
+    def repair(module: ModuleType) -> Iterator[None]:
+        yield
+        change(module)
+
+    return repair
 
 
 @contextmanager
@@ -70,8 +80,10 @@ def _tokenizers(module: ModuleType) -> Iterator[None]:
 
 
 REPAIRS: dict[str, Repair] = {
+    "allennlp.commands.train": _afterwards(make_folder_optional),
     "allennlp.common.cached_transformers": _tokenizers,
     "allennlp.common.push_to_hf": _hub_uploads,
+    "allennlp.common.util": _afterwards(spare_users_files),
     "allennlp.data.image_loader": _without("torchvision"),
     "allennlp.modules.vision.grid_embedder": _without("torchvision"),
     "allennlp.modules.vision.region_detector": _without("torchvision", "ops", "ops.boxes"),
