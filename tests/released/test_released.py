@@ -1,23 +1,21 @@
 """What a release offered still works, and what it stored still opens.
 
-The JSON files beside this one are records of a release, and are never edited.
+The JSON and zip files beside this one are records of a release, and are never edited.
 """
 
 import inspect
 import json
-import math
-import zlib
-from pathlib import Path
+import zipfile
+from pkgutil import resolve_name
 
 import pytest
-import torch
-from allennlp.common import Registrable
+from allennlp.commands.train import train_model
+from allennlp.common import Params, Registrable
 
 import bertmasker_plugin
 from bertmasker_plugin.commands import _parser
 from tests.helpers import ROOT
-
-HERE = Path(__file__).parent
+from tests.released.stored import HERE, movements, unpack, unpack_checkpoint
 
 
 def arguments(kind):
@@ -41,34 +39,16 @@ def interface():
     return found | {"configs": {path.name for path in ROOT.glob("training_config/*.jsonnet")}}
 
 
-def made_up_weights(name, shape):
-    """A formula stands in for trained weights, which the repository does not hold."""
-    places = torch.arange(math.prod(shape), dtype=torch.float64)
-    values = 0.3 * (places**2 + zlib.crc32(name.encode()) % 1000).sin()
-    return (values + name.endswith("LayerNorm.weight")).view(shape).float()
-
-
-def unpack(stored, folder):
-    for name, content in stored["files"].items():
-        (folder / name).parent.mkdir(exist_ok=True)
-        text = json.dumps(content) if name.endswith(".json") else content
-        (folder / name).write_text(text, "utf-8")
-    state = {name: made_up_weights(name, shape) for name, shape in stored["shapes"].items()}
-    state |= {name: torch.tensor(values) for name, values in stored["counts"].items()}
-    torch.save(state, folder / "weights.th")
-    return folder
-
-
-def assert_holds(found, recorded):
+def assert_holds(found, recorded, within=1e-4):
     """A later release may add fields."""
     if isinstance(recorded, dict):
         for key, value in recorded.items():
-            assert_holds(found[key], value)
+            assert_holds(found[key], value, within)
     elif isinstance(recorded, list):
         for pair in zip(found, recorded, strict=True):
-            assert_holds(*pair)
+            assert_holds(*pair, within)
     else:
-        assert found == pytest.approx(recorded, abs=1e-4)
+        assert found == pytest.approx(recorded, abs=within)
 
 
 @pytest.mark.parametrize("path", sorted(HERE.glob("interface-*.json")), ids=lambda path: path.stem)
@@ -83,4 +63,37 @@ def test_a_released_archive_gives_the_same_records(path, tmp_path):
     stored = json.loads(path.read_bytes())
     model = bertmasker_plugin.load(unpack(stored, tmp_path))
     found = model.predict(stored["texts"], stored["domains"], contributions=True)
+    assert_holds(found, stored["records"])
+
+
+def recorded(pattern):
+    return pytest.mark.parametrize("path", sorted(HERE.glob(pattern)), ids=lambda path: path.stem)
+
+
+@recorded("paths-*.json")
+def test_every_released_config_and_import_path_remains(path):
+    paths = json.loads(path.read_bytes())
+    assert [own for own in paths["configs"] if not (ROOT / "training_config" / own).is_file()] == []
+    assert all(callable(resolve_name(f"bertmasker_plugin.{own}")) for own in paths["imports"])
+
+
+@recorded("export-*.json")
+def test_a_released_export_gives_the_same_records(path, tmp_path):
+    stored = json.loads(path.read_bytes())
+    zipfile.ZipFile(path.with_suffix(".zip")).extractall(tmp_path)
+    for graph, records in stored["records"].items():
+        model = bertmasker_plugin.load(tmp_path / graph)
+        found = model.predict(stored["texts"], stored["domains"], contributions=True)
+        # Another processor's last digit can tip a rounding to 8 bits.
+        assert_holds(found, records, 0.01 if graph == "int8.onnx" else 1e-4)
+
+
+@recorded("checkpoint-*.json")
+def test_a_released_checkpoint_goes_on_as_it_would_have(path, tmp_path):
+    stored = json.loads(path.read_bytes())
+    archive = json.loads((HERE / stored["archive"]).read_bytes())
+    unpack_checkpoint(stored, tmp_path)
+    train_model(Params(stored["config"]), tmp_path, recover=True)
+    assert movements(tmp_path, archive) == pytest.approx(stored["moved"], rel=0.01, abs=1e-5)
+    found = bertmasker_plugin.load(tmp_path).predict(archive["texts"], archive["domains"])
     assert_holds(found, stored["records"])
