@@ -48,9 +48,9 @@ setup(
     package_dir={"bertmasker_plugin.training_config": "training_config"},
     package_data={
         "bertmasker_plugin": ["py.typed"],
-        "bertmasker_plugin.analysis": ["templates/*"],
+        "bertmasker_plugin.pages": ["templates/*"],
         "bertmasker_plugin.experiments": ["paper.json"],
-        "bertmasker_plugin.text": ["*.sha256"],
+        "bertmasker_plugin.data": ["*.sha256"],
         "bertmasker_plugin.training_config": ["*sonnet", "*/*sonnet"],
     },
     install_requires=[

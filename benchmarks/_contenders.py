@@ -40,7 +40,7 @@ def set_up(name: str, work: Workload) -> Callable[[], dict[str, float]]:
         _peers.prepare(work)
         return dict
     if name == "matmul":
-        from bertmasker_plugin.nn.speed import matmul_gflops
+        from bertmasker_plugin.experiments.speed import matmul_gflops
 
         return lambda: {"gflops": matmul_gflops()}
 

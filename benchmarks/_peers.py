@@ -83,7 +83,7 @@ def onnx_prediction(work: Workload) -> Round:
     import onnxruntime
     from tokenizers import Tokenizer
 
-    from bertmasker_plugin.export.runtime import SLOW_FUSIONS
+    from bertmasker_plugin.predictors.exported import SLOW_FUSIONS
 
     tokenizer = Tokenizer.from_file(str(work.folder / "peer-tokenizer.json"))
     tokenizer.enable_truncation(PIECES)

@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
-from bertmasker_plugin._loading import load_for_files
-from bertmasker_plugin.text import fdu_mtl
-from bertmasker_plugin.text.files import write_whole
+from bertmasker_plugin.data import fdu_mtl
+from bertmasker_plugin.files.writing import write_whole
+from bertmasker_plugin.predictors.loading import load_for_files
 from bertmasker_plugin.text.records import Record
 from bertmasker_plugin.text.reviews import Review
 

@@ -28,7 +28,7 @@ class Workload:
     def prepare(self) -> None:
         from transformers import AutoTokenizer
 
-        from bertmasker_plugin.text.fdu_mtl import read_split
+        from bertmasker_plugin.data.fdu_mtl import read_split
 
         tokenizer = AutoTokenizer.from_pretrained(E5)
         reviews = [review for review in read_split("train") if review.has_text]

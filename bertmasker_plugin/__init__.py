@@ -12,8 +12,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from os import PathLike
 
-    from bertmasker_plugin.export.runtime import Export
-    from bertmasker_plugin.predictor import BertMaskerPredictor
+    from bertmasker_plugin.predictors.exported import Export
+    from bertmasker_plugin.predictors.predictor import BertMaskerPredictor
 
 __version__ = "0.1.0"
 __all__ = ["load"]
@@ -21,6 +21,6 @@ __all__ = ["load"]
 
 def load(path: "str | PathLike[str]", *, cuda_device: int = -1) -> "BertMaskerPredictor | Export":
     """Open a `model.tar.gz` or an export. Call `predict(texts, domains=None)` on the result."""
-    from bertmasker_plugin._loading import load
+    from bertmasker_plugin.predictors.loading import load
 
     return load(path, cuda_device=cuda_device)

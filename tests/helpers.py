@@ -12,8 +12,8 @@ from allennlp.data import Batch, DatasetReader, Vocabulary
 from allennlp.models import Model
 from transformers import AutoConfig, AutoModel
 
-from bertmasker_plugin.text.review_files import open_reviews
-from bertmasker_plugin.text.tables.columns import Options
+from bertmasker_plugin.files.columns import Options
+from bertmasker_plugin.files.review_files import open_reviews
 
 ROOT = Path(__file__).parent.parent
 EXPERIMENT = ROOT / "fixtures/experiment.jsonnet"

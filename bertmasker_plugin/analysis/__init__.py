@@ -1,1 +1,1 @@
-"""Scores, the report and the page that `serve` shows."""
+"""Numbers from records: scores, calibration, topics and the audit of masks. No HTML."""

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from bertmasker_plugin.errors import InputError
 
 if TYPE_CHECKING:
-    from bertmasker_plugin.text.tables.columns import Options
+    from bertmasker_plugin.files.columns import Options
 
 _QUIET = {"ALLENNLP_LOG_LEVEL": "WARNING", "TQDM_DISABLE": "1", "TRANSFORMERS_VERBOSITY": "error"}
 
@@ -57,7 +57,7 @@ def _pair(text: str) -> tuple[str, str]:
 
 
 def reading_options(args: argparse.Namespace) -> "Options":
-    from bertmasker_plugin.text.tables.columns import Options
+    from bertmasker_plugin.files.columns import Options
 
     return Options(
         text_columns=args.text_column,
@@ -106,6 +106,6 @@ def quiet_libraries() -> Iterator[None]:
 
 
 def say(line: str) -> None:
-    from bertmasker_plugin.text.summary import printable
+    from bertmasker_plugin.files.summary import printable
 
     print(printable(line), flush=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from bertmasker_plugin.errors import InputError
-from bertmasker_plugin.text.files import write_whole
+from bertmasker_plugin.files.writing import write_whole
 
 
 def add_parser(subparsers: Any) -> None:
@@ -22,7 +22,7 @@ def add_parser(subparsers: Any) -> None:
 
 def run(args: argparse.Namespace) -> None:
     # The next command is `allennlp`, and a shell cannot say how to install it.
-    import_module("bertmasker_plugin._needs_allennlp")
+    import_module("bertmasker_plugin._compat.needs_allennlp")
     shipped = Path(str(files("bertmasker_plugin.training_config")))
     contents = {
         args.folder / config.relative_to(shipped): config.read_bytes()

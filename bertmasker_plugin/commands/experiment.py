@@ -35,7 +35,7 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    import_module("bertmasker_plugin._needs_allennlp")
+    import_module("bertmasker_plugin._compat.needs_allennlp")
     from bertmasker_plugin.experiments import running
 
     plan = _plan(args)

@@ -19,15 +19,15 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from bertmasker_plugin.export import folder
+    from bertmasker_plugin.predictors import export_folder
 
-    if folder.is_export(args.archive):
+    if export_folder.is_export(args.archive):
         raise InputError(f"{args.archive} is an export already. Give a model.tar.gz.")
     if args.output.exists() and not args.output.is_dir():
         raise InputError(f"{args.output} is a file. Name a folder.")
     if (args.output / "model.tar.gz").exists():
         raise InputError(f"{args.output} holds an archive. Give the export a folder of its own.")
-    for name in folder.FILES:
+    for name in export_folder.FILES:
         if (args.output / name).exists() and not args.force:
             raise InputError(f"{args.output / name} exists. Name another folder, or add --force.")
 
@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> None:
         warnings.simplefilter("ignore")
         logging.disable(logging.WARNING)
         try:
-            from bertmasker_plugin.export.writing import export
+            from bertmasker_plugin.exporting.writing import export
 
             export(args.archive, args.output, _options.say)
         finally:

@@ -44,9 +44,9 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from bertmasker_plugin.files.review_files import open_reviews
+    from bertmasker_plugin.files.summary import as_text, summarise
     from bertmasker_plugin.fitting.workspace import Workspace
-    from bertmasker_plugin.text.review_files import open_reviews
-    from bertmasker_plugin.text.summary import as_text, summarise
 
     workspace = Workspace(args.output, force=args.force, recover=args.recover)
     with open_reviews(args.files, _options.reading_options(args)) as files:

@@ -15,8 +15,8 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from bertmasker_plugin.text.review_files import open_reviews
-    from bertmasker_plugin.text.summary import as_text, summarise
+    from bertmasker_plugin.files.review_files import open_reviews
+    from bertmasker_plugin.files.summary import as_text, summarise
 
     with open_reviews(args.files, _options.reading_options(args)) as files:
         summary = summarise(files)

@@ -24,12 +24,12 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from bertmasker_plugin.text.output import write_predictions, writer_for
-    from bertmasker_plugin.text.progress import Progress
+    from bertmasker_plugin.files.output import write_predictions, writer_for
+    from bertmasker_plugin.files.review_files import Row, open_reviews
+    from bertmasker_plugin.files.summary import printable
+    from bertmasker_plugin.terminal import Progress
     from bertmasker_plugin.text.records import Record
-    from bertmasker_plugin.text.review_files import Row, open_reviews
     from bertmasker_plugin.text.reviews import find_domain
-    from bertmasker_plugin.text.summary import printable
 
     writer_for(args.output)
     _options.check_output(args)
@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> None:
         for note in files.notes.as_lines():
             print(printable(f"Note: {note}"))
 
-        from bertmasker_plugin._loading import load_for_files
+        from bertmasker_plugin.predictors.loading import load_for_files
 
         model = load_for_files(args.model)
         # A file's name is no new domain, unless the model knows it.

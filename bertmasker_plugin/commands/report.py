@@ -22,9 +22,9 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from bertmasker_plugin.text.files import write_whole
-    from bertmasker_plugin.text.review_files import open_reviews
-    from bertmasker_plugin.text.summary import as_text, printable, summarise
+    from bertmasker_plugin.files.review_files import open_reviews
+    from bertmasker_plugin.files.summary import as_text, printable, summarise
+    from bertmasker_plugin.files.writing import write_whole
 
     _options.check_output(args)
     if args.figures and args.figures.is_file():
@@ -41,10 +41,10 @@ def run(args: argparse.Namespace) -> None:
         with_text = (row.review for row in files.rows() if row.review.has_text)
         reviews = [review for n, review in enumerate(with_text) if n in drawn]
 
-    from bertmasker_plugin._loading import load_for_files
-    from bertmasker_plugin.analysis.report import build_report
     from bertmasker_plugin.analysis.scores import score
     from bertmasker_plugin.analysis.topics import Case
+    from bertmasker_plugin.pages.report import build_report
+    from bertmasker_plugin.predictors.loading import load_for_files
 
     model = load_for_files(args.model)
     cases = list(map(Case, reviews, model.predict_reviews(reviews)))

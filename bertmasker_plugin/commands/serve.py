@@ -17,8 +17,8 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from bertmasker_plugin._loading import load_for_files
-    from bertmasker_plugin.analysis.server import Server
+    from bertmasker_plugin.pages.server import Server
+    from bertmasker_plugin.predictors.loading import load_for_files
 
     model = load_for_files(args.model)
     try:

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from tabulate import tabulate
 
-from bertmasker_plugin.analysis.figures import confusion_png
-from bertmasker_plugin.text.files import write_whole
-from bertmasker_plugin.text.output import csv_text
+from bertmasker_plugin.files.output import csv_text
+from bertmasker_plugin.files.writing import write_whole
+from bertmasker_plugin.pages.figures import confusion_png
 
 
 class Figure(NamedTuple):

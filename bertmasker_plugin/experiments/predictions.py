@@ -7,13 +7,13 @@ from typing import Any
 
 import torch
 
-from bertmasker_plugin._loading import load_archive_for_files
+from bertmasker_plugin.data.selection import first_per_domain
 from bertmasker_plugin.experiments.runs import Run
-from bertmasker_plugin.predictor import BertMaskerPredictor
-from bertmasker_plugin.text.files import whole_file
+from bertmasker_plugin.files.writing import whole_file
+from bertmasker_plugin.predictors.loading import load_archive_for_files
+from bertmasker_plugin.predictors.predictor import BertMaskerPredictor
 from bertmasker_plugin.text.pieces import NO_WORD
 from bertmasker_plugin.text.reviews import find_domain
-from bertmasker_plugin.text.selection import first_per_domain
 
 _ROWS_AT_ONCE = 1024
 

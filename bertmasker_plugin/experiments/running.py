@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.experiments.runs import Run
-from bertmasker_plugin.text.files import write_whole
+from bertmasker_plugin.files.writing import write_whole
 
 # Of the two cores that the catalogue's minutes are for.
 _REFERENCE_GFLOPS = 180
@@ -35,7 +35,7 @@ def expected_time(todo: Sequence[Run], runs: Iterable[Run]) -> str:
 
 @cache
 def _slowness() -> float:
-    from bertmasker_plugin.nn.speed import matmul_gflops
+    from bertmasker_plugin.experiments.speed import matmul_gflops
 
     return _REFERENCE_GFLOPS / matmul_gflops()
 

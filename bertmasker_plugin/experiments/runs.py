@@ -11,9 +11,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from bertmasker_plugin.data.fdu_mtl import PREFIX
 from bertmasker_plugin.errors import InputError
-from bertmasker_plugin.text.fdu_mtl import PREFIX
-from bertmasker_plugin.text.files import write_whole
+from bertmasker_plugin.files.writing import write_whole
 
 _PROGRESS_BAR = re.compile(r"(it/s|s/it)\]")
 

@@ -12,8 +12,8 @@ from typing import Any
 import torch
 from _jsonnet import evaluate_snippet
 
-from bertmasker_plugin._archives import Archive
 from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.predictors.archives import Archive
 from bertmasker_plugin.text import WORD_LISTS
 from bertmasker_plugin.text.splits import Splits
 

@@ -9,26 +9,34 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bertmasker_plugin import _needs_allennlp  # noqa: F401
+from bertmasker_plugin._compat import needs_allennlp  # noqa: F401
 
 # isort: split
 from allennlp.commands.train import train_model
 from allennlp.common import Params
 from allennlp.models.archival import archive_model
 
-from bertmasker_plugin import _assets, callbacks, checkpoints, loader, optimizers  # noqa: F401
-from bertmasker_plugin._archives import open_archive, unpacked
-from bertmasker_plugin._loading import load_for_files
 from bertmasker_plugin.analysis import calibration, scores
-from bertmasker_plugin.analysis.report import build_report
 from bertmasker_plugin.analysis.topics import Case
+from bertmasker_plugin.data import (
+    assets,
+    loader,  # noqa: F401
+)
 from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.files.writing import whole_file, write_whole
 from bertmasker_plugin.fitting.recipe import Choices, choose_config
 from bertmasker_plugin.fitting.workspace import Workspace
-from bertmasker_plugin.text.files import whole_file, write_whole
+from bertmasker_plugin.pages.report import build_report
+from bertmasker_plugin.predictors.archives import open_archive, unpacked
+from bertmasker_plugin.predictors.loading import load_for_files
 from bertmasker_plugin.text.records import Record
 from bertmasker_plugin.text.reviews import Review, find_domain
 from bertmasker_plugin.text.splits import Splits, split
+from bertmasker_plugin.training import (
+    callbacks,  # noqa: F401
+    checkpoints,  # noqa: F401
+    optimizers,  # noqa: F401
+)
 
 _UNLABELLED_IN_REPORT = 2000
 
@@ -50,7 +58,7 @@ def fit(
     say("Calibrating and scoring.")
     temperature = _calibrate(workspace.run, splits.dev)
     ready = workspace.run / "calibrated.tar.gz"
-    archive_model(workspace.run, archive_path=ready, include_in_archive=[_assets.FOLDER])
+    archive_model(workspace.run, archive_path=ready, include_in_archive=[assets.FOLDER])
     # The scores are those of the archive, as a user will open it.
     predict = load_for_files(ready).predict_reviews
     cases = _readable(splits.test, predict(splits.test))
@@ -113,10 +121,10 @@ def _prepare(
     if choices.start_from is not None:
         # Its tokenizer and word lists come along, so no network is needed.
         with unpacked(choices.start_from) as folder:
-            for asset in (folder / _assets.FOLDER).glob("*.json"):
-                write_whole(workspace.run / _assets.FOLDER / asset.name, asset.read_bytes())
+            for asset in (folder / assets.FOLDER).glob("*.json"):
+                write_whole(workspace.run / assets.FOLDER / asset.name, asset.read_bytes())
     # Training starts uncalibrated, also when it is recovered or goes on from a calibrated model.
-    _assets.save_temperature(workspace.run, 1.0)
+    assets.save_temperature(workspace.run, 1.0)
     sizes = (
         f"{len(splits.train):,} rows train, {len(splits.dev):,} choose the epoch and calibrate, "
         f"{len(splits.test):,} give the scores, and {len(splits.unlabelled):,} have no label."
@@ -133,5 +141,5 @@ def _calibrate(run: Path, dev: list[Review]) -> float:
     cases = _readable(dev, load_for_files(run).predict_reviews(dev))
     records, labels = [case.record for case in cases], [case.review.label for case in cases]
     temperature = calibration.fit_temperature(records, labels)
-    _assets.save_temperature(run, temperature)
+    assets.save_temperature(run, temperature)
     return temperature

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from bertmasker_plugin.errors import InputError
-from bertmasker_plugin.text.files import write_whole
+from bertmasker_plugin.files.writing import write_whole
 from bertmasker_plugin.text.reviews import Review
 from bertmasker_plugin.text.splits import Splits
 

@@ -4,16 +4,17 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple, Optional
 
-from bertmasker_plugin import _needs_allennlp  # noqa: F401
+from bertmasker_plugin._compat import needs_allennlp  # noqa: F401
 
 # isort: split
 import torch
 from allennlp.data import Vocabulary
 from torch import Tensor, nn
 
-from bertmasker_plugin import _fields, _word_vectors
+from bertmasker_plugin.data import fields
 from bertmasker_plugin.errors import InputError
-from bertmasker_plugin.models._base import ReviewModel
+from bertmasker_plugin.models import word_vectors
+from bertmasker_plugin.models.base import ReviewModel
 from bertmasker_plugin.nn.objective import cross_entropy
 from bertmasker_plugin.text.reviews import find_domain
 
@@ -43,14 +44,14 @@ class WordModel(ReviewModel):
         **kwargs: Any,
     ) -> None:
         super().__init__(vocab, **kwargs)
-        if not (words := _fields.vocabulary_names(vocab, _fields.WORDS)):
+        if not (words := fields.vocabulary_names(vocab, fields.WORDS)):
             raise InputError("This model reads words. Give it the reader multi_domain_words.")
         if self._load_weights and glove_file is not None:
-            vectors = _word_vectors.from_glove(Path(glove_file), words, vector_size)
+            vectors = word_vectors.from_glove(Path(glove_file), words, vector_size)
         elif self._load_weights and vectors_from is not None:
-            vectors = _word_vectors.from_encoder(vectors_from, words, vector_size)
+            vectors = word_vectors.from_encoder(vectors_from, words, vector_size)
         else:
-            vectors = _word_vectors.SPREAD * torch.randn(len(words), vector_size)
+            vectors = word_vectors.SPREAD * torch.randn(len(words), vector_size)
         # Padding, and the unknown word.
         vectors[:2] = 0
         self.vectors = nn.Embedding.from_pretrained(vectors, not train_vectors, padding_idx=0)

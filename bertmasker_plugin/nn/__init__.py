@@ -1,1 +1,1 @@
-"""The method in plain torch. `network.py` reads in the order of the paper."""
+"""The paper's equations in plain torch; start at `network.py`. Our additions lie in the folders."""

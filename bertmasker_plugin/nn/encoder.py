@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
-from bertmasker_plugin.nn import bert_layers
+from bertmasker_plugin.nn.tuning import bert_layers
 
 
 class Encoder(nn.Module):

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from bertmasker_plugin.nn.counting import CountingGate
+from bertmasker_plugin.nn.additions.masked_language import MaskedLanguage
 from bertmasker_plugin.nn.descriptors import DescriptorMixture, DomainDescriptors
 from bertmasker_plugin.nn.encoder import Encoder
+from bertmasker_plugin.nn.fitted_gates.counting import CountingGate
 from bertmasker_plugin.nn.inputs import Inputs
 from bertmasker_plugin.nn.layers import MLP, reverse_gradient
-from bertmasker_plugin.nn.masked_language import MaskedLanguage
 from bertmasker_plugin.nn.masking import GateSettings, GumbelGate, Mask
 from bertmasker_plugin.nn.pooling import attend, domain_clue
 

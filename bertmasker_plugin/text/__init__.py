@@ -1,4 +1,4 @@
-"""From files to reviews, words and pieces, and back to records. No torch, no AllenNLP."""
+"""A review, its words and pieces, and the record of its prediction. No files and no torch."""
 
 WORD_LISTS = ("stop_words", "sentiment_words", "negations", "intensifiers")
 PROBE_VIEWS = ("original", "masked", "random", "masked_words")

@@ -6,7 +6,7 @@ import pytest
 
 import bertmasker_plugin
 from bertmasker_plugin.commands import main
-from bertmasker_plugin.predictor import BertMaskerPredictor
+from bertmasker_plugin.predictors.predictor import BertMaskerPredictor
 from tests.helpers import DEV, ROOT, read_reviews, read_rows, write_rows
 
 HARD = ROOT.parent / "shared/inputs/hard-texts.jsonl"

@@ -12,12 +12,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 import bertmasker_plugin
-from bertmasker_plugin import _word_vectors
-from bertmasker_plugin._loading import load_for_files
+from bertmasker_plugin.data.word_reader import MultiDomainWordsReader
 from bertmasker_plugin.errors import InputError
-from bertmasker_plugin.models._recurrent import Lstm
-from bertmasker_plugin.models.dsr_at import _vote
-from bertmasker_plugin.word_reader import MultiDomainWordsReader
+from bertmasker_plugin.models import word_vectors
+from bertmasker_plugin.models.baselines.dsr_at import _vote
+from bertmasker_plugin.models.baselines.recurrent import Lstm
+from bertmasker_plugin.predictors.loading import load_for_files
 from tests.helpers import (
     DEV,
     MINILM,
@@ -155,12 +155,12 @@ def test_a_glove_file_gives_the_vectors(tmp_path, start):
 def test_a_bad_glove_file_is_named(tmp_path, content, problem):
     (path := tmp_path / "glove.txt").write_text(content)
     with pytest.raises(InputError, match=f"glove.txt.*{problem}"):
-        _word_vectors.from_glove(path, ["tent"], 2)
+        word_vectors.from_glove(path, ["tent"], 2)
 
 
 def test_the_substitute_for_glove_knows_which_words_are_alike(caplog):
     words = ["novel", "book", "kettle", "awful", "terrible", "phone", "\u200b"]
-    vectors = _word_vectors.from_encoder(MINILM, words, 5)
+    vectors = word_vectors.from_encoder(MINILM, words, 5)
     nearest = torch.cdist(vectors[:6], vectors[:6]).argsort(dim=1)[:, 1]
     assert nearest[[0, 3]].tolist() == [1, 4]
     assert vectors.std().item() == pytest.approx(0.4)

@@ -4,7 +4,7 @@ import pytest
 import torch
 from transformers import AutoModel, AutoModelForMaskedLM, AutoTokenizer
 
-from bertmasker_plugin._pretrained import fetch_language_head
+from bertmasker_plugin.data.pretrained import fetch_language_head
 from tests.helpers import MINILM, build
 
 ENCODERS = [

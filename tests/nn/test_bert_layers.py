@@ -8,9 +8,9 @@ from allennlp.common import Params
 from allennlp.training.optimizers import Optimizer
 from transformers import AutoConfig, AutoModel
 
-from bertmasker_plugin.nn import bert_layers
 from bertmasker_plugin.nn.encoder import Encoder
 from bertmasker_plugin.nn.inputs import Inputs
+from bertmasker_plugin.nn.tuning import bert_layers
 from tests.helpers import build, needs_gpu
 
 SIZES = dict(hidden_size=12, num_attention_heads=3, intermediate_size=20, num_hidden_layers=3)

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from bertmasker_plugin.nn.contributions import contributions, log_odds
+from bertmasker_plugin.nn.additions.contributions import contributions, log_odds
 from bertmasker_plugin.nn.inputs import Inputs
 from tests.helpers import build
 

@@ -6,11 +6,11 @@ import pytest
 import torch
 from sklearn.linear_model import LogisticRegression
 
-from bertmasker_plugin.nn.contextual import ContextualGate, _spend
-from bertmasker_plugin.nn.counting import CountingGate, affinity
+from bertmasker_plugin.nn.fitted_gates.contextual import ContextualGate, _spend
+from bertmasker_plugin.nn.fitted_gates.counting import CountingGate, affinity
+from bertmasker_plugin.nn.fitted_gates.naive_bayes import NaiveBayes
+from bertmasker_plugin.nn.fitted_gates.word_counts import CountedText
 from bertmasker_plugin.nn.inputs import Inputs
-from bertmasker_plugin.nn.naive_bayes import NaiveBayes
-from bertmasker_plugin.nn.word_counts import CountedText
 
 contextual = partial(ContextualGate, sentiment_weight=1)
 both = pytest.mark.parametrize("form", [CountingGate, contextual], ids=["counting", "contextual"])

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from bertmasker_plugin.nn.masked_language import MaskedLanguage
+from bertmasker_plugin.nn.additions.masked_language import MaskedLanguage
 from tests.helpers import build, write_rows
 
 

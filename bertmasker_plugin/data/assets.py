@@ -1,0 +1,78 @@
+"""The `assets` folder of a run: what makes its archive load with no network and no lexicon."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any
+
+from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.files.writing import write_whole
+
+FOLDER = "assets"
+FORMAT_VERSION = 1
+_sealed = ContextVar("sealed", default=False)
+
+
+@contextmanager
+def sealed() -> Iterator[None]:
+    """A missing asset is an error, so that an archive can make us fetch or read nothing."""
+    token = _sealed.set(True)
+    try:
+        yield
+    finally:
+        _sealed.reset(token)
+
+
+class Assets:
+    """Builds each asset once, saves it in the run's folder, and from then on reads it there."""
+
+    def __init__(self, serialization_dir: str | Path | None, *, encoder: str | None) -> None:
+        self._folder = None if serialization_dir is None else Path(serialization_dir, FOLDER)
+        manifest = self.get("manifest", lambda: {"format": FORMAT_VERSION, "encoder": encoder})
+        if manifest["format"] > FORMAT_VERSION:
+            raise InputError(
+                f"This model has format {manifest['format']}, and this release reads up to "
+                f"{FORMAT_VERSION}. Upgrade bertmasker_plugin."
+            )
+        if manifest["encoder"] != encoder:
+            raise InputError(
+                f"The config names two encoders, {manifest['encoder']} and {encoder}. Give "
+                "dataset_reader, validation_dataset_reader and model the same `encoder`."
+            )
+
+    def get(self, name: str, build: Callable[[], Any]) -> Any:
+        if self._folder is None:
+            return build()
+        path = self._folder / f"{name}.json"
+        if not path.is_file():
+            if _sealed.get():
+                raise FileNotFoundError(f"it lacks {FOLDER}/{path.name}")
+            write_whole(path, json.dumps(build()).encode())
+        return json.loads(path.read_bytes())
+
+    @property
+    def temperature(self) -> float:
+        """Divides the logits. `bertmasker fit` sets it, and otherwise it is 1."""
+        return self.get("calibration", lambda: {"temperature": 1.0})["temperature"]
+
+    def word_list(self, source: str, load: Callable[[str], list[str]]) -> list[str]:
+        # Keyed by source, so that a run's two readers may use different lists.
+        digest = hashlib.sha256(source.encode()).hexdigest()[:12]
+        saved = self.get(f"words-{digest}", lambda: {"source": source, "words": load(source)})
+        return saved["words"]
+
+
+def save_temperature(run: Path, temperature: float) -> None:
+    write_whole(
+        run / FOLDER / "calibration.json", json.dumps({"temperature": temperature}).encode()
+    )
+
+
+def run_config(serialization_dir: str | Path | None) -> dict[str, Any]:
+    """The config of the run in this folder, overrides included, or nothing."""
+    if serialization_dir is None or not (path := Path(serialization_dir, "config.json")).is_file():
+        return {}
+    return json.loads(path.read_bytes())

@@ -1,0 +1,111 @@
+"""Where the constraint lists of section 3.3 come from."""
+
+import logging
+from collections.abc import Callable, Iterable
+from importlib.resources import files
+from pathlib import Path
+
+from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.files.writing import decode_lines
+
+logger = logging.getLogger(__name__)
+
+_GET_HU_LIU = "python -m nltk.downloader opinion_lexicon"
+
+
+def _entries(content: bytes) -> list[str]:
+    lines = (line.strip() for line in decode_lines(content))
+    return [line for line in lines if line and not line.startswith(";")]
+
+
+def _wordcloud() -> Iterable[str]:
+    from wordcloud import STOPWORDS
+
+    return STOPWORDS
+
+
+def _hu_liu() -> Iterable[str]:
+    import nltk
+
+    words = []
+    for name in ("positive-words.txt", "negative-words.txt"):
+        try:
+            pointer = nltk.data.find(f"corpora/opinion_lexicon/{name}")
+        except LookupError:
+            raise InputError(
+                f"Hu and Liu's opinion lexicon is not installed. Run `{_GET_HU_LIU}`, "
+                "or set NLTK_DATA to a folder that holds corpora/opinion_lexicon."
+            ) from None
+        with pointer.open() as file:
+            words += _entries(file.read())
+    return words
+
+
+def _vader() -> Iterable[str]:
+    content = (files("vaderSentiment") / "vader_lexicon.txt").read_bytes()
+    return [line.partition("\t")[0] for line in _entries(content)]
+
+
+def _hu_liu_or_vader() -> Iterable[str]:
+    try:
+        return _hu_liu()
+    except InputError:
+        logger.warning(
+            "Hu and Liu's opinion lexicon is not installed, so VADER's is used. To get it: %s",
+            _GET_HU_LIU,
+        )
+        return _vader()
+
+
+def _vader_negations() -> Iterable[str]:
+    from nltk.sentiment.vader import VaderConstants
+
+    # VADER matches "n't" by a rule rather than by its list.
+    return [*VaderConstants.NEGATE, "n't"]
+
+
+def _vader_boosters() -> Iterable[str]:
+    from nltk.sentiment.vader import VaderConstants
+
+    return VaderConstants.BOOSTER_DICT
+
+
+_NAMED: dict[str, Callable[[], Iterable[str]]] = {
+    "wordcloud": _wordcloud,
+    "hu_liu": _hu_liu,
+    "vader": _vader,
+    "hu_liu_or_vader": _hu_liu_or_vader,
+    "vader_negations": _vader_negations,
+    "vader_boosters": _vader_boosters,
+}
+
+
+def _spacy_stop_words(language: str) -> Iterable[str]:
+    from spacy.util import get_lang_class
+
+    try:
+        if language.isalpha():
+            return get_lang_class(language).Defaults.stop_words
+    except ImportError:
+        pass
+    raise InputError(f"spaCy has no language {language!r}. Give a code, as in spacy:de.")
+
+
+def load_word_list(source: str | None) -> list[str]:
+    """A named list, or a file with one entry a line. None is the empty list."""
+    if source is None:
+        return []
+    if source in _NAMED:
+        return sorted(set(_NAMED[source]()))
+    if source.startswith("spacy:"):
+        return sorted(_spacy_stop_words(source.removeprefix("spacy:")))
+    try:
+        content = Path(source).read_bytes()
+    except OSError as error:
+        raise InputError(
+            f"{source}: {error.strerror}. A word list is a file with one word a line, "
+            f"spacy:LANGUAGE, or one of {', '.join(_NAMED)}."
+        ) from None
+    if b"\0" in content:
+        raise InputError(f"{source}: not UTF-8. Save the file as UTF-8.")
+    return sorted(set(_entries(content)))

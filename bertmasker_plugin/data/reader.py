@@ -1,0 +1,63 @@
+"""The `multi_domain_reviews` dataset reader."""
+
+from typing import Any, Optional
+
+from bertmasker_plugin._compat import needs_allennlp  # noqa: F401
+
+# isort: split
+from allennlp.data import DatasetReader
+
+from bertmasker_plugin.data.assets import Assets
+from bertmasker_plugin.data.fields import ReviewField
+from bertmasker_plugin.data.lexicons import load_word_list
+from bertmasker_plugin.data.pretrained import fetch_tokenizer
+from bertmasker_plugin.data.reading import ReviewReader
+from bertmasker_plugin.data.truncation import Head, Truncation
+from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.text.constraints import Constraints
+from bertmasker_plugin.text.pieces import PieceTokenizer
+from bertmasker_plugin.text.reviews import Review
+
+_MIN_PIECES = 3
+
+
+@DatasetReader.register("multi_domain_reviews")
+class MultiDomainReviewsReader(ReviewReader):
+    """Cuts each review into the encoder's pieces, and marks those that may be masked."""
+
+    def __init__(
+        self,
+        encoder: str,
+        max_pieces: int = 128,
+        truncation: Optional[Truncation] = None,
+        stop_words: Optional[str] = "wordcloud",
+        sentiment_words: Optional[str] = "hu_liu",
+        negations: Optional[str] = "vader_negations",
+        intensifiers: Optional[str] = "vader_boosters",
+        protect_punctuation: bool = True,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        assets = Assets(self.serialization_dir, encoder=encoder)
+        protected = [
+            word
+            for source in (stop_words, sentiment_words, negations, intensifiers)
+            if source is not None
+            for word in assets.word_list(source, load_word_list)
+        ]
+        tokenizer = assets.get("tokenizer", lambda: fetch_tokenizer(encoder))
+        if not _MIN_PIECES <= max_pieces <= tokenizer["max_pieces"]:
+            raise InputError(
+                f"max_pieces is {max_pieces}. For {encoder}, choose a value "
+                f"from {_MIN_PIECES} to {tokenizer['max_pieces']}."
+            )
+        self._mask_id: int = tokenizer["mask_id"]
+        self._tokenize = PieceTokenizer(
+            tokenizer["definition"],
+            Constraints(protected, punctuation=protect_punctuation),
+            max_pieces=max_pieces,
+            tail_pieces=(truncation or Head()).tail_pieces(max_pieces),
+        )
+
+    def _text_field(self, review: Review) -> ReviewField:
+        return ReviewField(review, self._tokenize(review.text))

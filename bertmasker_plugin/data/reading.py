@@ -1,0 +1,139 @@
+"""What every reader shares: which rows are read, and their labels and domains."""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Optional
+
+from bertmasker_plugin._compat import needs_allennlp  # noqa: F401
+
+# isort: split
+from allennlp.data import DatasetReader, Instance
+from allennlp.data.fields import MetadataField
+
+from bertmasker_plugin.data import fdu_mtl, fields
+from bertmasker_plugin.data.assets import run_config
+from bertmasker_plugin.data.selection import first_per_domain, of_domain, without_copies_of
+from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.files.columns import NONE, Options
+from bertmasker_plugin.files.review_files import open_reviews
+from bertmasker_plugin.text.jsonl import parse_review
+from bertmasker_plugin.text.reviews import Review, find_domain
+
+logger = logging.getLogger(__name__)
+
+Paths = str | Path | Sequence[str | Path]
+
+
+class ReviewReader(DatasetReader):
+    """Reads a split such as `fdu-mtl:train`, a file or folder of reviews, or a list of these.
+
+    An instance has `text`, `label`, `domain` and `metadata`. docs/configs.md describes the
+    arguments.
+    """
+
+    def __init__(
+        self,
+        held_out_domain: Optional[str] = None,
+        only_domain: Optional[str] = None,
+        verify_checksums: bool = True,
+        labelled_per_domain: Optional[int] = None,
+        unlabelled_per_domain: Optional[int] = None,
+        text_columns: Optional[list[str]] = None,
+        label_column: Optional[str] = None,
+        domain_column: Optional[str] = None,
+        label_map: Optional[dict[str, str]] = None,
+        drop_neutral: bool = False,
+        encoding: Optional[str] = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(
+            manual_distributed_sharding=True, manual_multiprocess_sharding=True, **kwargs
+        )
+        self._held_out = [] if held_out_domain is None else [held_out_domain]
+        self._only_domain = only_domain
+        self._verify_checksums = verify_checksums
+        self._limits = {"labelled": labelled_per_domain, "unlabelled": unlabelled_per_domain}
+        self._options = Options(
+            text_columns or (), label_column, domain_column, label_map or {}, drop_neutral, encoding
+        )
+        self._predicting = False
+
+    def text_to_instance(
+        self, text: str, label: str | int | None = None, domain: str | None = None
+    ) -> Instance:
+        return self._instance(parse_review({"text": text, "label": label, "domain": domain}))
+
+    def _text_field(self, review: Review) -> fields.ReviewField:
+        raise NotImplementedError
+
+    def _read(self, file_path: Paths) -> Iterator[Instance]:
+        reviews = self._all_reviews(file_path)
+        if not self._predicting:
+            if self._only_domain is not None:
+                reviews = of_domain(reviews, self._only_domain)
+            config = run_config(self.serialization_dir)
+            if file_path == config.get("train_data_path"):
+                held_out = (config.get(f"{split}_data_path") for split in ("validation", "test"))
+                rows = (row for paths in held_out if paths for row in self._all_reviews(paths))
+                reviews = without_copies_of(rows, reviews)
+            reviews = first_per_domain(reviews, **self._limits)
+        for review in self.shard_iterable(reviews):
+            if find_domain(review.domain, self._held_out):
+                review = replace(review, label=None)
+            yield self._instance(review)
+
+    def _all_reviews(self, paths: Paths) -> Iterator[Review]:
+        for path in [paths] if isinstance(paths, str | Path) else paths:
+            yield from self._reviews(str(path))
+
+    def _labelled_reviews(self, paths: Paths) -> Iterator[Review]:
+        """Whatever the limits and the held-out domain, for scoring."""
+        return (review for review in self._all_reviews(paths) if review.label is not None)
+
+    def _reviews(self, path: str) -> Iterator[Review]:
+        reviews: Iterable[Review]
+        if path.startswith(fdu_mtl.PREFIX):
+            split = path.removeprefix(fdu_mtl.PREFIX)
+            reviews = fdu_mtl.read_split(split, verify_checksums=self._verify_checksums)
+        else:
+            reviews = self._file_reviews(Path(path))
+        empty = True
+        for review in reviews:
+            if review.has_text or self._predicting:
+                empty = False
+                yield review
+            else:
+                logger.warning("%s: no text, so the row is skipped.", review.source)
+        if empty and not self._predicting:
+            raise InputError(f"{path}: no row has text. Check it with `bertmasker inspect`.")
+
+    def _file_reviews(self, path: Path) -> Iterator[Review]:
+        with open_reviews([path], self._options) as files:
+            if self._predicting:
+                # As in `allennlp predict` without the reader, a file's name is no domain.
+                files.tables = [replace(table, domain=None) for table in files.tables]
+            yield from (row.review for row in files.rows())
+            for note in files.notes.as_lines():
+                logger.warning("%s", note)
+
+    def _instance(self, review: Review) -> Instance:
+        label = None if self._predicting else review.label
+        return Instance(
+            {
+                "text": self._text_field(review),
+                "label": fields.SentimentField(label, source=review.source),
+                "domain": fields.DomainField(review.domain),
+                "metadata": MetadataField({"id": review.id, "domain": review.domain}),
+            }
+        )
+
+    def _for_prediction(self) -> "ReviewReader":
+        """A copy that gives an instance for every row, and reads no labels."""
+        reader = copy(self)
+        reader._predicting = True
+        reader.max_instances = None
+        reader._options = replace(self._options, label_column=NONE, drop_neutral=False)
+        return reader

@@ -1,1 +1,0 @@
-"""ONNX: writing an export, and running one without torch."""

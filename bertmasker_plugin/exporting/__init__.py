@@ -1,0 +1,1 @@
+"""`bertmasker export`: writes a model as ONNX. `predictors` runs the result."""

@@ -1,0 +1,141 @@
+"""A model as ONNX graphs for one text of any length."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from bertmasker_plugin.errors import import_extra
+from bertmasker_plugin.models.encoded import EncoderModel
+from bertmasker_plugin.nn.additions.contributions import log_odds
+from bertmasker_plugin.nn.fitted_gates.word_counts import WordCounts
+from bertmasker_plugin.nn.inputs import Inputs
+
+_TEXT = ("ids", "maskable", "first_piece", "word_key")
+
+
+def prepare(model: EncoderModel) -> None:
+    """Changes the model, which then serves only to be exported."""
+    model.eval().requires_grad_(False)
+    for module in model.modules():
+        if isinstance(module, WordCounts):
+            module.rows = partial(_bisect, module)  # type: ignore[method-assign]
+
+
+def write_prediction(model: EncoderModel, row: dict[str, Tensor], path: Path) -> None:
+    def predict(*values: Tensor) -> dict[str, Tensor]:
+        return model._predict(_text(values), values[-1])
+
+    inputs = {name: row[name] for name in (*_TEXT, "domain")}
+    outputs = list(predict(*inputs.values()))
+    _write(model, lambda *values: tuple(predict(*values).values()), inputs, outputs, path)
+
+
+def write_gradient(model: EncoderModel, row: dict[str, Tensor], path: Path) -> None:
+    """ONNX has no gradients, so the backward pass is recorded as a graph of its own."""
+    # Here, because the torch that AllenNLP pins lacks them and still imports this module.
+    from torch._decomp import core_aten_decompositions
+    from torch.fx.experimental.proxy_tensor import make_fx
+    from torch.nn.attention import SDPBackend, sdpa_kernel
+
+    def slope(*values: Tensor) -> tuple[Tensor]:
+        *_, domain, label, hidden = values
+        with torch.enable_grad():
+            hidden = hidden.detach().requires_grad_()
+            logits = model._logits_when_hidden(Inputs(**_text(values), domain=domain), hidden)
+            return (torch.autograd.grad(log_odds(logits, label).sum(), hidden)[0],)
+
+    inputs = {name: row[name] for name in (*_TEXT, "domain")}
+    inputs |= {"label": torch.zeros(1, dtype=torch.long), "hidden": row["maskable"] / 2}
+    # The fused attention kernel's backward pass has no form in ONNX.
+    with sdpa_kernel(SDPBackend.MATH):
+        recorded = make_fx(
+            slope, dict(core_aten_decompositions()), "symbolic", _allow_non_fake_inputs=True
+        )(*inputs.values())
+    _write(recorded, recorded.forward, inputs, ["slope"], path)
+
+
+def write_int8(model: EncoderModel, fp32: Path, path: Path) -> None:
+    """Only the encoder's matrices are rounded, so a gate that counts words keeps its masks."""
+    onnx = import_extra("onnx", "export")
+    quantization = import_extra("onnxruntime.quantization", "export")
+    shapes = {
+        (layer.in_features, layer.out_features)
+        for layer in model._encoder.modules()
+        if isinstance(layer, nn.Linear)
+    }
+    proto = onnx.load(fp32)
+    matrices = {own.name for own in proto.graph.initializer if tuple(own.dims) in shapes}
+    # The quantizer turns each Gemm into a MatMul, and adds that to its name.
+    suffixes = {"MatMul": "", "Gemm": "_MatMul"}
+    nodes = [
+        node.name + suffixes[node.op_type]
+        for node in proto.graph.node
+        if node.op_type in suffixes and node.input[1] in matrices
+    ]
+    # The quantizer infers shapes again, and stops at any that are written another way.
+    del proto.graph.value_info[:]
+    quantization.quantize_dynamic(
+        proto,
+        path,
+        op_types_to_quantize=["MatMul"],
+        nodes_to_quantize=nodes,
+        per_channel=True,
+        # Full 8-bit weights overflow on x86 processors without VNNI.
+        reduce_range=True,
+    )
+
+
+def _text(values: tuple[Tensor, ...]) -> dict[str, Tensor]:
+    text = dict(zip(_TEXT, values, strict=False))
+    return text | {"present": torch.ones_like(text["maskable"])}
+
+
+def _bisect(counts: WordCounts, keys: Tensor) -> Tensor:
+    """`WordCounts.rows` without `searchsorted`, which ONNX lacks."""
+    found, last = torch.zeros_like(keys), len(counts.keys) - 1
+    for bit in reversed(range(last.bit_length())):
+        further = (found + (1 << bit)).clamp(max=last)
+        found = torch.where(counts.keys[further] <= keys, further, found)
+    return found * (counts.keys[found] == keys)
+
+
+class _Function(nn.Module):
+    def __init__(self, model: nn.Module, function: Callable[..., Any]) -> None:
+        super().__init__()
+        self.model, self._function = model, function
+
+    def forward(self, *values: Tensor) -> Any:
+        return self._function(*values)
+
+
+def _write(
+    model: nn.Module,
+    function: Callable[..., tuple[Tensor, ...]],
+    inputs: dict[str, Tensor],
+    outputs: list[str],
+    path: Path,
+) -> None:
+    runtime = import_extra("onnxruntime", "export")
+    values = tuple(inputs.values())
+    lengths = tuple({1: torch.export.Dim.AUTO} if value.dim() > 1 else None for value in values)
+    program: Any = torch.onnx.export(
+        _Function(model, function).eval(),
+        values,
+        dynamic_shapes=(lengths,),
+        input_names=list(inputs),
+        output_names=outputs,
+        opset_version=20,
+        verbose=False,
+    )
+    # onnxruntime folds the weights' transposes, which the quantizer could not see through.
+    options = runtime.SessionOptions()
+    options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    options.optimized_model_filepath = str(path)
+    options.log_severity_level = 3
+    runtime.InferenceSession(
+        program.model_proto.SerializeToString(), options, ["CPUExecutionProvider"]
+    )

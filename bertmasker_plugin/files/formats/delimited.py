@@ -1,0 +1,131 @@
+"""CSV, TSV and plain lines of text."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+from functools import partial
+from itertools import islice
+
+from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.files.grid import SAMPLE_ROWS, Grid, filled, grid_table, known_names
+from bertmasker_plugin.files.labels import is_value
+from bertmasker_plugin.files.table import Table
+from bertmasker_plugin.files.text_file import TextFile
+from bertmasker_plugin.text import limits
+
+_SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma"}
+_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
+_Rows = Iterator[tuple[int, list[str]]]
+
+csv.field_size_limit(max(csv.field_size_limit(), limits.ROW_CHARACTERS))
+
+
+class _JoinedRowsError(Exception):
+    """Two stray quotes have made one cell of several rows."""
+
+
+def read_delimited(file: TextFile, wanted: Collection[str]) -> Table:
+    separator = _find_separator(file, wanted)
+    form = "one text a line" if separator is None else f"{_SEPARATORS[separator]}-separated"
+    return grid_table(
+        partial(_by_line, file, None) if separator is None else _find_quoting(file, separator),
+        name=file.source.name,
+        stem=file.source.stem,
+        format=f"{form}, {file.encoding}",
+        wanted=wanted,
+        quoted=True,
+    )
+
+
+def _find_separator(file: TextFile, wanted: Collection[str]) -> str | None:
+    lines = list(islice((line for line in file.lines() if line.strip()), SAMPLE_ROWS))
+
+    def fit(separator: str) -> tuple[int, float]:
+        """The names that it uncovers, and the share of rows of the usual width."""
+        try:
+            rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+        except csv.Error:
+            rows = [line.split(separator) for line in lines]
+        if separator == "\t" and all("\t" in line for line in lines):
+            return 99, 1.0
+        wide = [row for row in rows if len(row) > 1]
+        named = max((known_names(row, wanted) for row in wide[:20] if filled(row) > 1), default=0)
+        usual = max(Counter(map(len, wide)).values(), default=0) / max(len(rows), 1)
+        # Prose has commas too, but a space follows them.
+        prose = separator in ",;" and not re.search(rf"{separator}(?! [^\d-])", "".join(lines))
+        least = 0.5 if separator == "\t" else 0.7
+        return named * (usual > 0.3 or named > 1), usual * (usual >= least and not prose)
+
+    best = max(_SEPARATORS, key=fit)
+    return best if any(fit(best)) else None
+
+
+def _find_quoting(file: TextFile, separator: str) -> Grid:
+    """The first way of quoting under which the whole file is well formed."""
+    by_line = partial(_by_line, file, separator)
+    if separator == "\t":
+        # Stray quotes would join lines. If every line is a whole row, none may be joined.
+        shapes = {len(cells) for _, cells in by_line() if filled(cells)}
+        if len(shapes) == 1:
+            return by_line
+    problems = []
+    for escape in (None, "\\"):
+        grid = partial(_by_quotes, file, separator, escape)
+        try:
+            for _ in grid():
+                pass
+            return grid
+        except _JoinedRowsError:
+            return by_line
+        except InputError as error:
+            problems.append(error)
+    if separator in "\t|":
+        return by_line
+    raise problems[0]
+
+
+def _by_line(file: TextFile, separator: str | None) -> _Rows:
+    for number, line in enumerate(file.lines(), start=1):
+        line = line.rstrip("\r\n\x1a")
+        cells = [line] if separator is None else line.split(separator)
+        yield number, [_unquoted(cell) if cell[:1] == '"' else cell for cell in cells]
+
+
+def _unquoted(cell: str) -> str:
+    match = _QUOTED.fullmatch(cell)
+    return match[1].replace('""', '"') if match else cell
+
+
+def _by_quotes(file: TextFile, separator: str, escape: str | None) -> _Rows:
+    taken: list[str] = []
+
+    def lines() -> Iterator[str]:
+        for line in file.lines():
+            # DOS ends a file with Ctrl-Z.
+            taken.append(line.rstrip("\x1a"))
+            yield taken[-1]
+
+    reader = csv.reader(
+        lines(), delimiter=separator, escapechar=escape, skipinitialspace=True, strict=True
+    )
+    start = 1
+    try:
+        for cells in reader:
+            if len(taken) > 1 and _are_rows(taken, separator, width=len(cells)):
+                raise _JoinedRowsError
+            yield start, cells
+            start = reader.line_num + 1
+            taken.clear()
+    except csv.Error as error:
+        raise InputError(
+            f"{file.source.name}, line {start}: the quoting is broken ({error}). "
+            'Close each quoted text, and double the quotes inside it: "a ""small"" film".'
+        ) from None
+
+
+def _are_rows(lines: list[str], separator: str, *, width: int) -> bool:
+    """Whether each line by itself has every cell, and a label or number in the same column."""
+    rows = [line.split(separator) for line in lines if line.strip()]
+    whole = len(rows) > 1 and all(len(row) == width for row in rows)
+    return whole and any(all(map(is_value, column)) for column in zip(*rows, strict=True))

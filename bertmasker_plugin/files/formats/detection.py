@@ -1,0 +1,47 @@
+"""Tells a file's format by its content, whatever its suffix."""
+
+import re
+from collections.abc import Collection
+
+from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.files.formats.binary import read_parquet, read_xlsx
+from bertmasker_plugin.files.formats.blitzer import is_blitzer, read_blitzer
+from bertmasker_plugin.files.formats.delimited import read_delimited
+from bertmasker_plugin.files.formats.json_rows import is_json, read_json
+from bertmasker_plugin.files.table import Source, Table
+from bertmasker_plugin.files.text_file import open_text
+
+_UNREAD = {
+    b"\xd0\xcf\x11\xe0": "an old or encrypted Excel file",
+    b"%PDF": "a PDF",
+    b"BZh9": "packed with bzip2",
+    b"\xfd7zXZ": "packed with xz",
+    b"7z\xbc\xaf": "packed with 7-Zip",
+    b"SQLite format": "a database",
+}
+_MARKUP = re.compile(r"\ufeff?\s*<(\?xml|!doctype|html|\w+>\s*<)", re.IGNORECASE)
+
+
+def read_tables(source: Source, *, encoding: str | None, wanted: Collection[str]) -> list[Table]:
+    with source.path.open("rb") as raw:
+        magic = raw.read(262)
+    if magic.startswith(b"PK\x03\x04"):
+        return read_xlsx(source, wanted)
+    if magic.startswith(b"PAR1"):
+        return [read_parquet(source)]
+    kind = next((kind for start, kind in _UNREAD.items() if magic.startswith(start)), None)
+    if kind or magic[257:] == b"ustar":
+        raise InputError(
+            f"{source.name}: this is {kind or 'a tar archive'}. "
+            "Unpack it, or save it as CSV, xlsx or JSON."
+        )
+    file = open_text(source, encoding)
+    with file.open() as stream:
+        head = file.read(stream.read, 4096, 1)
+    if is_json(head):
+        return [read_json(file)]
+    if is_blitzer(head):
+        return [read_blitzer(file)]
+    if _MARKUP.match(head):
+        raise InputError(f"{source.name}: this is XML or a web page. Save it as CSV, xlsx or JSON.")
+    return [read_delimited(file, wanted)]

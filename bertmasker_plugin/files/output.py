@@ -1,0 +1,133 @@
+"""Writes predictions beside the user's own columns."""
+
+import csv
+import json
+import math
+import re
+from collections.abc import Callable, Iterable, Sequence
+from datetime import date, time, timedelta
+from pathlib import Path
+from typing import Any
+
+from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.files.review_files import Row
+from bertmasker_plugin.files.writing import whole_file
+from bertmasker_plugin.text.records import Record, deciding_words, domain_words
+from bertmasker_plugin.text.reviews import encodable
+
+_SUMMARY = ("status", "label", "probability", "unsure", "domain_words", "deciding_words")
+_SHEET_FIELDS = (*_SUMMARY, "domain", "domain_source", "truncated")
+_JSON_FIELDS = (*_SHEET_FIELDS, "probs", "domain_prob", "masked_text", "words")
+_NUMBER = re.compile(r"[-+]?\d[\d.,]*([eE][-+]?\d+)?")
+_EXCEL_ROWS, _EXCEL_CHARACTERS = 1_048_576, 32_767
+_Lines = Iterable[tuple[str, dict[str, Any]]]
+
+
+def write_predictions(
+    path: Path, columns: Sequence[str], predictions: Iterable[tuple[Row, Record]]
+) -> None:
+    """In the format that the suffix names, whole or not at all."""
+    write = writer_for(path)
+    taken, ours = {name.casefold() for name in columns}, {}
+    for field in _JSON_FIELDS if write is _write_json else _SHEET_FIELDS:
+        ours[field] = field
+        while ours[field] in taken:
+            ours[field] = f"predicted_{ours[field]}"
+
+    def line(row: Row, record: Record) -> tuple[str, dict[str, Any]]:
+        found = record | {
+            "probability": record["probs"] and record["probs"][record["label"]],
+            "domain_words": domain_words(record),
+            "deciding_words": deciding_words(record),
+        }
+        if write is not _write_json:
+            found |= {name: ", ".join(found[name]) for name in ("domain_words", "deciding_words")}
+        return row.review.source, row.cells | {name: found.get(key) for key, name in ours.items()}
+
+    with whole_file(path) as partial:
+        write(partial, [*columns, *ours.values()], (line(*pair) for pair in predictions))
+
+
+def writer_for(path: Path) -> Callable[[Path, list[str], _Lines], None]:
+    writers = {".csv": _write_csv, ".xlsx": _write_xlsx, ".jsonl": _write_json}
+    if path.suffix.lower() not in writers:
+        raise InputError(f"{path}: the suffix names the format. Use one of {', '.join(writers)}.")
+    return writers[path.suffix.lower()]
+
+
+def _plain(value: Any) -> Any:
+    """What JSON can hold."""
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    return value if isinstance(value, str | int | float | None) else str(value)
+
+
+def _cell(value: Any) -> Any:
+    value = _plain(value)
+    if isinstance(value, dict | list):
+        value = json.dumps(value, ensure_ascii=False)
+    return encodable(value) if isinstance(value, str) else value
+
+
+def _write_json(path: Path, columns: list[str], lines: _Lines) -> None:
+    with path.open("w", encoding="ascii", newline="\n") as file:
+        for _, cells in lines:
+            file.write(json.dumps(_plain(cells)) + "\n")
+
+
+def csv_text(value: Any) -> Any:
+    """An apostrophe keeps a spreadsheet from running the cell as a formula."""
+    cell = _cell(value)
+    risky = isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@"))
+    return f"'{cell}" if risky and not _NUMBER.fullmatch(cell) else cell
+
+
+def _write_csv(path: Path, columns: list[str], lines: _Lines) -> None:
+    # Without the byte-order mark, Excel reads a Windows code page.
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(map(csv_text, columns))
+        writer.writerows([csv_text(cells.get(name)) for name in columns] for _, cells in lines)
+
+
+def _write_xlsx(path: Path, columns: list[str], lines: _Lines) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("predictions")
+    sheet.freeze_panes = "A2"
+    remedy = "Write .csv or .jsonl instead."
+
+    def typed(value: Any, place: str) -> Any:
+        if isinstance(value, date | time | timedelta) and not getattr(value, "tzinfo", None):
+            return value
+        value = _cell(value)
+        # Excel keeps 15 digits.
+        if isinstance(value, int) and abs(value) >= 10**15:
+            value = str(value)
+        if not isinstance(value, str):
+            return value
+        # Excel's own escape, for what XML cannot hold and for what looks like that escape.
+        unfit = r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)"
+        value = re.sub(unfit, lambda match: f"_x{ord(match[0]):04X}_", value)
+        if len(value) > _EXCEL_CHARACTERS:
+            raise InputError(f"{place}: a cell has more characters than Excel holds. {remedy}")
+        cell = WriteOnlyCell(sheet, value)
+        cell.data_type = "s"  # Never a formula or an error value.
+        return cell
+
+    try:
+        sheet.append([typed(name, "the header") for name in columns])
+        for number, (place, cells) in enumerate(lines, start=2):
+            if number > _EXCEL_ROWS:
+                raise InputError(f"{place}: more rows than Excel holds. {remedy}")
+            sheet.append([typed(cells.get(name), place) for name in columns])
+    except BaseException:
+        sheet.close()
+        raise
+    book.save(path)

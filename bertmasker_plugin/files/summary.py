@@ -1,0 +1,139 @@
+"""What was understood of users' files, for `inspect` and `fit`."""
+
+from collections import Counter
+from hashlib import blake2b
+from typing import Any
+
+import regex
+
+from bertmasker_plugin.files.review_files import ReviewFiles, ReviewTable
+from bertmasker_plugin.text import language
+from bertmasker_plugin.text.reviews import Review, encodable, rare_label_warnings, text_key
+
+_EXAMPLES = 3
+_LANGUAGE_SAMPLE = 500
+_NAMES_SHOWN = 20
+
+
+def summarise(files: ReviewFiles, *, english: bool = True) -> dict[str, Any]:
+    """`unlabelled` and all after it count rows with text. `english` warns of other languages."""
+    rows, no_text, stride = 0, 0, 1
+    labels: Counter[str | None] = Counter()
+    domains: Counter[str | None] = Counter()
+    lengths: Counter[int] = Counter()
+    seen: dict[bytes, str | None] = {}
+    conflicts: set[bytes] = set()
+    sample: list[Review] = []
+    for review, _ in files.rows():
+        rows += 1
+        if not review.has_text:
+            no_text += 1
+            files.notes.add("row without text, which cannot be used", review.source)
+            continue
+        labels[review.label] += 1
+        domains[review.domain] += 1
+        lengths[len(review.text)] += 1
+        key = blake2b(encodable(text_key(review.text)).encode(), digest_size=8).digest()
+        seen[key] = seen.get(key) or review.label
+        if review.label not in (None, seen[key]):
+            conflicts.add(key)
+        # Evenly spaced over all files, however long they turn out to be.
+        if (rows - no_text - 1) % stride == 0:
+            sample.append(review)
+            if len(sample) == 2 * _LANGUAGE_SAMPLE:
+                sample, stride = sample[::2], 2 * stride
+
+    unlabelled, no_domain = labels.pop(None, 0), domains.pop(None, 0)
+    warnings = rare_label_warnings(labels)
+    if english and language.is_mostly_foreign(review.text for review in sample):
+        warnings.append(language.WARNING)
+    return {
+        "rows": rows,
+        "no_text": no_text,
+        "unlabelled": unlabelled,
+        "labels": dict(labels.most_common()),
+        "domains": dict(domains.most_common()),
+        "no_domain": no_domain,
+        "duplicates": rows - no_text - len(seen),
+        "texts_with_conflicting_labels": len(conflicts),
+        "characters": {
+            name: _quantile(lengths, share)
+            for name, share in {"min": 0, "median": 0.5, "p95": 0.95, "max": 1}.items()
+        },
+        "files": [_describe(table) for table in files.tables],
+        "notes": files.notes.as_dicts(),
+        "warnings": warnings,
+        "examples": [
+            {"text": review.text, "label": review.label, "domain": review.domain}
+            for review in sample[:: max(len(sample) // _EXAMPLES, 1)][:_EXAMPLES]
+        ],
+    }
+
+
+def _quantile(counts: Counter[int], share: float) -> int | None:
+    passed, total = 0, counts.total()
+    for value in sorted(counts):
+        passed += counts[value]
+        if passed >= share * total:
+            return value
+    return None
+
+
+def _describe(found: ReviewTable) -> dict[str, Any]:
+    return {
+        "name": found.table.name,
+        "format": found.table.format + ("" if found.table.has_names else ", no header"),
+        "columns": found.names,
+        "text_columns": found.columns.text,
+        "label_column": found.columns.label,
+        "domain_column": found.columns.domain,
+        "label_meanings": {
+            f"{value:g}": found.labels[value]
+            for value in sorted(v for v in found.labels if isinstance(v, float))
+        },
+    }
+
+
+def as_text(summary: dict[str, Any], notes: list[str]) -> str:
+    def counts(values: dict[str, int]) -> str:
+        shown = [f"{name} {count:,}" for name, count in list(values.items())[:_NAMES_SHOWN]]
+        rest = len(values) - len(shown)
+        return (", ".join(shown) or "none") + (f", and {rest:,} more" if rest else "")
+
+    lines = []
+    for file in summary["files"]:
+        meanings = ", ".join(f"{n} = {label}" for n, label in file["label_meanings"].items())
+        used = {*file["text_columns"], file["label_column"], file["domain_column"]}
+        lines += [
+            f"{file['name']} ({file['format']})",
+            f"  text column    {' + '.join(file['text_columns'])}",
+            f"  label column   {file['label_column'] or 'none found'}"
+            + (f" ({meanings})" if meanings else ""),
+            f"  domain column  {file['domain_column'] or 'none found'}",
+        ]
+        if others := [name for name in file["columns"] if name not in used]:
+            lines.append(f"  other columns  {', '.join(others)}")
+    labelled = sum(summary["labels"].values())
+    lines += [
+        "",
+        f"Rows        {summary['rows']:,}: {labelled:,} labelled, {summary['unlabelled']:,} "
+        f"unlabelled, {summary['no_text']:,} without text",
+        f"Labels      {counts(summary['labels'])}",
+        f"Domains     {counts(summary['domains'])}"
+        + (f"; {summary['no_domain']:,} rows have none" if summary["no_domain"] else ""),
+        f"Duplicates  {summary['duplicates']:,} rows repeat a text; "
+        f"{summary['texts_with_conflicting_labels']:,} texts have conflicting labels",
+        "Characters  " + ", ".join(f"{k} {v or 0:,}" for k, v in summary["characters"].items()),
+        *(
+            f"Example     [{row['domain'] or '-'}, {row['label'] or '-'}] {row['text'][:70]}"
+            for row in summary["examples"]
+        ),
+        *(f"Note        {note}" for note in notes),
+        *(f"Warning     {warning}" for warning in summary["warnings"]),
+    ]
+    return "\n".join(map(printable, lines))
+
+
+def printable(line: str) -> str:
+    """A review's control characters must not steer the terminal."""
+    return regex.sub(r"[\p{Cc}\p{Cs}]", " ", line)

@@ -1,0 +1,105 @@
+"""What all models share."""
+
+import logging
+from typing import Any, Optional
+
+from bertmasker_plugin._compat import needs_allennlp  # noqa: F401
+
+# isort: split
+import torch
+from allennlp.common import Params
+from allennlp.data import Vocabulary
+from allennlp.models import Model
+from torch import Tensor
+
+from bertmasker_plugin.data import assets, fields
+from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.models.metrics import Scores
+from bertmasker_plugin.text.reviews import find_domain, rare_label_warnings
+
+logger = logging.getLogger(__name__)
+
+
+class ReviewModel(Model):
+    default_predictor = "bertmasker"
+
+    def __init__(
+        self,
+        vocab: Vocabulary,
+        encoder: Optional[str] = None,
+        load_weights: bool = True,
+        held_out_domain: Optional[str] = None,
+        class_weights: Optional[dict[str, float]] = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(vocab, **kwargs)
+        self.labels = fields.vocabulary_names(vocab, fields.LABELS)
+        self.domains = fields.vocabulary_names(vocab, fields.DOMAINS)
+        self._check_data(held_out_domain)
+        if config := assets.run_config(self.serialization_dir):
+            _check_config(config)
+        self._scores = Scores(domains=self.domains, held_out_domain=held_out_domain)
+        self._temperature = assets.Assets(self.serialization_dir, encoder=encoder).temperature
+        self.register_buffer("class_weights", self._weigh(class_weights), persistent=False)
+        self._load_weights = load_weights
+        self._held_out_domain = held_out_domain
+
+    def get_metrics(self, reset: bool = False) -> dict[str, float]:
+        return self._scores.report(reset=reset, warn=not self.training)
+
+    def _predict(self, text: dict[str, Tensor], domain: Tensor) -> dict[str, Tensor]:
+        """`forward`, less the losses and the metrics."""
+        raise NotImplementedError
+
+    def _contributions(
+        self, text: dict[str, Tensor], domain: Tensor, label: Tensor, steps: int
+    ) -> Tensor | None:
+        """Of each piece to `label`, or None if the model gives none."""
+        return None
+
+    def _probs(self, logits: Tensor) -> Tensor:
+        return (logits / self._temperature).softmax(dim=-1)
+
+    def _weigh(self, weights: dict[str, float] | None) -> Tensor | None:
+        if weights is None:
+            return None
+        if weights.keys() - set(self.labels) or min(weights.values(), default=1) <= 0:
+            raise InputError(
+                f"class_weights is {weights}. Give weights above 0 to {', '.join(self.labels)}."
+            )
+        return torch.tensor([float(weights.get(label, 1)) for label in self.labels])
+
+    def _check_data(self, held_out_domain: str | None) -> None:
+        if len(self.labels) < 2:
+            raise InputError(
+                f"The training data has the labels {self.labels}. "
+                'Give rows of at least two classes a "label".'
+            )
+        # Only a vocabulary that was just built from rows has counts.
+        rows = (self.vocab._retained_counter or {}).get(fields.LABELS, {})
+        for warning in rare_label_warnings(rows):
+            logger.warning("%s", warning)
+        if held_out_domain and not find_domain(held_out_domain, self.domains):
+            raise InputError(
+                f"held_out_domain {held_out_domain!r} is not in the training data. "
+                f"Choose one of {', '.join(sorted(self.domains))}."
+            )
+
+    @classmethod
+    def _load(cls, config: Params, *args: Any, **kwargs: Any) -> Model:
+        # The archive holds every weight, so the pretrained ones need not be fetched.
+        config["model"]["load_weights"] = False
+        return super()._load(config, *args, **kwargs)
+
+
+def _check_config(config: dict[str, Any]) -> None:
+    if assets.FOLDER not in (config.get("include_in_archive") or []):
+        raise InputError(
+            "The archive would lack its tokenizer and word lists. "
+            f'Add "{assets.FOLDER}" to include_in_archive.'
+        )
+    if config.get("evaluate_on_test") and config.get("distributed") is not None:
+        raise InputError(
+            "Under DDP, evaluate_on_test would score one process's share of the rows. "
+            "Remove it, and run `allennlp evaluate` afterwards."
+        )

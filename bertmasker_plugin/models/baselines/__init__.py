@@ -1,0 +1,1 @@
+"""The nine rivals: those of the paper's Table 2, plain fine-tuning, and a bag of words."""

@@ -1,0 +1,49 @@
+"""The `pooled` baseline: the encoder, fine-tuned plainly on all domains together."""
+
+from typing import Any
+
+from bertmasker_plugin._compat import needs_allennlp  # noqa: F401
+
+# isort: split
+from allennlp.data import Vocabulary
+from allennlp.models import Model
+from torch import Tensor
+
+from bertmasker_plugin.models.encoded import EncoderModel
+from bertmasker_plugin.nn.inputs import Inputs
+from bertmasker_plugin.nn.layers import MLP
+from bertmasker_plugin.nn.objective import cross_entropy
+
+
+@Model.register("pooled")
+class Pooled(EncoderModel):
+    """One pass, and BertMasker's classifier on [CLS]. Domains serve only the metrics."""
+
+    def __init__(self, vocab: Vocabulary, hidden_size: int = 200, **kwargs: Any) -> None:
+        super().__init__(vocab, **kwargs)
+        self.encoder = self._build_encoder()
+        self.head = MLP(
+            input_size=self.encoder.output_size,
+            hidden_size=hidden_size,
+            output_size=len(self.labels),
+        )
+
+    def forward(
+        self, text: dict[str, Tensor], label: Tensor, domain: Tensor, metadata: list[dict[str, Any]]
+    ) -> dict[str, Tensor]:
+        logits = self._logits(text, domain)
+        self._scores.add_predictions(logits, label, metadata)
+        return {
+            "loss": cross_entropy(logits, label, self.class_weights),
+            "probs": self._probs(logits),
+        }
+
+    def _predict(self, text: dict[str, Tensor], domain: Tensor) -> dict[str, Tensor]:
+        return {"probs": self._probs(self._logits(text, domain))}
+
+    def _logits(self, text: dict[str, Tensor], domain: Tensor) -> Tensor:
+        """Shape: (batch, classes)"""
+        return self._classify(Inputs(**text, domain=domain), self.encoder.embed(text["ids"]))
+
+    def _classify(self, inputs: Inputs, embeddings: Tensor) -> Tensor:
+        return self.head(self.encoder(embeddings, inputs.present, only_first=True)[:, 0])

@@ -1,0 +1,87 @@
+"""What the models on a transformer share."""
+
+from functools import partial
+from typing import Any, Optional
+
+from bertmasker_plugin._compat import needs_allennlp  # noqa: F401
+
+# isort: split
+from allennlp.data import Vocabulary
+from torch import Tensor
+
+from bertmasker_plugin.data import pretrained
+from bertmasker_plugin.data.assets import Assets
+from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.models.base import ReviewModel
+from bertmasker_plugin.nn.additions.contributions import contributions
+from bertmasker_plugin.nn.encoder import Encoder
+from bertmasker_plugin.nn.inputs import Inputs
+
+
+class EncoderModel(ReviewModel):
+    def __init__(
+        self,
+        vocab: Vocabulary,
+        encoder: str,
+        freeze_encoder: bool = False,
+        trained_layers: Optional[int] = None,
+        encoder_dropout: Optional[float] = None,
+        bf16: bool = False,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(vocab, encoder=encoder, **kwargs)
+        check_layers("trained_layers", trained_layers)
+        self._weights_from = encoder if self._load_weights else None
+        # A subclass calls this once, and places the encoder where it belongs.
+        self._build_encoder = partial(
+            build_encoder,
+            encoder,
+            self.serialization_dir,
+            weights_from=self._weights_from,
+            dropout=encoder_dropout,
+            frozen=freeze_encoder,
+            trained_layers=trained_layers,
+            bf16=bf16,
+        )
+
+    @property
+    def _encoder(self) -> Encoder:
+        return next(module for module in self.modules() if isinstance(module, Encoder))
+
+    def _classify(self, inputs: Inputs, embeddings: Tensor) -> Tensor:
+        """The sentiment logits, with `embeddings` in place of those of the ids."""
+        raise NotImplementedError
+
+    def _logits_when_hidden(self, inputs: Inputs, hidden: Tensor) -> Tensor:
+        """`hidden` says how far each piece is turned into [MASK], from 0 to 1."""
+        encoder = self._encoder
+        blend = encoder.substitute_mask(encoder.embed(inputs.ids).detach(), hidden)
+        return self._classify(inputs, blend) / self._temperature
+
+    def _contributions(
+        self, text: dict[str, Tensor], domain: Tensor, label: Tensor, steps: int
+    ) -> Tensor:
+        classify = partial(self._logits_when_hidden, Inputs(**text, domain=domain))
+        return contributions(classify, label=label, pieces=text["word_key"] > 0, steps=steps)
+
+
+def build_encoder(
+    name: str,
+    folder: str | None,
+    *,
+    weights_from: str | None,
+    dropout: float | None,
+    **settings: Any,
+) -> Encoder:
+    assets = Assets(folder, encoder=name)
+    architecture = assets.get("architecture", lambda: pretrained.fetch_architecture(name))
+    transformer = pretrained.build_transformer(
+        architecture, weights_from=weights_from, dropout=dropout
+    )
+    mask_id = assets.get("tokenizer", lambda: pretrained.fetch_tokenizer(name))["mask_id"]
+    return Encoder(transformer, mask_id=mask_id, **settings)
+
+
+def check_layers(key: str, layers: int | None) -> None:
+    if layers is not None and layers < 1:
+        raise InputError(f"{key} is {layers}. Choose 1 or more, or null for all.")

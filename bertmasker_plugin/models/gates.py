@@ -1,0 +1,95 @@
+"""The forms of a gate."""
+
+from bertmasker_plugin._compat import needs_allennlp  # noqa: F401
+
+# isort: split
+from allennlp.common import Registrable
+from torch import nn
+
+from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.nn.fitted_gates.contextual import ContextualGate
+from bertmasker_plugin.nn.fitted_gates.counting import CountingGate
+from bertmasker_plugin.nn.masking import GateSettings, GumbelGate, TopWordsGate
+
+
+class Gate(Registrable):
+    """Builds a module that maps (states, descriptor, inputs) to a `Mask`."""
+
+    default_implementation = "gumbel"
+
+    def build(self, settings: GateSettings) -> nn.Module | None:
+        raise NotImplementedError
+
+
+@Gate.register("none")
+class NoGate(Gate):
+    """The shared part reads the unmasked text, and the private query averages all words."""
+
+    def build(self, settings: GateSettings) -> None:
+        return None
+
+
+@Gate.register("gumbel")
+class Gumbel(Gate):
+    """The paper's. It chooses pieces, and nothing holds its rate.
+
+    With `always_sample` it samples outside training too, seeded by the text.
+    """
+
+    def __init__(self, always_sample: bool = False) -> None:
+        self._always_sample = always_sample
+
+    def build(self, settings: GateSettings) -> nn.Module:
+        return GumbelGate(settings, always_sample=self._always_sample)
+
+
+@Gate.register("top_words")
+class TopWords(Gate):
+    """The paper's network, made to choose the share `mask_rate` of each text's words."""
+
+    def __init__(self, mask_rate: float = 0.15) -> None:
+        self._mask_rate = _checked(mask_rate)
+
+    def build(self, settings: GateSettings) -> nn.Module:
+        return TopWordsGate(settings, mask_rate=self._mask_rate)
+
+
+@Gate.register("counting")
+class Counting(Gate):
+    """Masks the share `mask_rate` of all words, by counts from the training rows."""
+
+    def __init__(self, mask_rate: float = 0.15) -> None:
+        self._mask_rate = _checked(mask_rate)
+
+    def build(self, settings: GateSettings) -> nn.Module:
+        return CountingGate(num_domains=_domains(settings), mask_rate=self._mask_rate)
+
+
+@Gate.register("contextual")
+class Contextual(Gate):
+    """Masks the share `mask_rate` of all words, and learns which from the rest of the text."""
+
+    def __init__(self, mask_rate: float = 0.15, sentiment_weight: float = 1.0) -> None:
+        if sentiment_weight < 0:
+            raise InputError(f"sentiment_weight is {sentiment_weight}. Choose 0 or more.")
+        self._mask_rate = _checked(mask_rate)
+        self._sentiment_weight = sentiment_weight
+
+    def build(self, settings: GateSettings) -> nn.Module:
+        return ContextualGate(
+            num_domains=_domains(settings),
+            mask_rate=self._mask_rate,
+            sentiment_weight=self._sentiment_weight,
+        )
+
+
+def _checked(mask_rate: float) -> float:
+    if not 0 < mask_rate < 1:
+        raise InputError(f"mask_rate is {mask_rate}. Choose a value between 0 and 1.")
+    return mask_rate
+
+
+def _domains(settings: GateSettings) -> int:
+    if settings.num_domains < 2:
+        raise InputError('This gate compares domains. Give rows of at least two a "domain".')
+    return settings.num_domains

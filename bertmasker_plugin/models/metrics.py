@@ -1,0 +1,159 @@
+"""Accuracy by domain, mask rates and losses."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from itertools import islice
+from statistics import fmean
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from bertmasker_plugin.data.processes import from_all_processes
+from bertmasker_plugin.nn.masking import Mask
+from bertmasker_plugin.text.reviews import NO_DOMAIN, domain_key, find_domain
+
+logger = logging.getLogger(__name__)
+
+_COLLAPSE_MARGIN = 0.02
+_MOST_PENDING = 1000
+_BY_DOMAIN = "accuracy/"
+_SQUARES = "_mask_squares"
+
+
+class Scores:
+    """Every score is a ratio of two sums, so neither batch size nor sharding changes it."""
+
+    def __init__(self, *, domains: Sequence[str], held_out_domain: str | None) -> None:
+        self._spellings = {domain_key(name): name for name in domains}
+        self._held_out = find_domain(held_out_domain, domains)
+        self._totals = _Totals()
+        self._recent = _Totals()
+        self._outcomes: set[tuple[int, int]] = set()
+        self._pending: list[tuple[list[Tensor], Callable[[list[float]], None]]] = []
+
+    def add_predictions(
+        self, logits: Tensor, label: Tensor, metadata: Sequence[Mapping[str, Any]]
+    ) -> None:
+        domains = [row["domain"] for row in metadata]
+        self._later([logits.argmax(dim=-1), label], partial(self._count_hits, domains))
+
+    def add_masks(self, text: Mapping[str, Tensor], **masks: Mask | None) -> None:
+        pieces, maskable = (text["first_piece"] > 0).sum(), text["maskable"].sum()
+        self.add("maskable_rate", maskable, pieces)
+        for name, mask in masks.items():
+            if mask is not None:
+                chance = mask.probability.detach()
+                self.add(f"{name}_mask_rate", mask.chosen.sum(), pieces)
+                self.add(f"{name}_mask_expected_rate", chance.sum(), pieces)
+                self.add(f"{name}_mask_argmax_rate", (chance > 0.5).sum(), pieces)
+                self.add(f"{name}{_SQUARES}", chance.square().sum(), pieces)
+
+    def add(self, name: str, total: Tensor, count: Tensor) -> None:
+        self._later([total.detach(), count], partial(self._count, name))
+
+    def add_loss(self, name: str, loss: Tensor, target: Tensor) -> None:
+        """`loss` is the mean over the rows whose target is not -1."""
+        rows = (target >= 0).sum()
+        self.add(f"{name}_loss", loss * rows, rows)
+
+    def report(self, *, reset: bool, warn: bool) -> dict[str, float]:
+        """Without `reset`, the few figures that fit a progress bar, from this process alone."""
+        self._settle()
+        own = (self._totals, self._outcomes)
+        shares = from_all_processes(own) if reset else [own]
+        ratios = _ratios([totals for totals, _ in shares])
+        scored = [name for name in ratios if name.startswith(_BY_DOMAIN)]
+        sources = [name for name in scored if name != f"{_BY_DOMAIN}{self._held_out}"] or scored
+        summary = {"accuracy": fmean(ratios[name] for name in sources) if sources else 0.0}
+        if not reset:
+            return summary | {name: ratios[name] for name in ratios if name.endswith("mask_rate")}
+        if warn:
+            _warn_of_trouble(ratios, set().union(*(outcomes for _, outcomes in shares)))
+        self._totals, self._outcomes = _Totals(), set()
+        return summary | ratios
+
+    def take_recent(self) -> dict[str, float]:
+        """This process's figures since the last call, across the ends of epochs."""
+        self._settle()
+        recent, self._recent = self._recent, _Totals()
+        return _ratios([recent])
+
+    def pause_recent(self, paused: bool) -> None:
+        """So that validation does not count among the training steps."""
+        self._settle()
+        self._recent.paused = paused
+
+    def _later(self, tensors: list[Tensor], count: Callable[[list[float]], None]) -> None:
+        # Each read makes the step wait for the GPU, so all are made at once.
+        self._pending.append(([tensor.view(-1) for tensor in tensors], count))
+        if len(self._pending) > _MOST_PENDING:
+            self._settle()
+
+    def _settle(self) -> None:
+        pending, self._pending = self._pending, []
+        if not pending:
+            return
+        values = iter(torch.cat([tensor for own, _ in pending for tensor in own]).tolist())
+        for own, count in pending:
+            count(list(islice(values, sum(map(len, own)))))
+
+    def _count(self, name: str, values: list[float]) -> None:
+        for totals in (self._totals, self._recent):
+            totals.add(name, *values)
+
+    def _count_hits(self, domains: list[str | None], values: list[float]) -> None:
+        predicted, label = values[: len(domains)], values[len(domains) :]
+        for guess, truth, domain in zip(predicted, label, domains, strict=True):
+            if truth >= 0:
+                self._totals.add(self._key(domain), guess == truth, 1)
+                self._outcomes.add((int(guess), int(truth)))
+
+    def _key(self, domain: str | None) -> str:
+        key = domain_key(domain or NO_DOMAIN)
+        return _BY_DOMAIN + self._spellings.get(key, key)
+
+
+class _Totals:
+    def __init__(self) -> None:
+        self.sums: dict[str, float] = defaultdict(float)
+        self.counts: dict[str, float] = defaultdict(float)
+        self.paused = False
+
+    def add(self, name: str, total: float, count: float) -> None:
+        if not self.paused:
+            self.sums[name] += total
+            self.counts[name] += count
+
+
+def _ratios(shares: Sequence[_Totals]) -> dict[str, float]:
+    ratios = {}
+    for name in sorted({name for share in shares for name in share.counts}):
+        if count := sum(share.counts.get(name, 0) for share in shares):
+            ratios[name] = sum(share.sums.get(name, 0) for share in shares) / count
+    for gate in ("shared", "private"):
+        squares = ratios.pop(f"{gate}{_SQUARES}", None)
+        if squares is not None and (maskable := ratios["maskable_rate"]):
+            mean = ratios[f"{gate}_mask_expected_rate"] / maskable
+            ratios[f"{gate}_mask_probability"] = mean
+            ratios[f"{gate}_mask_spread"] = max(squares / maskable - mean**2, 0) ** 0.5
+    return ratios
+
+
+def _warn_of_trouble(ratios: Mapping[str, float], outcomes: set[tuple[int, int]]) -> None:
+    if not outcomes:
+        logger.warning('No row has a "label", so the accuracy of 0 means nothing.')
+    if len({guess for guess, _ in outcomes}) == 1 < len({truth for _, truth in outcomes}):
+        logger.warning("Collapse: every row gets the same class. Check the learning rate.")
+    if not ratios.get("maskable_rate"):
+        return
+    for gate in (gate for gate in ("shared", "private") if f"{gate}_mask_rate" in ratios):
+        share = ratios[f"{gate}_mask_rate"] / ratios["maskable_rate"]
+        if not _COLLAPSE_MARGIN < share < 1 - _COLLAPSE_MARGIN:
+            logger.warning(
+                "Collapse: the %s gate masks %.1f%% of what it may, so its masks explain nothing.",
+                gate,
+                100 * share,
+            )

@@ -1,0 +1,1 @@
+"""Gates that are fitted to the training texts before the first step."""

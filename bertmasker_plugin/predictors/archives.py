@@ -1,0 +1,180 @@
+"""Opens an archive without trusting it, which AllenNLP's `load_archive` does."""
+
+import json
+import shutil
+import tarfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import deepcopy
+from os import PathLike
+from pathlib import Path, PurePosixPath
+from pickle import UnpicklingError
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple, cast
+
+from bertmasker_plugin._compat import needs_allennlp  # noqa: F401
+
+# isort: split
+import torch
+from allennlp.common import Params, Registrable
+from allennlp.data import DatasetReader, Vocabulary
+from allennlp.models import Model
+
+from bertmasker_plugin.data import (
+    assets,
+    probe_reader,  # noqa: F401 (registers them)
+    word_reader,  # noqa: F401 (registers them)
+)
+from bertmasker_plugin.data.reader import MultiDomainReviewsReader
+from bertmasker_plugin.data.reading import ReviewReader
+from bertmasker_plugin.data.truncation import Truncation
+from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.models import bertmasker  # noqa: F401 (registers them)
+from bertmasker_plugin.models.base import ReviewModel
+from bertmasker_plugin.models.baselines import (
+    asp_mtl,  # noqa: F401 (registers them)
+    blstm,  # noqa: F401 (registers them)
+    cnn,  # noqa: F401 (registers them)
+    da_mtl,  # noqa: F401 (registers them)
+    daea_bert,  # noqa: F401 (registers them)
+    dsr_at,  # noqa: F401 (registers them)
+    pooled,  # noqa: F401 (registers them)
+    tfidf_svm,  # noqa: F401 (registers them)
+)
+from bertmasker_plugin.models.gates import Gate
+from bertmasker_plugin.text import limits
+
+ARCHIVE = "model.tar.gz"
+_REMEDY = f"Give the {ARCHIVE} that `bertmasker fit` or `allennlp train` wrote."
+_MOST_FILES = 1000
+_PARTS: dict[str, type[Registrable]] = {
+    "shared_gate": Gate,
+    "private_gate": Gate,
+    "truncation": Truncation,
+}
+# They serve training alone, and could name code.
+_UNUSED = ("type", "regularizer", "ddp_accelerator", "serialization_dir", "vocab")
+
+
+class Archive(NamedTuple):
+    model: ReviewModel
+    reader: ReviewReader
+    model_settings: dict[str, Any]
+    reader_settings: dict[str, Any]
+    """Both are checked, and safe to build again."""
+
+
+def open_archive(path: str | PathLike[str]) -> Archive:
+    with unpacked(path) as folder, assets.sealed():
+        try:
+            return _build(folder)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        except Exception as error:  # Whatever a file lacks, some library trips over it.
+            reason = " ".join(str(error).split())[:160]
+            raise InputError(f"{path}: not a complete model ({reason}). {_REMEDY}") from error
+
+
+@contextmanager
+def unpacked(given: str | PathLike[str]) -> Iterator[Path]:
+    path = Path(given).expanduser()
+    if path.is_dir() and not (path / ARCHIVE).is_file():
+        yield path
+        return
+    path = path / ARCHIVE if path.is_dir() else path
+    if not path.is_file():
+        raise InputError(f"{path}: no such file. {_REMEDY}")
+    with TemporaryDirectory(prefix="bertmasker-") as folder:
+        try:
+            _unpack(path, Path(folder))
+        except (EOFError, OSError, tarfile.TarError, zlib.error) as error:
+            reason = str(error).partition("\n")[0][:80]
+            raise InputError(
+                f"{path}: the archive is truncated, damaged or cannot be unpacked ({reason}). "
+                "Copy or download it again."
+            ) from None
+        yield Path(folder)
+
+
+def _unpack(path: Path, folder: Path) -> None:
+    size, limit = 0, limits.unpacked_limit(path.stat().st_size)
+    with tarfile.open(path, "r:gz") as archive:
+        for count, member in enumerate(archive):
+            name = PurePosixPath(member.name)
+            outside = name.is_absolute() or ".." in name.parts or set("\\:") & set(member.name)
+            if outside or count >= _MOST_FILES or not (member.isfile() or member.isdir()):
+                raise InputError(
+                    f"{path}: holds {member.name!r:.80}, which no model does. {_REMEDY}"
+                )
+            size += member.size
+            limits.check_unpacked(str(path), size, limit)
+            if (content := archive.extractfile(member)) is not None:
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                with (folder / name).open("wb") as target:
+                    shutil.copyfileobj(content, target)
+
+
+def _build(folder: Path) -> Archive:
+    # As JSON: Jsonnet could read other files.
+    config = json.loads((folder / "config.json").read_bytes())
+    # First, because a newer format may differ in anything else.
+    assets.Assets(folder, encoder=config["model"].get("encoder"))
+    kind = _registered(Model, config["model"]["type"])
+    if not (isinstance(kind, type) and issubclass(kind, ReviewModel)):
+        raise InputError(f"the model {config['model']['type']!r} is not one of ours. {_REMEDY}")
+    block = config.get("validation_dataset_reader") or config["dataset_reader"]
+    reader_settings = _checked(block)
+    model_settings = _checked(config["model"]) | {"load_weights": False}
+    # Building consumes the settings, so it gets copies.
+    reader = _reader_class(block.get("type")).from_params(
+        Params(deepcopy(reader_settings)), serialization_dir=str(folder)
+    )
+    model_settings["type"] = config["model"]["type"]
+    model = Model.from_params(
+        Params(deepcopy(model_settings)),
+        vocab=Vocabulary.from_files(folder / "vocabulary"),
+        serialization_dir=str(folder),
+    )
+    # A run that was cut off has its best weights so far under another name.
+    weights = folder / ("weights.th" if (folder / "weights.th").exists() else "best.th")
+    model.load_state_dict(_tensors(weights))
+    return Archive(model.eval(), reader, model_settings, reader_settings)
+
+
+def _reader_class(name: Any) -> type[ReviewReader]:
+    """A model may have trained on another's reader, which prediction can do without."""
+    kind = DatasetReader.by_name(name) if name in DatasetReader.list_available() else None
+    ours = isinstance(kind, type) and issubclass(kind, ReviewReader)
+    return cast(type[ReviewReader], kind) if ours else MultiDomainReviewsReader
+
+
+def _registered(base: type[Registrable], name: Any) -> Any:
+    # AllenNLP would import a name that it does not know.
+    if name not in base.list_available():
+        raise InputError(
+            f"its config names the {base.__name__.lower()} {name!r:.80}, which is not registered. "
+            "No code is imported for an archive: if you trust it, import that package first."
+        )
+    return base.by_name(name)
+
+
+def _checked(block: dict[str, Any]) -> dict[str, Any]:
+    # AllenNLP would open the archive that this key names.
+    if '"_pretrained"' in json.dumps(block):
+        raise InputError(f"its config loads another archive. {_REMEDY}")
+    for key, base in _PARTS.items():
+        if (part := block.get(key)) is not None:
+            name = part.get("type", base.default_implementation) if isinstance(part, dict) else part
+            _registered(base, name)
+    return {key: value for key, value in block.items() if key not in _UNUSED}
+
+
+def _tensors(path: Path) -> dict[str, torch.Tensor]:
+    # Before 2.6, a crafted file could run code in spite of `weights_only`.
+    if tuple(map(int, torch.__version__.split(".")[:2])) < (2, 6):
+        raise InputError("torch cannot read weights safely before version 2.6. Upgrade torch.")
+    try:
+        return torch.load(path, map_location="cpu", weights_only=True)
+    except UnpicklingError:
+        raise InputError(f"its weights hold something else than tensors. {_REMEDY}") from None

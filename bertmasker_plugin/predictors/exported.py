@@ -1,0 +1,113 @@
+"""Runs an export. It imports neither torch nor AllenNLP."""
+
+import json
+import os
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bertmasker_plugin.errors import InputError, import_extra
+from bertmasker_plugin.predictors import export_folder as files
+from bertmasker_plugin.predictors.predicting import Predicting
+from bertmasker_plugin.text.constraints import Constraints
+from bertmasker_plugin.text.pieces import PieceTokenizer
+from bertmasker_plugin.text.records import Record
+from bertmasker_plugin.text.reviews import Review, find_domain
+
+# On a CPU the fused kernel is several times slower than its two parts.
+SLOW_FUSIONS = ["SkipLayerNormFusion"]
+
+
+class Export(Predicting):
+    """Each text runs alone, on a core of its own.
+
+    So nothing is padded, and no text changes how another's activations are rounded to 8 bits.
+    """
+
+    def __init__(self, path: Path) -> None:
+        """`path` is the folder, which means its int8 graph, or one of the two graphs."""
+        graph = path if path.suffix == ".onnx" and not path.is_dir() else path / files.INT8
+        self._folder = graph.parent
+        if graph.name == files.GRADIENT:
+            raise InputError(f"{graph} only explains. Name its folder, or {files.FP32}.")
+        try:
+            manifest = files.read_manifest(self._folder)
+            self.labels, self.domains = manifest["labels"], manifest["domains"]
+            self._steps: int = manifest["contribution_steps"]
+            self._tokenize = PieceTokenizer(
+                (self._folder / files.TOKENIZER).read_text("utf-8"),
+                Constraints(**json.loads((self._folder / files.WORDS).read_bytes())),
+                max_pieces=manifest["max_pieces"],
+                tail_pieces=manifest["tail_pieces"],
+            )
+        except InputError:
+            raise
+        except Exception as error:  # The tokenizers library raises no narrower kind.
+            raise _incomplete(self._folder, error) from error
+        self._graph = _Graph(graph)
+
+    def predict_reviews(self, reviews: list[Review], contributions: bool = False) -> list[Record]:
+        predict = partial(self._predict, gradient=self._gradient if contributions else None)
+        if len(reviews) < 2:
+            return list(map(predict, reviews))
+        pool = ThreadPoolExecutor(_cores())
+        try:
+            return list(pool.map(predict, reviews))
+        finally:
+            # Ctrl-C should not wait for every text.
+            pool.shutdown(cancel_futures=True)
+
+    @cached_property
+    def _gradient(self) -> "_Graph":
+        return _Graph(self._folder / files.GRADIENT)
+
+    def _predict(self, review: Review, gradient: "_Graph | None") -> Record:
+        pieces, name = self._tokenize(review.text), find_domain(review.domain, self.domains)
+        row: dict[str, Any] = pieces.as_arrays(review.text, len(pieces.ids))
+        row["domain"] = np.array(-1 if name is None else self.domains.index(name), np.int64)
+        output = self._graph(row)
+        if gradient is not None:
+            # The same sum as in nn/contributions.py.
+            row["label"], in_word = output["probs"].argmax(), row["word_key"] > 0
+            steps = (np.arange(self._steps, dtype=np.float32) + 0.5) / self._steps
+            slopes = [gradient(row | {"hidden": in_word * step})["slope"] for step in steps]
+            output["contribution"] = -np.mean(slopes, axis=0) * in_word
+        return self._record(review, pieces, {key: own.tolist() for key, own in output.items()})
+
+
+class _Graph:
+    def __init__(self, path: Path) -> None:
+        runtime = import_extra("onnxruntime", "export")
+        options = runtime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 3
+        # It would plan anew, and keep the plan, for every length of text.
+        options.enable_mem_pattern = False
+        try:
+            self._session = runtime.InferenceSession(
+                path, options, ["CPUExecutionProvider"], disabled_optimizers=SLOW_FUSIONS
+            )
+        except Exception as error:  # onnxruntime's kinds share no narrower base.
+            raise _incomplete(path, error) from error
+        self._inputs = [own.name for own in self._session.get_inputs()]
+        self._outputs = [own.name for own in self._session.get_outputs()]
+
+    def __call__(self, row: dict[str, Any]) -> dict[str, np.ndarray]:
+        found = self._session.run(
+            None, {name: np.asarray(row[name])[None] for name in self._inputs}
+        )
+        return {name: values[0] for name, values in zip(self._outputs, found, strict=True)}
+
+
+def _incomplete(path: Path, error: Exception) -> InputError:
+    reason = " ".join(str(error).split())[:160]
+    return InputError(f"{path}: not a complete export ({reason}). {files.REMEDY}")
+
+
+def _cores() -> int:
+    if (wanted := os.environ.get("OMP_NUM_THREADS", "")).isdecimal() and int(wanted) > 0:
+        return int(wanted)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

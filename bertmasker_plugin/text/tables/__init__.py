@@ -1,1 +1,0 @@
-"""Users' files as rows of named cells, whatever their format."""

@@ -1,0 +1,1 @@
+"""What plugs into AllenNLP's trainer and its `train` command."""

@@ -1,0 +1,47 @@
+"""Starts a model from a trained one that may know other domains and classes."""
+
+import re
+
+import torch
+from torch import Tensor
+
+from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.models.base import ReviewModel
+
+# Tensors with an entry for each domain or class, and the axis that holds them.
+_BY_DOMAIN = {
+    r"descriptors\.table|(domain_head|domain_guesser)\.2\.\w+|counts\.texts": 0,
+    r"counts\.by_domain": 1,
+}
+_BY_LABEL = {r"(^|sentiment_)head\.2\.\w+": 0}
+
+
+def transfer(old: ReviewModel, new: ReviewModel) -> None:
+    """What belongs to a new domain or class keeps its fresh start."""
+    before, state = old.state_dict(), new.state_dict()
+    # The masked-language head serves training alone, so either model may lack it.
+    if any(".language_head." not in name for name in before.keys() ^ state.keys()):
+        raise InputError("start_from names a model of another build. Take its model settings.")
+    for name, tensor in before.items():
+        for axes, names in ((_BY_DOMAIN, "domains"), (_BY_LABEL, "labels")):
+            for pattern, axis in axes.items():
+                if re.search(f"({pattern})$", name):
+                    fresh = state[name].cpu()
+                    if axis == 1:
+                        fresh = fresh.new_zeros(len(tensor), fresh.size(1))
+                    tensor = _by_name(tensor, getattr(old, names), fresh, getattr(new, names), axis)
+        if name in state and name != "schedule.step":
+            state[name] = tensor
+    try:
+        new.load_state_dict(state)
+    except RuntimeError:
+        raise InputError("start_from names a model of other sizes. Take its settings.") from None
+
+
+def _by_name(old: Tensor, old_names: list[str], new: Tensor, names: list[str], axis: int) -> Tensor:
+    kept = [name for name in old_names if name in names]
+    source, target = (
+        torch.tensor([own.index(name) for name in kept], dtype=torch.long)
+        for own in (old_names, names)
+    )
+    return new.index_copy(axis, target, old.index_select(axis, source))

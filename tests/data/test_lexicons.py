@@ -1,0 +1,58 @@
+import nltk
+import pytest
+
+from bertmasker_plugin.data.lexicons import load_word_list
+from bertmasker_plugin.errors import InputError
+
+
+@pytest.fixture
+def nltk_data(tmp_path, monkeypatch):
+    monkeypatch.setattr(nltk.data, "path", [str(tmp_path)])
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    ("name", "word"),
+    [
+        ("wordcloud", "the"),
+        ("vader", "awful"),
+        ("vader_negations", "never"),
+        ("vader_boosters", "extremely"),
+    ],
+)
+def test_named_lists(name, word):
+    assert word in load_word_list(name)
+    assert "kettle" not in load_word_list(name)
+
+
+def test_hu_liu_is_read_where_nltk_keeps_it(nltk_data, caplog):
+    folder = nltk_data / "corpora/opinion_lexicon"
+    folder.mkdir(parents=True)
+    (folder / "positive-words.txt").write_bytes(b"; a header\r\n\r\nfine\r\n")
+    (folder / "negative-words.txt").write_bytes(b"na\xefve\n")
+    assert load_word_list("hu_liu") == load_word_list("hu_liu_or_vader") == ["fine", "naïve"]
+    assert "VADER" not in caplog.text
+
+
+def test_hu_liu_is_never_swapped_silently(nltk_data, caplog):
+    with pytest.raises(InputError, match=r"python -m nltk\.downloader opinion_lexicon"):
+        load_word_list("hu_liu")
+    assert load_word_list("hu_liu_or_vader") == load_word_list("vader")
+    assert "VADER's is used" in caplog.text
+
+
+def test_a_file_of_words(tmp_path):
+    path = tmp_path / "words.txt"
+    with pytest.raises(InputError, match="one word a line"):
+        load_word_list(str(path))
+    path.write_text("très\nbien\n", encoding="utf-8-sig")
+    assert load_word_list(str(path)) == ["bien", "très"]
+    path.write_text("bien", encoding="utf-16")
+    with pytest.raises(InputError, match="Save the file as UTF-8"):
+        load_word_list(str(path))
+
+
+def test_spacy_gives_other_languages_their_stop_words():
+    assert "und" in load_word_list("spacy:de")
+    with pytest.raises(InputError, match="spaCy has no language 'zz'"):
+        load_word_list("spacy:zz")

@@ -1,0 +1,156 @@
+"""An export against its archive."""
+
+import json
+import shutil
+import sys
+
+import onnx
+import pytest
+from allennlp.commands.train import train_model_from_file
+from transformers import AutoConfig, AutoTokenizer
+
+import bertmasker_plugin
+from bertmasker_plugin.commands import main
+from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.exporting import graphs
+from tests.helpers import DEV, ROOT, on_the_fixture, read_rows, run, succeeded, write_config
+
+TEXTS = [row["text"] for row in read_rows(DEV)]
+TEXTS += ["", "tent", "Naïve café 🔥 [MASK] \ud83d", "The tent leaks. " * 100]
+DOMAINS = [["books", " CAMPING", "bikes", None][n % 4] for n in range(len(TEXTS))]
+WITHOUT_TORCH = """
+import sys
+sys.modules.update(dict.fromkeys(["torch", "allennlp", "transformers", "sklearn", "scipy", "onnx"]))
+from bertmasker_plugin.commands import main
+from bertmasker_plugin.analysis import server
+def once(self):
+    page = server.render("try.html", review=(review := server.Review("A tent")), domains=[],
+                         record=self.predict([review], True)[0])
+    print(page.decode())
+server.Server.serve_forever = once
+folder, source, target = sys.argv[1:]
+sys.exit(main(["predict", folder, source, "-o", target]) or main(["serve", folder, "--port", "0"]))
+"""
+
+
+@pytest.fixture(scope="module")
+def exports(fitted, archive, tmp_path_factory):
+    """Of our recipe, calibrated, and of the paper's model, each with its archive."""
+    found = {}
+    for name, source in (("ours", fitted), ("paper", archive)):
+        found[name] = (source, tmp_path_factory.mktemp(name))
+        assert main(["export", str(source), "-o", str(found[name][1])]) == 0
+    return found
+
+
+@pytest.fixture
+def folder(exports, tmp_path):
+    return shutil.copytree(exports["ours"][1], tmp_path / "export")
+
+
+def assert_close(found, expected, tolerance):
+    if isinstance(expected, dict):
+        assert list(found) == list(expected)
+        found, expected = list(found.values()), list(expected.values())
+    if isinstance(expected, list):
+        for ours, theirs in zip(found, expected, strict=True):
+            assert_close(ours, theirs, tolerance)
+    else:
+        assert type(found) is type(expected)
+        assert found == pytest.approx(expected, abs=tolerance)
+
+
+@pytest.mark.parametrize("name", ["ours", "paper"])
+def test_fp32_gives_the_archives_records(exports, name):
+    archive, folder = exports[name]
+    expected = bertmasker_plugin.load(archive).predict(TEXTS, DOMAINS, contributions=True)
+    found = bertmasker_plugin.load(folder / "fp32.onnx").predict(TEXTS, DOMAINS, contributions=True)
+    assert any(word["private_mask"] for record in expected for word in record["words"])
+    assert_close(found, expected, 2e-5)
+
+
+@pytest.mark.parametrize(
+    ("name", "sizes"),
+    [
+        ("FacebookAI/roberta-base", {"intermediate_size": 48}),
+        ("distilbert/distilbert-base-uncased", {"hidden_dim": 48}),
+    ],
+)
+def test_other_encoders_export_too(name, sizes, tmp_path):
+    """The first is the one that `fit` takes on a GPU. Both are narrowed, with random weights."""
+    encoder, run_folder = tmp_path / "encoder", tmp_path / "run"
+    architecture = AutoConfig.from_pretrained(name)
+    architecture.update(sizes | {"hidden_size": 24, "num_hidden_layers": 1})
+    architecture.save_pretrained(encoder)
+    AutoTokenizer.from_pretrained(name).save_pretrained(encoder)
+    more = f"{{ size:: 'full', encoder:: '{encoder}', trainer+: {{ num_epochs: 1 }} }}"
+    train_model_from_file(write_config(tmp_path, on_the_fixture("recommended", more)), run_folder)
+    assert main(["export", str(run_folder), "-o", str(tmp_path / "export")]) == 0
+    expected, fp32, int8 = (
+        bertmasker_plugin.load(tmp_path / path).predict(TEXTS, DOMAINS)
+        for path in ("run", "export/fp32.onnx", "export")
+    )
+    assert_close(fp32, expected, 2e-5)
+    assert_close([record["probs"] for record in int8], [r["probs"] for r in expected], 0.02)
+
+
+def test_int8_keeps_the_masks_and_nearly_the_probabilities_in_any_company(exports):
+    archive, folder = exports["ours"]
+    operators = [node.op_type for node in onnx.load(folder / "int8.onnx").graph.node]
+    assert operators.count("MatMulInteger") >= 6
+    assert "DequantizeLinear" not in operators
+    model = bertmasker_plugin.load(folder)
+    found, expected = model.predict(TEXTS), bertmasker_plugin.load(archive).predict(TEXTS)
+    assert [record["masked_text"] for record in found] == [r["masked_text"] for r in expected]
+    assert_close([record["probs"] for record in found], [r["probs"] for r in expected], 0.02)
+    assert found == [model.predict([text])[0] for text in TEXTS]
+
+
+def test_predict_and_serve_need_neither_torch_nor_allennlp(folder, tmp_path):
+    target = tmp_path / "out.jsonl"
+    process = succeeded(run(sys.executable, "-c", WITHOUT_TORCH, folder, DEV, target))
+    assert [row["status"] for row in read_rows(target)] == ["ok"] * 32
+    assert any(row["deciding_words"] for row in read_rows(target))
+    assert "<article" in process.stdout
+
+
+@pytest.mark.parametrize("name", ["export.json", "tokenizer.json", "int8.onnx", "gradient.onnx"])
+@pytest.mark.parametrize("cut", [False, True])
+def test_a_missing_or_damaged_file_is_named(folder, name, cut):
+    content = (folder / name).read_bytes()
+    (folder / name).unlink()
+    if cut:
+        (folder / name).write_bytes(content[: len(content) // 2])
+    with pytest.raises(InputError, match="not a complete export"):
+        bertmasker_plugin.load(folder).predict(["a tent"], contributions=True)
+
+
+def test_its_requirements_have_the_packages_own_bounds(folder):
+    declared = (ROOT / "setup.py").read_text()
+    wanted = (folder / "requirements.txt").read_text().split()
+    assert "tokenizers<1" in wanted
+    assert [line for line in wanted if f'"{line}"' not in declared] == []
+
+
+def test_a_newer_format_is_refused(folder):
+    (folder / "export.json").write_text(json.dumps({"format": 99}))
+    with pytest.raises(InputError, match=r"format 99.*Upgrade"):
+        bertmasker_plugin.load(folder)
+
+
+def test_an_export_is_not_replaced_without_a_flag(archive, folder, capsys):
+    assert main(["export", str(archive), "-o", str(folder)]) == 1
+    assert "add --force" in capsys.readouterr().err
+
+
+def test_a_graph_that_disagrees_is_refused_and_leaves_nothing(
+    exports, tmp_path, monkeypatch, capsys
+):
+    def copy_the_other_models(*arguments):
+        shutil.copy(exports["paper"][1] / arguments[-1].name, arguments[-1])
+
+    for name in ("write_prediction", "write_int8", "write_gradient"):
+        monkeypatch.setattr(graphs, name, copy_the_other_models)
+    assert main(["export", str(exports["ours"][0]), "-o", str(tmp_path / "new/export")]) == 1
+    assert "other results" in capsys.readouterr().err
+    assert not any(tmp_path.iterdir())

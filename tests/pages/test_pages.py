@@ -1,0 +1,125 @@
+"""The report and the served page, in a real browser, and the JSON route."""
+
+import http.client
+import json
+import shutil
+import threading
+
+import pytest
+from defusedxml.ElementTree import parse
+from PIL import Image
+from playwright.sync_api import sync_playwright
+
+from bertmasker_plugin.commands import main
+from bertmasker_plugin.pages.server import BATCH, BODY_BYTES, Server
+from bertmasker_plugin.predictors.loading import load_for_files
+from tests.helpers import DEV, read_rows, write_rows
+
+MARKUP = "Great charger </p></textarea><img src=x onerror=alert(1)><script>alert(2)</script> &amp;"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if (chromium := shutil.which("chromium") or shutil.which("google-chrome")) is None:
+        pytest.skip("needs Chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def page(browser):
+    page, trouble = browser.new_page(), []
+    page.set_default_timeout(10_000)
+    for event in ("dialog", "pageerror", "console", "requestfailed"):
+        page.on(event, lambda what: trouble.append(str(what)))
+    yield page
+    page.close()
+    assert trouble == []
+
+
+@pytest.fixture(scope="module")
+def port(fitted):
+    model = load_for_files(fitted)
+    with Server("127.0.0.1", 0, model.predict_reviews, model.domains) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server.server_port
+        server.shutdown()
+
+
+def post(port, body, path="/predict", **headers):
+    connection = http.client.HTTPConnection("127.0.0.1", port, timeout=30)
+    connection.request("POST", path, body if isinstance(body, bytes) else json.dumps(body), headers)
+    response = connection.getresponse()
+    return response.status, json.loads(response.read())
+
+
+def test_the_report_filters_and_keeps_markup_as_text(fitted, page, tmp_path):
+    rows = [*read_rows(DEV), {"text": MARKUP, "domain": '"><b>odd'}]
+    source, target = write_rows(tmp_path / "rows.jsonl", rows), tmp_path / "report.html"
+    options = ["-o", target, "--figures", tmp_path / "figures"]
+    assert main(["report", *map(str, [fitted, source, *options])]) == 0
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto(target.as_uri())
+    assert requests == [target.as_uri()]
+    assert page.locator("#to-label .text").all_text_contents() == [MARKUP]
+    assert page.locator("article .masked").count() > 0 < page.locator("article .for").count()
+
+    masked, remaining, _ = (
+        set(cloud.locator("text").all_text_contents())
+        for cloud in page.locator("#domains > .clouds svg").all()
+    )
+    assert "charger" in masked - remaining and "great" in remaining - masked
+    assert "[MASK]" in page.locator("#cases dd").nth(3).text_content()
+    for image in ("figure3-all-masked", "figure3-02-books-remaining", "figure4"):
+        assert Image.open(tmp_path / f"figures/{image}.png").convert("L").getextrema()[0] < 128
+        assert "".join(parse(tmp_path / f"figures/{image}.svg").getroot().itertext()).strip()
+
+    shown = page.locator("#examples article:visible")
+    assert shown.count() == len(rows)
+    page.select_option("#domain", '"><b>odd')
+    assert shown.locator(".text").all_text_contents() == [MARKUP]
+    assert page.locator(".domain:visible h3").all_text_contents() == ['"><b>odd']
+    other = {"positive": "negative", "negative": "positive"}[shown.get_attribute("data-label")]
+    page.select_option("#label", other)
+    assert shown.count() == 0
+    assert page.locator("#examples .filtered").is_visible()
+
+
+def test_a_typed_review_comes_back_explained(page, port):
+    page.goto(f"http://127.0.0.1:{port}/")
+    page.get_by_label("Review").fill(MARKUP)
+    page.get_by_role("button").click()
+    assert page.locator("article .text").text_content() == MARKUP
+    assert page.get_by_label("Review").input_value() == MARKUP
+    assert "(inferred)" in page.locator("article header").text_content()
+    assert page.locator("article .for").count() > 0
+
+
+def test_the_json_route(port):
+    status, records = post(port, [{"text": "A tent", "id": 7}, {"text": None}])
+    assert (status, [(r["id"], r["status"]) for r in records]) == (
+        200,
+        [(7, "ok"), (None, "no_text")],
+    )
+    assert "contribution" not in records[0]["words"][0]
+    assert "contribution" in post(port, {"text": "A"}, "/predict?contributions=1")[1]["words"][0]
+
+
+@pytest.mark.parametrize(
+    ("body", "headers", "status", "problem"),
+    [
+        (b"{", {}, 400, "Not valid JSON"),
+        (b"[" * 100_000, {}, 400, "Not valid JSON"),
+        ([{"text": "a"}, {"txt": "b"}], {}, 400, 'Review 2: no "text"'),
+        ([{"text": "a"}] * (BATCH + 1), {}, 413, "at most 64"),
+        (b" " * (BODY_BYTES + 1), {}, 413, "Send fewer"),
+        ({"text": "a"}, {"Host": "shop.example"}, 403, "address that `serve` printed"),
+        ({"text": "a"}, {"Origin": "http://shop.example"}, 403, "address that `serve` printed"),
+    ],
+    ids=range(7),
+)
+def test_a_bad_request_gets_its_reason(port, body, headers, status, problem):
+    found, answer = post(port, body, **headers)
+    assert found == status
+    assert problem in answer["error"]
