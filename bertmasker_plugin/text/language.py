@@ -17,6 +17,17 @@ _ENGLISH = frozenset(
         "be from would after will when than good great bad one at its our your too out",
     )
 )
+# The reverse. Terse English has few words of either list, so the lack of the first proves nothing.
+_FOREIGN = frozenset(
+    regex.split(
+        " ",
+        "der die das und ist nicht sehr ein eine ich mit aber auch zu nach gut "
+        "le la les et est pas un une des du je pour mais que qui ne il ce de en "
+        "el los las es muy y por para pero una lo se del con che di non molto ma sono um uma muito "
+        "com het een niet ik van voor maar zeer och att inte jag som det og ikke jeg er "
+        "nie jest bardzo na ale jsem bir ve bu yang dan tidak ini ang ng ja ei oli az egy nem este",
+    )
+)
 _SHORTEST = 6
 
 
@@ -34,4 +45,6 @@ def _is_foreign(text: str) -> bool | None:
     words = regex.findall(r"\p{L}+", text.lower())
     if len(words) < _SHORTEST:
         return None
-    return sum(word in _ENGLISH for word in words) < len(words) / 15
+    english = sum(word in _ENGLISH for word in words)
+    foreign = sum(word in _FOREIGN or not word.isascii() for word in words)
+    return english < len(words) / 15 and foreign > max(english, len(words) / 15, 1)
