@@ -2,11 +2,16 @@
 
 import argparse
 import io
+import os
+import signal
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from bertmasker_plugin import __version__
 from bertmasker_plugin.commands import (
+    _options,
     configs,
     experiment,
     export,
@@ -30,13 +35,42 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+class _Stopped(KeyboardInterrupt):
+    """A signal to end, as an exception, so that what cleans up after Ctrl-C does so here."""
+
+
+@contextmanager
+def _stopping_cleanly() -> Iterator[None]:
+    process = os.getpid()
+
+    def stop(number: int, frame: object) -> None:
+        # A second signal ends the process at once, as the first does a forked worker.
+        signal.signal(number, signal.SIG_DFL)
+        if os.getpid() != process:
+            signal.raise_signal(number)
+        raise _Stopped(number)
+
+    numbers = [own for own in signal.Signals if own.name in ("SIGTERM", "SIGHUP")]
+    in_main = threading.current_thread() is threading.main_thread()
+    # nohup's choice stands, as does that of a program which calls `main`.
+    numbers = [own for own in numbers if in_main and signal.getsignal(own) == signal.SIG_DFL]
+    for number in numbers:
+        signal.signal(number, stop)
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
-    args = _parser().parse_args(argv)
+    args = _parser().parse_args(_options.with_minus_signs(sys.argv[1:] if argv is None else argv))
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A terminal's code page may lack a review's characters.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        args.run(args)
+        with _stopping_cleanly():
+            args.run(args)
     except (InputError, ModuleNotFoundError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 1
@@ -49,8 +83,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             file=sys.stderr,
         )
         return 1
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as stop:
         hint = " Add --recover to the same command to go on." if "recover" in args else ""
         print(f"\nInterrupted.{hint}", file=sys.stderr)
-        return 130
+        return 128 + (stop.args[0] if isinstance(stop, _Stopped) else signal.SIGINT.value)
     return 0

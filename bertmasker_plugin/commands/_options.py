@@ -2,8 +2,9 @@
 
 import argparse
 import os
+import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -35,7 +36,7 @@ def add_files(parser: argparse.ArgumentParser, *, labels: bool = True) -> None:
     group.add_argument("--domain-column", metavar="COLUMN", help="or `none`")
     group.add_argument("--encoding", help="such as cp1250; by default it is detected")
     if not labels:
-        parser.set_defaults(label_column="none", label_map=[], drop_neutral=False)
+        parser.set_defaults(label_column="none", label_map=[], label_scale=None, drop_neutral=False)
         return
     group.add_argument("--label-column", metavar="COLUMN", help="or `none`")
     group.add_argument(
@@ -46,6 +47,9 @@ def add_files(parser: argparse.ArgumentParser, *, labels: bool = True) -> None:
         metavar="VALUE=CLASS",
         help="what a label means, as in 2=positive; may be repeated",
     )
+    group.add_argument(
+        "--label-scale", metavar="WORST-BEST", help="the labels are ratings on it, as in 0-10"
+    )
     group.add_argument("--drop-neutral", action="store_true", help="leave out the neutral rows")
 
 
@@ -54,6 +58,17 @@ def _pair(text: str) -> tuple[str, str]:
     if not equals:
         raise argparse.ArgumentTypeError(f"write VALUE=CLASS, as in 2=positive, not {text!r}")
     return value, label
+
+
+def with_minus_signs(argv: Sequence[str]) -> list[str]:
+    """argparse would take the `-1=negative` of `--label-map -1=negative` for an option."""
+    joined: list[str] = []
+    for part in argv:
+        if joined[-1:] in (["--label-map"], ["--label-scale"]) and re.match(r"-+(=|\d)", part):
+            joined[-1] += f"={part}"
+        else:
+            joined.append(part)
+    return joined
 
 
 def reading_options(args: argparse.Namespace) -> "Options":
@@ -66,6 +81,7 @@ def reading_options(args: argparse.Namespace) -> "Options":
         label_map=dict(args.label_map),
         drop_neutral=args.drop_neutral,
         encoding=args.encoding,
+        label_scale=args.label_scale,
     )
 
 
@@ -75,14 +91,28 @@ def add_output(parser: argparse.ArgumentParser, kinds: str) -> None:
 
 
 def check_output(args: argparse.Namespace) -> None:
-    if not args.output.exists():
-        return
-    if any(path.exists() and args.output.samefile(path) for path in (*args.files, args.model)):
-        raise InputError(f"{args.output} is an input. Name another output.")
-    if args.output.is_dir():
-        raise InputError(f"{args.output} is a folder. Name a file.")
-    if not args.force:
-        raise InputError(f"{args.output} exists. Name another output, or add --force.")
+    """Before any work: the output harms no input, and can be written."""
+    from bertmasker_plugin.files.review_files import is_input
+    from bertmasker_plugin.files.writing import check_writable
+
+    output: Path = args.output
+    if output.exists():
+        if not output.is_file():
+            what = "a folder" if output.is_dir() else "no plain file"
+            raise InputError(f"{output} is {what}. Name a file.")
+        if _is_part_of(args.model, output) or is_input(output, args.files, reading_options(args)):
+            raise InputError(f"{output} is an input. Name another output.")
+        if not args.force:
+            raise InputError(f"{output} exists. Name another output, or add --force.")
+    check_writable(output)
+
+
+def _is_part_of(model: Path, file: Path) -> bool:
+    """Earlier results may lie in a model's folder too."""
+    if not model.is_dir():
+        return model.exists() and file.samefile(model)
+    is_result = file.suffix.lower() in (".csv", ".xlsx", ".jsonl", ".html", ".htm")
+    return file.resolve().is_relative_to(model.resolve()) and not is_result
 
 
 def positive(text: str) -> int:

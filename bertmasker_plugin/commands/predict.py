@@ -27,6 +27,7 @@ def run(args: argparse.Namespace) -> None:
     from bertmasker_plugin.files.output import write_predictions, writer_for
     from bertmasker_plugin.files.review_files import Row, open_reviews
     from bertmasker_plugin.files.summary import printable
+    from bertmasker_plugin.files.table import Table
     from bertmasker_plugin.terminal import Progress
     from bertmasker_plugin.text.records import Record
     from bertmasker_plugin.text.reviews import find_domain
@@ -48,14 +49,13 @@ def run(args: argparse.Namespace) -> None:
             replace(t, domain=find_domain(t.domain, model.domains)) for t in files.tables
         ]
 
-        def predictions() -> Iterator[tuple[Row, Record]]:
-            rows, progress = files.rows(), Progress("Rows", total)
+        def predictions() -> Iterator[tuple[Table, Row, Record]]:
+            rows, progress = files.rows_with_tables(), Progress("Rows", total)
             while chunk := list(islice(rows, _ROWS_AT_ONCE)):
-                reviews = [row.review for row in chunk]
+                reviews = [row.review for _, row in chunk]
                 records = model.predict_reviews(reviews, contributions=not args.no_deciding_words)
-                yield from zip(chunk, records, strict=True)
+                yield from ((*row, record) for row, record in zip(chunk, records, strict=True))
                 progress.advance(len(chunk))
 
-        columns = dict.fromkeys(name for table in files.tables for name in table.names)
-        write_predictions(args.output, list(columns), predictions())
+        write_predictions(args.output, files.tables, predictions())
     print(printable(f"Wrote {total:,} rows to {args.output}"))

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from bertmasker_plugin.data import fdu_mtl_files
 from bertmasker_plugin.errors import InputError
-from bertmasker_plugin.files.writing import decode_lines
 from bertmasker_plugin.text.reviews import Review, parse_label, text_key
 
 PREFIX = "fdu-mtl:"
@@ -45,9 +44,18 @@ def read_split(split: str, *, verify_checksums: bool = True) -> list[Review]:
     return [review for turn in zip_longest(*domains) for review in turn if review is not None]
 
 
+def _decode(line: bytes) -> str:
+    """The benchmark is UTF-8, but for 70 lines of MR and dvd."""
+    try:
+        return line.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return line.decode("cp1252", errors="replace")
+
+
 def _read_file(path: Path, *, domain: str) -> list[Review]:
     reviews = []
-    for number, line in enumerate(decode_lines(path.read_bytes()), start=1):
+    # Only \n ends a line: reviews contain U+0085.
+    for number, line in enumerate(map(_decode, path.read_bytes().split(b"\n")), start=1):
         if not line.strip():
             continue
         source = f"{path}, line {number}"

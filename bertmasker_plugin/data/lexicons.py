@@ -6,15 +6,23 @@ from importlib.resources import files
 from pathlib import Path
 
 from bertmasker_plugin.errors import InputError
-from bertmasker_plugin.files.writing import decode_lines
+from bertmasker_plugin.files.text_file import detect_encoding, is_guess
 
 logger = logging.getLogger(__name__)
 
 _GET_HU_LIU = "python -m nltk.downloader opinion_lexicon"
 
 
-def _entries(content: bytes) -> list[str]:
-    lines = (line.strip() for line in decode_lines(content))
+def _entries(content: bytes, name: str) -> list[str]:
+    remedy = "Save the file as UTF-8 with a byte-order mark."
+    if (encoding := detect_encoding(content)) is None:
+        raise InputError(f"{name}: not a text file. {remedy}")
+    try:
+        text = content.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = content[: error.start].decode(encoding, "ignore").count("\n") + 1
+        raise InputError(f"{name}, line {line}: not valid {encoding}. {remedy}") from None
+    lines = (line.strip() for line in text.splitlines())
     return [line for line in lines if line and not line.startswith(";")]
 
 
@@ -37,13 +45,13 @@ def _hu_liu() -> Iterable[str]:
                 "or set NLTK_DATA to a folder that holds corpora/opinion_lexicon."
             ) from None
         with pointer.open() as file:
-            words += _entries(file.read())
+            words += _entries(file.read(), name)
     return words
 
 
 def _vader() -> Iterable[str]:
     content = (files("vaderSentiment") / "vader_lexicon.txt").read_bytes()
-    return [line.partition("\t")[0] for line in _entries(content)]
+    return [line.partition("\t")[0] for line in _entries(content, "vader")]
 
 
 def _hu_liu_or_vader() -> Iterable[str]:
@@ -106,6 +114,13 @@ def load_word_list(source: str | None) -> list[str]:
             f"{source}: {error.strerror}. A word list is a file with one word a line, "
             f"spacy:LANGUAGE, or one of {', '.join(_NAMED)}."
         ) from None
-    if b"\0" in content:
-        raise InputError(f"{source}: not UTF-8. Save the file as UTF-8.")
-    return sorted(set(_entries(content)))
+    words = sorted(set(_entries(content, source)))
+    if is_guess(encoding := detect_encoding(content)):
+        logger.warning(
+            "%s: its encoding is guessed to be %s, which gives %r. If that is wrong, save it as "
+            "UTF-8.",
+            source,
+            encoding,
+            next((word for word in words if not word.isascii()), ""),
+        )
+    return words

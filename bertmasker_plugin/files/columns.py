@@ -1,19 +1,22 @@
 """Finds the columns of the text, the label and the domain, by name and by content."""
 
-import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from statistics import fmean
 from typing import Any, NamedTuple
 
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.files import names
-from bertmasker_plugin.files.labels import MOST_CLASSES, is_sentiment, label_value
+from bertmasker_plugin.files.cells import is_words, kind
+from bertmasker_plugin.files.labels import Scale, parse_scale
+from bertmasker_plugin.files.profile import Column, Profile
 from bertmasker_plugin.files.table import Table
+from bertmasker_plugin.text.labels import NUMBER_WORDS, Rating, label_value
 
 NONE = "none"
-Samples = Mapping[str, Sequence[Any]]
-"""Each column's first values that are not blank."""
+_Free = Mapping[str, Column]
+# A column is nearly empty beside one with this many times its values.
+_FULLER = 4
+_MOST_SUGGESTED = 3
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,8 @@ class Options:
     label_map: Mapping[str, str] = field(default_factory=dict)
     drop_neutral: bool = False
     encoding: str | None = None
+    label_scale: str | None = None
+    """The worst and the best rating, such as `0-10`."""
 
     @property
     def named(self) -> list[str]:
@@ -37,133 +42,186 @@ class Columns(NamedTuple):
     text: list[str]
     label: str | None
     domain: str | None
+    likely_labels: Sequence[str] = ()
+    """What the user might name, where none was found or the one found is nearly empty."""
+    likely_domains: Sequence[str] = ()
 
 
 class NoTextColumnError(InputError):
     """The table may be something else than reviews."""
 
 
-def find_columns(table: Table, samples: Samples, options: Options) -> Columns:
-    free = dict(samples)
+def find_columns(found: Profile, options: Options, *, reserved: Collection[str] = ()) -> Columns:
+    """A `reserved` column is taken only if the user names it."""
+    table, every = found.table, found.columns
+    free = {name: column for name, column in every.items() if name not in reserved}
 
-    def take(given: str | None, find: Callable[[Table, Samples], str | None]) -> str | None:
-        if given == NONE and NONE not in samples:
+    def take(given: str | None, find: Callable[[], str | None]) -> str | None:
+        if given == NONE and NONE not in every:
             return None
-        column = find(table, free) if given is None else _named(table, samples, given)
-        free.pop(column or "", None)
-        return column
+        name = find() if given is None else _named(table, every, given)
+        free.pop(name or "", None)
+        return name
 
     for given in options.named:
-        free.pop(_named(table, samples, given), None)
-    text = [_named(table, samples, given) for given in options.text_columns] or [_text(table, free)]
+        free.pop(_named(table, every, given), None)
+    text = [_named(table, every, given) for given in options.text_columns] or [_text(table, free)]
     free.pop(text[0], None)
-    label = take(options.label_column, _label)
-    domain = take(options.domain_column, _domain)
-    return Columns(text, label, domain)
+    scale = parse_scale(options.label_scale)
+    label = take(options.label_column, lambda: _label(table, free, scale))
+    domain = take(options.domain_column, lambda: _domain(table, free))
+    least = _FULLER * every[label].filled if label else 0
+    labels = [name for name in _likely_labels(free) if free[name].filled > least]
+    domains = [name for name in _likely_domains(free) if name not in labels]
+    return Columns(
+        text,
+        label,
+        domain,
+        [] if options.label_column else labels[:_MOST_SUGGESTED],
+        [] if options.domain_column or domain else domains[:_MOST_SUGGESTED],
+    )
 
 
-def _listed(columns: Sequence[str] | Samples) -> str:
+def _listed(columns: Iterable[str]) -> str:
     return ", ".join(f"{name!r:.40}" for name in list(columns)[:30])
 
 
-def _named(table: Table, samples: Samples, given: str) -> str:
-    alike = [name for name in samples if names.folded(name) == names.folded(given)]
-    if given in samples or len(alike) == 1:
-        return given if given in samples else alike[0]
-    if given.isdecimal() and 1 <= int(given) <= len(samples):
-        return list(samples)[int(given) - 1]
-    raise NoTextColumnError(f"{table.name}: no column {given!r}. Choose from {_listed(samples)}.")
+def _named(table: Table, columns: _Free, given: str) -> str:
+    alike = [name for name in columns if names.folded(name) == names.folded(given)]
+    if given in columns or len(alike) == 1:
+        return given if given in columns else alike[0]
+    if given.isdecimal() and 1 <= int(given) <= len(columns):
+        return list(columns)[int(given) - 1]
+    raise NoTextColumnError(f"{table.name}: no column {given!r}. Choose from {_listed(columns)}.")
 
 
-def _only(table: Table, role: str, candidates: Sequence[str]) -> str | None:
-    if len(candidates) > 1:
+def _full(free: _Free, candidates: Collection[str]) -> list[str]:
+    most = max((free[name].filled for name in candidates), default=0)
+    return [name for name in candidates if _FULLER * free[name].filled >= most]
+
+
+def _only(table: Table, role: str, free: _Free, candidates: Collection[str]) -> str | None:
+    if len(found := _full(free, candidates)) > 1:
         again = ", and repeat it to join several" if role == "text" else ", or give it `none`"
         raise InputError(
-            f"{table.name}: the {role} could be in any of the columns {_listed(candidates)}. "
+            f"{table.name}: the {role} could be in any of the columns {_listed(found)}. "
             f"Choose with --{role}-column{again}."
         )
-    return candidates[0] if candidates else None
+    return found[0] if found else None
 
 
-def _by_name(
-    samples: Samples, groups: names.Groups, fits: Callable[[Sequence[Any]], bool]
-) -> list[str]:
+def _by_name(free: _Free, groups: names.Groups, fits: Callable[[Column], bool]) -> list[str]:
     """The columns of the best name whose content fits. An empty one yields to any other."""
     ranks = {
-        name: (not values, rank)
-        for name, values in samples.items()
-        if (rank := names.rank(name, groups)) is not None and (rank == 0 or fits(values))
+        name: (not column.filled, rank)
+        for name, column in free.items()
+        if (rank := names.rank(name, groups)) is not None and (rank == 0 or fits(column))
     }
     return [name for name, rank in ranks.items() if rank == min(ranks.values())]
 
 
-def _share(values: Sequence[Any], test: Callable[[Any], bool]) -> float:
-    return fmean(map(test, values)) if values else 1.0
-
-
-def _is_words(value: Any) -> bool:
-    if not isinstance(value, str) or value.startswith(("http://", "https://")):
-        return False
-    meaning = label_value(value[:40])
-    return isinstance(meaning, str) and not is_sentiment(meaning) and any(map(str.isalpha, value))
-
-
-def _is_rating(value: Any) -> bool:
-    if isinstance(meaning := label_value(value), float):
-        return -1 <= meaning <= 10 and (2 * meaning).is_integer()
-    return meaning is None or is_sentiment(meaning)
-
-
-def _length(values: Sequence[Any]) -> float:
-    """In words. In scripts without spaces, two characters count as one."""
-    word = r"[\u0e00-\u0eff\u3040-\u9fff]{1,2}|[^\s\u0e00-\u0eff\u3040-\u9fff]+"
-    return fmean(len(re.findall(word, v[:500])) if _is_words(v) else 0 for v in values or [0])
-
-
-def _text(table: Table, samples: Samples) -> str:
-    found = _by_name(samples, names.TEXT, lambda values: _share(values, _is_words) >= 0.5)
+def _text(table: Table, free: _Free) -> str:
+    found = _by_name(free, names.TEXT, lambda column: column.share(is_words) >= 0.5)
     if not found:
-        lengths = {name: n for name, values in samples.items() if (n := _length(values)) > 0.5}
-        likely = {name: n for name, n in lengths.items() if names.folded(name) not in names.ALL}
-        longest = max(likely.values(), default=0)
-        found = [name for name, length in likely.items() if length > longest / 2.5]
-        found = found or [name for name in lengths if names.folded(name) in names.TITLE]
-    if column := _only(table, "text", found):
+        wordy = [name for name, column in free.items() if column.words > 0.5]
+        likely = [name for name in wordy if names.folded(name) not in names.ALL]
+        longest = max((free[name].words for name in likely), default=0)
+        found = [name for name in likely if free[name].words > longest / 2.5]
+        found = found or [name for name in wordy if names.folded(name) in names.TITLE]
+    if column := _only(table, "text", free, found):
         return column
     raise NoTextColumnError(
-        f"{table.name}: none of the columns {_listed(samples)} holds text. "
-        "Name it with --text-column."
+        f"{table.name}: none of the columns {_listed(free)} holds text. Name it with --text-column."
     )
 
 
-def _label(table: Table, samples: Samples) -> str | None:
-    found = _by_name(samples, names.LABEL[:3], lambda values: True)
-    if not any(samples[name] for name in found):
-        found = _by_name(samples, names.LABEL, lambda v: _share(v, _is_rating) > 0.5) or found
+def _is_rating(cell: Any, scale: Scale | None = None) -> bool:
+    if not isinstance(value := label_value(cell), float):
+        long_id = isinstance(value, str) and value.isdecimal()
+        return (kind(cell) in (None, "value") and not long_id) or value in NUMBER_WORDS
+    # Below 1, a fraction is rather a model's confidence.
+    small = 1 <= value <= 10 or value in (-1, -0.5, 0, 0.5)
+    return small or (scale is not None and abs(value) <= 2 * max(map(abs, scale)))
+
+
+def _is_score(cell: Any) -> bool:
+    value = label_value(cell)
+    return abs(value) <= 100 if isinstance(value, float) else kind(cell) != "words"
+
+
+def is_spelt(column: Column) -> bool:
+    """Whether it holds labels under any name, where "yes" or 2 may be `verified` or `votes`."""
+
+    def says(cell: Any) -> bool:
+        if isinstance(value := label_value(cell), Rating):
+            return value.top in (None, 5, 10)
+        word = str(cell).strip("[]'\" ").lower().removeprefix("__label__")
+        return word.startswith(("pos", "neg", "neu", "+", "-")) and isinstance(value, str)
+
+    has_value = any(kind(cell) == "value" for cell in column.values)
+    return has_value and column.share(says) > 0.8 and column.share(_is_rating) > 0.5
+
+
+def _label(table: Table, free: _Free, scale: Scale | None) -> str | None:
+    def rates(column: Column) -> bool:
+        return column.share(lambda cell: _is_rating(cell, scale)) > 0.5
+
+    # What people chose in a labelling tool outranks whatever they imported into it.
+    annotated = {name: own for name, own in free.items() if name.startswith(names.ANNOTATION)}
+    if len(annotated) == 1:
+        return next(iter(annotated))
+    free = annotated or free
+    found = _by_name(free, names.LABEL[:2], lambda column: True)
+    if not any(free[name].filled for name in found):
+        # Under such a name, numbers on any scale are ratings, and so are dates that Excel made.
+        stars = {n: own for n, own in free.items() if own.filled and own.share(_is_score) > 0.5}
+        rated = _by_name(stars, (names.STARS,), rates) or _by_name(free, names.LABEL, rates)
+        found = rated or found
     if found:
-        return _only(table, "label", found)
-    for name, values in samples.items():
-        meanings = {label_value(value) for value in values}
-        # Under an unknown name, "yes" or a small number may as well be `verified` or `votes`.
-        bare = not table.has_names or len(samples) == 1
-        spelt = _share(values, lambda v: str(v).strip().lower()[:3] in ("pos", "neg", "neu")) > 0.8
-        counts_rows = len(meanings) == len(values) > 5 or names.rank(name, names.ID) is not None
-        if values and _share(values, _is_rating) > 0.5 and (spelt or (bare and not counts_rows)):
+        return _only(table, "label", free, found)
+    bare = not table.has_names or len(free) == 1
+    for name, column in free.items():
+        counts_rows = len(column.distinct) == column.filled > 5 or names.rank(name, names.ID) == 0
+        whole = scale or column.share(lambda cell: not _is_uneven(cell)) > 0.5
+        likely = is_spelt(column) or (bare and whole and rates(column) and not counts_rows)
+        if column.filled and likely and not names.GUESS.search(name):
             found.append(name)
-    return _only(table, "label", found)
+    return _only(table, "label", free, found)
 
 
-def _domain(table: Table, samples: Samples) -> str | None:
-    def fits(values: Sequence[Any]) -> bool:
-        return all(isinstance(value, str | int) for value in values)
+def _is_uneven(cell: Any) -> bool:
+    """Under no known name, 4.99 is rather a price."""
+    return isinstance(value := label_value(cell), float) and not (2 * value).is_integer()
 
-    found = _by_name(samples, names.DOMAIN, fits)
+
+def _domain(table: Table, free: _Free) -> str | None:
+    def fits(column: Column) -> bool:
+        return column.share(lambda cell: isinstance(cell, str | int | float)) == 1
+
     if not table.has_names:
-        found = [
-            name
-            for name, values in samples.items()
-            if values
-            and _share(values, _is_words) == 1
-            and len(set(values)) <= min(MOST_CLASSES, 0.7 * len(values))
-        ]
-    return _only(table, "domain", found)
+        few = [name for name, own in free.items() if own.has_few_values]
+        return _only(table, "domain", free, [n for n in few if free[n].share(is_words) == 1])
+    if found := _by_name(free, names.DOMAIN, fits):
+        return _only(table, "domain", free, found)
+    products = [name for name in free if names.rank(name, names.PRODUCT) == 0 and fits(free[name])]
+    return next((name for name in _full(free, products) if free[name].has_few_values), None)
+
+
+def _likely_labels(free: _Free) -> list[str]:
+    def likely(name: str, column: Column) -> bool:
+        hinted = any(part in names.folded(name) for part in names.LABEL_HINTS)
+        rated = len(column.distinct) > 1 and column.share(_is_rating) == 1
+        return is_spelt(column) or (hinted and (rated or column.has_few_values))
+
+    return [n for n, own in free.items() if likely(n, own) and not names.GUESS.search(n)]
+
+
+def _likely_domains(free: _Free) -> list[str]:
+    found = [
+        name
+        for name, column in free.items()
+        if column.has_few_values and len(column.distinct) > 1
+        if column.share(lambda cell: is_words(cell) or not _is_rating(cell)) > 0.9
+        if column.share(lambda cell: isinstance(cell, str | int) and kind(cell) != "date") == 1
+    ]
+    return sorted(found, key=lambda name: (free[name].words == 0, -free[name].filled))

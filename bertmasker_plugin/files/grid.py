@@ -1,109 +1,142 @@
-"""Finds the header of a sheet or a delimited file, and names the cells below it."""
+"""The one place that decides which lines of a sheet or a delimited file are rows."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice, pairwise
 from typing import Any
 
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.files import names
-from bertmasker_plugin.files.labels import is_value, label_value
-from bertmasker_plugin.files.table import Cells, Notes, Table, is_blank
+from bertmasker_plugin.files.cells import is_value
+from bertmasker_plugin.files.layout import (
+    SAMPLE_ROWS,
+    Layout,
+    Line,
+    filled,
+    find_layout,
+    known_names,
+    width,
+)
+from bertmasker_plugin.files.remarks import Remarks
+from bertmasker_plugin.files.table import Cells, Notes, is_blank
 from bertmasker_plugin.text import limits
 
-Grid = Callable[[], Iterator[tuple[int, Sequence[Any]]]]
+Lines = Callable[[], Iterator[tuple[int, Sequence[Any]]]]
 """Reads from the start, and gives each line's number and cells."""
 
-SAMPLE_ROWS = 200
-_TITLE_ROWS = 20
-_NAME_LENGTH = 120
+_TEXT_NAMES = frozenset().union(*names.TEXT)
+_LONGEST_NAME = 40
 
 
-def filled(cells: Sequence[Any]) -> int:
-    return sum(not is_blank(cell) for cell in cells)
+class Grid:
+    """`wanted` are the columns that the user named. `quoted` is whether cells can run together."""
+
+    def __init__(
+        self,
+        lines: Lines,
+        name: str,
+        *,
+        wanted: Collection[str],
+        quoted: bool,
+        earlier: "Grid | None" = None,
+    ) -> None:
+        self._lines, self._name, self._wanted, self._quoted = lines, name, wanted, quoted
+        sample = list(islice((Line(*line) for line in lines() if filled(line[1])), SAMPLE_ROWS))
+        if any(width(cells) > limits.COLUMNS for _, cells in sample):
+            raise InputError(f"{name}: over {limits.COLUMNS:,} columns. Keep those that you need.")
+        empty = Layout(None, False, [], [], [])
+        self.layout = layout = find_layout(sample, wanted, padded=quoted) if sample else empty
+        self.continues = earlier is not None and layout.continues(earlier.layout)
+        self.header: Sequence[Any] = layout.header.cells if layout.header else ()
+        if earlier and self.continues:
+            self.header = earlier.header
+        self._width = max(map(width, [self.header, *(cells for _, cells in layout.body)]))
+        if quoted and layout.body:
+            # A cell beyond the header may be the half of a text with a bare comma.
+            usual = Counter(len(cells) for _, cells in layout.body).most_common(1)[0][0]
+            self._width = min(self._width, len(self.header) or usual)
+        self._remarks = Remarks(layout, self._width)
+        self._top = {line.number: "title above the table" for line in layout.titles}
+        self._top |= {line.number: "further header" for line in layout.subheaders}
+        self._again = {tuple(cells) for _, cells in layout.subheaders}
+        self._spellings = _TEXT_NAMES | {str(cell).strip().lower() for cell in self.header if cell}
+
+    def rows(self, notes: Notes) -> Iterator[tuple[str, Cells]]:
+        """Each line that is left out gets a note."""
+        columns = _column_names(self.header, self._width)
+        header = self.layout.header
+        lines: Iterator[Any] = chain(self._filled(notes), [None])
+        for (number, cells, apart), following in pairwise(lines):
+            place = self._place(number)
+            if header and number == header.number:
+                if not self.layout.named:
+                    notes.add("line of unknown names, taken for the header", place)
+                continue
+            reason = self._top.get(number) or self._remarks.kind(cells, apart, not following)
+            if reason is None and self._is_header(cells):
+                columns, reason = self._reordered(cells, columns, place), "repeated header"
+            if reason is None and self._again and tuple(cells) in self._again:
+                reason = "further header"
+            if reason:
+                notes.add(f"{reason}, which is no row", place)
+                continue
+            if len(cells) > self._width and filled(cells[self._width :]):
+                remedy = "Put a text that holds the separator in double quotes."
+                raise InputError(
+                    f"{place}: {width(cells)} cells, where the table has {self._width} columns. "
+                    + (remedy if self._quoted else "Give the column a name.")
+                )
+            if self._quoted and len(cells) < self._width:
+                notes.add("row with too few cells, read as if the last were empty", place)
+            yield place, dict(zip(columns, [*cells, *[None] * self._width], strict=False))
+
+    def _filled(self, notes: Notes) -> Iterator[tuple[int, Sequence[Any], bool]]:
+        """Each line that holds something, and whether a blank line sets it apart from the rows."""
+        blank = spaced = False
+        before = 0
+        for number, cells in self._lines():
+            if not all(map(is_blank, cells)):
+                # A sheet leaves its blank rows out, while a text's row may span several lines.
+                blank = blank or (not self._quoted and number > before + 1)
+                yield number, cells, blank and not spaced
+                blank, spaced, before = False, blank, number
+                continue
+            blank = True
+            if self._quoted and len(cells) > 1:
+                notes.add("line of separators only, which is no row", self._place(number))
+
+    def _place(self, number: int) -> str:
+        return f"{self._name}, {'line' if self._quoted else 'row'} {number}"
+
+    def _is_header(self, cells: Sequence[Any]) -> bool:
+        short = [c.strip().lower() for c in cells if isinstance(c, str) and len(c) < _LONGEST_NAME]
+        if self._spellings.isdisjoint(short):
+            return list(cells) == list(self.header)
+        named = known_names(cells, self._wanted) > 1 and not any(map(is_value, cells))
+        return named or _folded(cells) == _folded(self.header)
+
+    def _reordered(self, cells: Sequence[Any], columns: list[str], place: str) -> list[str]:
+        """The columns below a further header, as files that were joined together have."""
+        own, first = _folded(cells), _folded(self.header)
+        if not first or own == first:
+            return _column_names(self.header, self._width)
+        if sorted(own) != sorted(first) or len(set(own)) < len(own):
+            raise InputError(
+                f"{place}: a second table begins, with other columns. "
+                "Save each table as a file or a sheet of its own."
+            )
+        return _column_names([self.header[first.index(name)] for name in own], len(columns))
 
 
-def _width(cells: Sequence[Any]) -> int:
-    return max((n + 1 for n, cell in enumerate(cells) if not is_blank(cell)), default=0)
+def _folded(cells: Sequence[Any]) -> list[str]:
+    return [names.folded(str(cell or "")) for cell in cells[: width(cells)]]
 
 
-def known_names(cells: Sequence[Any], wanted: Collection[str]) -> int:
-    """How many of the cells are names of columns, if the row can be a header at all."""
-    texts = [str(cell) for cell in cells if not is_blank(cell)]
-    known = names.ALL | {names.folded(name) for name in wanted if not name.isdigit()}
-    found = sum(len(text) < _NAME_LENGTH and names.rank(text, (known,)) == 0 for text in texts)
-    return found if found > sum(map(is_value, texts)) else 0
-
-
-def _find_header(rows: list[Sequence[Any]], wanted: Collection[str]) -> tuple[int, bool]:
-    """The first row below the titles, and whether it is a header."""
-    least = min(2, Counter(map(filled, rows)).most_common(1)[0][0])
-    scores = [known_names(row, wanted) * (filled(row) >= least) for row in rows[:_TITLE_ROWS]]
-    if max(scores):
-        return scores.index(max(scores)), True
-    usual = Counter(map(_width, rows)).most_common(1)[0][0]
-    first = next(n for n, row in enumerate(rows) if filled(row) >= least)
-    head, body = rows[first], rows[first + 1 :]
-    for column in range(min(usual, len(head))):
-        below = [row[column] for row in body if len(row) > column and not is_blank(row[column])]
-        # A word above a column of numbers names it.
-        is_word = isinstance(label_value(head[column]), str) and not any(map(is_value, head))
-        if is_word and below and all(map(is_value, below)):
-            return first, True
-    # Without a header, only a line that lacks the separator can be told for a title.
-    return next(n for n, row in enumerate(rows) if len(row) >= least), False
-
-
-def _column_names(header: Sequence[Any], width: int) -> list[str]:
+def _column_names(header: Sequence[Any], count: int) -> list[str]:
     columns: dict[str, None] = {}
-    for n in range(width):
+    for n in range(count):
         name = str(n + 1) if n >= len(header) or is_blank(header[n]) else str(header[n]).strip()
         while name in columns:
             name += f" ({n + 1})"
         columns[name] = None
     return list(columns)
-
-
-def grid_table(
-    grid: Grid, *, name: str, stem: str, format: str, wanted: Collection[str], quoted: bool
-) -> Table:
-    """`wanted` are the columns that the user named. `quoted` is whether cells can run together."""
-    sample = list(islice(((line, cells) for line, cells in grid() if filled(cells)), SAMPLE_ROWS))
-    if not sample:
-        return Table(name, stem, format, lambda notes: iter(()))
-    first, has_header = _find_header([cells for _, cells in sample], wanted)
-    start, header = sample[first][0], sample[first][1] if has_header else ()
-    widths = [_width(cells) for _, cells in sample[first:]]
-    # In a delimited file, a cell beyond the header may be the half of a text with a bare comma.
-    width = max(widths) if not quoted else len(header)
-    if quoted and not has_header:
-        width = Counter(len(cells) for _, cells in sample).most_common(1)[0][0]
-    width = min(width, max(widths))
-    if width > limits.COLUMNS:
-        raise InputError(f"{name}: more than {limits.COLUMNS:,} columns. Keep those that you need.")
-    columns = _column_names(header, width)
-    unit = "line" if quoted else "row"
-
-    def rows(notes: Notes) -> Iterator[tuple[str, Cells]]:
-        for line, cells in grid():
-            place = f"{name}, {unit} {line}"
-            if not filled(cells):
-                if quoted and len(cells) > 1:
-                    notes.add("line of separators only, which is no row", place)
-            elif line < start:
-                notes.add("title above the header, which is no row", place)
-            elif has_header and list(cells) == list(header):
-                if line > start:
-                    notes.add("repeated header, which is no row", place)
-            elif filled(cells[width:]):
-                remedy = "Put a text that holds the separator in double quotes."
-                raise InputError(
-                    f"{place}: {_width(cells)} cells, where the table has {width} columns. "
-                    + (remedy if quoted else "Give the column a name.")
-                )
-            else:
-                if quoted and len(cells) < width:
-                    notes.add("row with too few cells, read as if the last were empty", place)
-                yield place, dict(zip(columns, [*cells, *[None] * width], strict=False))
-
-    return Table(name, stem, format, rows, has_header)

@@ -1,92 +1,163 @@
-"""What the values of a label column mean."""
+"""What the values of a label column mean, when it is read as a whole."""
 
 import re
-import unicodedata
-from collections.abc import Mapping
-from typing import Any
+import shlex
+from collections.abc import Collection, Mapping
+from typing import NamedTuple, NoReturn
 
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.files import names
-from bertmasker_plugin.files.table import is_blank
-from bertmasker_plugin.text.reviews import LABEL_WORDS, encodable
-
-Value = float | str
-MOST_CLASSES = 50
-_MISSING = {"na", "n/a", "#n/a", "nan", "null", "none", "-", "?", "\u2013", "\u2014", "\\n"}
-_NUMBER = re.compile(
-    r"'?([-+]?\d{1,9}(?:[.,]\d*)?(?:e[-+]?\d\d?)?)"
-    r"( ?(?:/ ?5|out of 5)?(?:[.,]0)? ?(?:stars?|\u2605)?)",
-    re.ASCII,
+from bertmasker_plugin.files.cells import kind
+from bertmasker_plugin.text.labels import (
+    NUMBER_WORDS,
+    SENTIMENTS,
+    Rating,
+    Value,
+    class_on_scale,
+    label_value,
+    own_class,
 )
 
+MOST_CLASSES = 50
+_MOST_SUGGESTED = 7
+_SCALE = re.compile(r"([-+]?\d+(?:\.\d+)?) ?(?:-|\u2013|\.\.|:|to) ?([-+]?\d+(?:\.\d+)?)")
+_BETWEEN_SIGNS: tuple[Value, ...] = (0.0, "o", "=", "~", "\u00b1", "+-")
 
-def label_value(cell: Any) -> Value | None:
-    """A number, a lower-case word, or None for no label."""
-    if is_blank(cell):
+
+class Scale(NamedTuple):
+    worst: float
+    best: float
+
+    def __str__(self) -> str:
+        return f"{self.worst:g}-{self.best:g}"
+
+    def holds(self, number: float) -> bool:
+        return min(self) <= number <= max(self)
+
+
+def parse_scale(text: str | None) -> Scale | None:
+    if text is None:
         return None
-    word = " ".join(unicodedata.normalize("NFKC", encodable(str(cell))).lower().split())
-    word = word.replace("\u2212", "-")
-    if match := _NUMBER.fullmatch(word):
-        number = float(match[1].replace(",", "."))
-        # "1 star" says what a bare 1 does not.
-        return _by_stars(number) if match[2] and 0 < number <= 5 else number
-    if re.fullmatch("[\u2605\u2b50]{1,5}\u2606*", word):
-        return _by_stars(len(word.rstrip("\u2606")))
-    word = word.rstrip(".!") or word
-    return None if word in _MISSING else LABEL_WORDS.get(word, word)
+    match = _SCALE.fullmatch(str(text).strip())
+    if match is None or float(match[1]) == float(match[2]):
+        raise InputError(
+            f"{text!r:.40} is no scale. Give its worst and best rating, as in --label-scale 0-10"
+        )
+    return Scale(float(match[1]), float(match[2]))
 
 
-def is_sentiment(value: Value | None) -> bool:
-    return value in ("positive", "negative", "neutral")
-
-
-def is_value(cell: Any) -> bool:
-    """Whether a cell could be a label, and could not be a column's name or a text."""
-    value = label_value(cell)
-    return isinstance(value, float) or is_sentiment(value)
-
-
-def _by_stars(stars: float) -> str:
-    return "negative" if stars < 2.5 else "positive" if stars > 3.5 else "neutral"
+def spelling(value: Value) -> str:
+    if isinstance(value, Rating):
+        return f"{value.number:g}" + (f"/{value.top:g}" if value.top else " stars")
+    return value if isinstance(value, str) else f"{value:.10g}"
 
 
 def _class_name(name: str) -> str | None:
-    if isinstance(label := label_value(name), float):
+    if isinstance(value := label_value(name), float):
         raise InputError(f"--label-map names the class {name!r}. Use a word, such as positive.")
-    return label
+    return None if value is None else own_class(value)
+
+
+def _option(value: Value, label: str) -> str:
+    return f"--label-map {shlex.quote(f'{spelling(value)}={label}')}"
 
 
 def meanings(
-    places: Mapping[Value, str], *, column: str, label_map: Mapping[str, str]
+    places: Mapping[Value, str], *, column: str, label_map: Mapping[str, str], scale: Scale | None
 ) -> dict[Value, str | None]:
     """The class of each value of a column. `places` says where each first stands."""
     given = {label_value(old): _class_name(new) for old, new in label_map.items()}
-    found: dict[Value, str | None] = {value: value for value in places if isinstance(value, str)}
-    found |= {value: given[value] for value in places if value in given}
-    numbers = {value for value in places if isinstance(value, float) and value not in found}
-    if not numbers:
-        return found
-    for word, label in found.items():
-        if word not in given and not is_sentiment(label):
-            raise InputError(
-                f"{places[word]}: {word!r:.40} stands among the numbers of the column {column!r}. "
-                f"Correct it, or read it as no label with --label-map '{word!s:.40}='."
-            )
+    spelt_out = all(v in NUMBER_WORDS or (isinstance(v, str) and not kind(v)) for v in places)
+    signed = "+" in places or "++" in places
+    found: dict[Value, str | None] = {}
+    numbers: dict[Value, float] = {}
+    for value in places:
+        bare = value.number if isinstance(value, Rating) else value
+        if value in given or bare in given:
+            found[value] = given[value if value in given else bare]
+        elif signed and value in _BETWEEN_SIGNS:
+            found[value] = "neutral"
+        elif isinstance(value, Rating) and value.top and own_class(value):
+            found[value] = own_class(value)
+        elif isinstance(bare, float) or (spelt_out and bare in NUMBER_WORDS):
+            numbers[value] = bare if isinstance(bare, float) else NUMBER_WORDS[bare]
+        else:
+            # Only beside a plus is a dash a minus.
+            found[value] = None if value in ("-", "--") and not signed else own_class(value)
 
-    named_stars = names.rank(column, (names.STARS,)) is not None
-    # A number that is mapped to no label says nothing of the scale.
-    every = numbers | {value for value in found if isinstance(value, float) and found[value]}
-    if every <= {0, 1} and not (named_stars and numbers == {1}):
-        return found | {n: "positive" if n else "negative" for n in numbers}
+    rated = bool(numbers) or any(isinstance(value, Rating) for value in places)
+    for word, label in found.items():
+        if word in given or label is None or label in SENTIMENTS or not isinstance(word, str):
+            continue
+        if rated or kind(word) == "date":
+            where = "stands among the numbers of" if rated else "is a date, and no label, in"
+            raise InputError(
+                f"{places[word]}: {word!r:.40} {where} the column {column!r}. "
+                f"Correct it, or read it as no label with {_option(word, '')}"
+            )
+    if numbers:
+        # A number that is mapped to no label says nothing of the scale.
+        mapped = {value for value, label in found.items() if isinstance(value, float) and label}
+        scale = _scale_of(numbers, mapped, column, scale) or _refuse(numbers, places, column)
+        for value, number in numbers.items():
+            if not scale.holds(number) and not (scale == (1, 5) and _is_few_stars(value)):
+                raise InputError(
+                    f"{places[value]}: the label {spelling(value)} is not on the scale {scale}. "
+                    f"Correct it, or read it as no label with {_option(value, '')}"
+                )
+            found[value] = class_on_scale(number, *scale)
+    for value, label in found.items():
+        # `--label-map neutral=` also holds for `3 stars`.
+        if isinstance(value, Rating) and label and not {value, value.number} & given.keys():
+            found[value] = given.get(label, label)
+    return found
+
+
+def _is_few_stars(value: Value) -> bool:
+    return 0 <= value.number < 1 if isinstance(value, Rating) else value == 0.5
+
+
+def _scale_of(
+    numbers: Mapping[Value, float], mapped: set[float], column: str, given: Scale | None
+) -> Scale | None:
+    every = {*numbers.values(), *mapped}
+    drawn = any(isinstance(value, Rating) for value in numbers)
+    stars = drawn or names.rank(column, (names.STARS,)) is not None
+    # Beside a file of ratings there may be one with a plain 0/1 label.
+    binary = every == {0, 1} and not drawn and names.rank(column, names.LABEL[:2]) is not None
+    if given and not (binary and abs(given.best - given.worst) > 2):
+        return given
+    if every <= {0, 1} and not drawn and not (stars and set(numbers.values()) == {1}):
+        return Scale(0, 1)
     if -1 in every and every <= {-1, 0, 1}:
-        return found | {n: ("negative", "neutral", "positive")[int(n) + 1] for n in numbers}
+        return Scale(-1, 1)
+    low_enough = all(n >= 1 or _is_few_stars(value) for value, n in numbers.items())
     # 1 and 2, or 1 to 3, are as often the numbers of classes as they are stars.
-    if min(numbers) >= 0.5 and max(every) <= 5 and (named_stars or max(every) > 3):
-        return found | {n: _by_stars(n) for n in numbers}
-    odd = next((n for n in sorted(numbers, reverse=True) if not 1 <= n <= 5), max(numbers))
-    listed = ", ".join(f"{n:g}" for n in sorted(numbers)[:12])
+    return Scale(1, 5) if low_enough and max(every) <= 5 and (stars or max(every) > 3) else None
+
+
+def _likely_scale(numbers: Collection[float]) -> Scale:
+    least, most = min(numbers), max(numbers)
+    if least < 0:
+        return Scale(-max(-least, most, 1), max(-least, most, 1))
+    if most > 7 or not all(number.is_integer() for number in numbers):
+        return Scale(0, next((top for top in (1, 5, 10, 100) if most <= top), most))
+    return Scale(min(least, 1), most)
+
+
+def _refuse(numbers: Mapping[Value, float], places: Mapping[Value, str], column: str) -> NoReturn:
+    ordered = sorted(numbers, key=numbers.__getitem__)
+    strays = [value for value in ordered if not 1 <= numbers[value] <= 5]
+    odd = (strays or ordered)[-1]
+    scale = _likely_scale(numbers.values())
+    remedy = f"If they are ratings, give their scale, as in --label-scale {scale}"
+    if len(strays) == 1 and len(ordered) > 3 and 5 in numbers.values():
+        remedy += f" or, if {spelling(odd)} stands for no rating, give {_option(odd, '')}"
+    elif len(ordered) <= _MOST_SUGGESTED and all(n.is_integer() for n in numbers.values()):
+        options = (_option(value, class_on_scale(numbers[value], *scale)) for value in ordered)
+        remedy += f" or say what each means, as in {' '.join(options)}"
+    listed = ", ".join(map(spelling, ordered[:12])) + ", \u2026" * (len(ordered) > 12)
     raise InputError(
-        f"{places[odd]}: what the label {odd:g} means is unclear. The column {column!r} holds "
-        f"{listed}, which is not 0/1, -1/1 or 1 to 5 stars. Say what each means, as in "
-        "--label-map 1=negative --label-map 2=positive, or --label-map 0= for no label."
+        f"{places[odd]}: what the label {spelling(odd)} means is unclear. The column {column!r} "
+        f"holds {listed}, which is not 0/1, -1/1 or 1 to 5 stars. {remedy}"
     )

@@ -22,24 +22,31 @@ STARS = _groups(
     "sterne etoiles estrellas"
 )[0]
 LABEL = (
-    *_groups("label", "labels sentiment sentimentlabel polarity"),
+    *_groups("label", "labels sentiment sentimentlabel polarity cats"),
     STARS,
     *_groups("score reviewscore class target liked recommended votedup note bewertung"),
 )
+LABEL_HINTS = ("label", "sentiment", "rating", "rate", "star", "score", "satisf", "recommend")
 DOMAIN = _groups(
     "domain",
     "productline producttype productcategory category maincategory kategorie categorie categoria",
     "categories department departmentname productgroup cat",
 )
+# A domain only if it has few values.
+PRODUCT = _groups("product productname producttitle produkt produit producto")
 ID = _groups("id", "reviewid uniqueid")
 # They stand in for the text only when nothing else can.
 TITLE = _groups("title summary headline reviewtitle reviewheadline subject")[0]
 # Prose that is never the review.
 OTHER = _groups(
-    "name productname producttitle "
-    "product reply replycontent response date reviewer reviewername author username url location"
+    "name reply replycontent response date timestamp reviewer reviewername author username url "
+    "location"
 )[0]
-ALL = frozenset().union(*TEXT, *LABEL, *DOMAIN, *ID, TITLE, OTHER)
+ALL = frozenset().union(*TEXT, *LABEL, *DOMAIN, *PRODUCT, *ID, TITLE, OTHER)
+# What a labelling tool's choices are called once they are columns.
+ANNOTATION = "annotation."
+# A model's answers, which are labels only if the user says so.
+GUESS = re.compile(r"pred(ict|[^a-z]|$)|^model|guess", re.IGNORECASE)
 
 
 @lru_cache(maxsize=4096)

@@ -1,6 +1,5 @@
 """Writes predictions beside the user's own columns."""
 
-import csv
 import json
 import math
 import re
@@ -10,42 +9,50 @@ from pathlib import Path
 from typing import Any
 
 from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.files import read_back
+from bertmasker_plugin.files.formulas import guarded
 from bertmasker_plugin.files.review_files import Row
+from bertmasker_plugin.files.review_table import ReviewTable
+from bertmasker_plugin.files.table import Table
 from bertmasker_plugin.files.writing import whole_file
 from bertmasker_plugin.text.records import Record, deciding_words, domain_words
 from bertmasker_plugin.text.reviews import encodable
 
-_SUMMARY = ("status", "label", "probability", "unsure", "domain_words", "deciding_words")
-_SHEET_FIELDS = (*_SUMMARY, "domain", "domain_source", "truncated")
-_JSON_FIELDS = (*_SHEET_FIELDS, "probs", "domain_prob", "masked_text", "words")
-_NUMBER = re.compile(r"[-+]?\d[\d.,]*([eE][-+]?\d+)?")
+_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]|^ ')
 _EXCEL_ROWS, _EXCEL_CHARACTERS = 1_048_576, 32_767
 _Lines = Iterable[tuple[str, dict[str, Any]]]
 
 
 def write_predictions(
-    path: Path, columns: Sequence[str], predictions: Iterable[tuple[Row, Record]]
+    path: Path, tables: Sequence[ReviewTable], predictions: Iterable[tuple[Table, Row, Record]]
 ) -> None:
     """In the format that the suffix names, whole or not at all."""
     write = writer_for(path)
+    columns = list(dict.fromkeys(name for table in tables for name in table.names))
+    fields = [*(read_back.JSON_FIELDS if write is _write_json else read_back.SHEET_FIELDS)]
+    fields.append(read_back.COPY)
+    if len(tables) > 1:
+        fields += read_back.ORIGIN_FIELDS[: 1 + any(own.table.sheet for own in tables)]
     taken, ours = {name.casefold() for name in columns}, {}
-    for field in _JSON_FIELDS if write is _write_json else _SHEET_FIELDS:
+    for field in fields:
         ours[field] = field
         while ours[field] in taken:
-            ours[field] = f"predicted_{ours[field]}"
+            ours[field] = read_back.PREFIX + ours[field]
 
-    def line(row: Row, record: Record) -> tuple[str, dict[str, Any]]:
-        found = record | {
+    def line(table: Table, row: Row, record: Record) -> tuple[str, dict[str, Any]]:
+        found: Record = record | {
             "probability": record["probs"] and record["probs"][record["label"]],
             "domain_words": domain_words(record),
             "deciding_words": deciding_words(record),
+            read_back.COPY: record["label"],
+            **dict(zip(read_back.ORIGIN_FIELDS, (table.file, table.sheet), strict=True)),
         }
         if write is not _write_json:
             found |= {name: ", ".join(found[name]) for name in ("domain_words", "deciding_words")}
         return row.review.source, row.cells | {name: found.get(key) for key, name in ours.items()}
 
     with whole_file(path) as partial:
-        write(partial, [*columns, *ours.values()], (line(*pair) for pair in predictions))
+        write(partial, [*columns, *ours.values()], (line(*own) for own in predictions))
 
 
 def writer_for(path: Path) -> Callable[[Path, list[str], _Lines], None]:
@@ -82,16 +89,21 @@ def _write_json(path: Path, columns: list[str], lines: _Lines) -> None:
 def csv_text(value: Any) -> Any:
     """An apostrophe keeps a spreadsheet from running the cell as a formula."""
     cell = _cell(value)
-    risky = isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@"))
-    return f"'{cell}" if risky and not _NUMBER.fullmatch(cell) else cell
+    return guarded(cell) if isinstance(cell, str) else cell
+
+
+def _csv_line(values: Iterable[Any]) -> str:
+    """The csv module would leave a semicolon or a tab unquoted."""
+    texts = ("" if cell is None else str(cell) for cell in map(csv_text, values))
+    quoted = ('"' + t.replace('"', '""') + '"' if _NEEDS_QUOTES.search(t) else t for t in texts)
+    return ",".join(quoted) + "\r\n"
 
 
 def _write_csv(path: Path, columns: list[str], lines: _Lines) -> None:
     # Without the byte-order mark, Excel reads a Windows code page.
     with path.open("w", encoding="utf-8-sig", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(map(csv_text, columns))
-        writer.writerows([csv_text(cells.get(name)) for name in columns] for _, cells in lines)
+        file.write(_csv_line(columns))
+        file.writelines(_csv_line(map(cells.get, columns)) for _, cells in lines)
 
 
 def _write_xlsx(path: Path, columns: list[str], lines: _Lines) -> None:
@@ -99,7 +111,7 @@ def _write_xlsx(path: Path, columns: list[str], lines: _Lines) -> None:
     from openpyxl.cell import WriteOnlyCell
 
     book = Workbook(write_only=True)
-    sheet = book.create_sheet("predictions")
+    sheet = book.create_sheet(read_back.SHEET)
     sheet.freeze_panes = "A2"
     remedy = "Write .csv or .jsonl instead."
 

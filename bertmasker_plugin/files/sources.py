@@ -6,21 +6,26 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path, PurePath
 from tempfile import mkstemp
 from typing import IO
 
 from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.files.places import with_domains
 from bertmasker_plugin.files.table import Notes, Source
 from bertmasker_plugin.text import limits
 
 _NOT_DATA = re.compile(
     r"(^|/)(\.|~\$|__MACOSX/|(readme|licen[cs]e|thumbs|desktop)(\.\w+)?$)"
-    r"|\.(md|pdf|html?|png|jpe?g|gif|docx?|py|ipynb|sha256)$",
+    r"|\.(md|pdf|html?|png|svg|jpe?g|gif|docx?|py|ipynb|sha256)$"
+    # What lies beside the reviews of Maas et al. (2011).
+    r"|\.(feat|vocab)$|(^|/)(urls_(pos|neg|unsup)|imdbEr)\.txt$",
     re.IGNORECASE,
 )
+_RUN_MARKS = ("splits/unlabelled.jsonl", "unfinished-run")
 _DAMAGE = (EOFError, RuntimeError, ValueError, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
 
 
@@ -38,44 +43,83 @@ def reading(name: str) -> Iterator[None]:
         ) from None
 
 
-def find_sources(path: Path, scratch: Path, notes: Notes) -> list[Source]:
+@contextmanager
+def opening(source: Source, kind: str) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, ImportError):
+        raise
+    except Exception as error:  # Libraries raise many kinds on a damaged file.
+        raise InputError(
+            f"{source.name}: not a readable {kind} file ({str(error)[:80]}). "
+            "Export it again, or save it as CSV."
+        ) from None
+
+
+def find_sources(paths: Iterable[Path], scratch: Path, notes: Notes) -> list[Source]:
     """Whatever is packed is unpacked into `scratch`, under names of our own."""
-    with reading(str(path)):
-        if path.is_dir():
-            files = sorted(file for file in path.rglob("*") if not file.is_dir())
-            sources = [
-                Source(file, str(file), _stem(file.relative_to(path)))
-                for file in files
-                if _is_data(file.relative_to(path).as_posix(), str(file), notes)
-            ]
-        elif path.is_file():
-            sources = [Source(path, str(path), path.stem)]
-        else:
-            # A pipe can be read only once.
-            with path.open("rb") as pipe:
-                copy = _Unpacker(str(path), limits.UNPACKED_BYTES, scratch, notes).copy(pipe)
-            sources = [Source(copy, str(path), path.stem)]
     found: list[Source] = []
-    for source in sources:
-        with reading(source.name):
-            limit = limits.unpacked_limit(source.path.stat().st_size)
-            found += _Unpacker(source.name, limit, scratch, notes).plain_files(source)
-    if not found:
-        raise InputError(f"{path}: holds no data file. Name a file of reviews.")
-    return found
+    for path in paths:
+        before = len(found)
+        with reading(str(path)):
+            sources = _on_disk(path, scratch, notes)
+        for source in sources:
+            with reading(source.name):
+                limit = limits.unpacked_limit(source.path.stat().st_size)
+                found += _Unpacker(source.name, limit, scratch, notes).plain_files(source)
+        if len(found) == before:
+            raise InputError(f"{path}: holds no data file. Name a file of reviews.")
+    return with_domains(found)
 
 
-def _stem(relative: PurePath) -> str:
-    """In `books/positive.review` or `books/train.csv`, the folder tells the domain."""
-    generic = r"(positive|negative|unlabell?ed|all|train|dev|test|data|reviews)(\..*)?"
-    in_folder = relative.parent.name and re.fullmatch(generic, relative.name, re.IGNORECASE)
-    return relative.parent.name if in_folder else relative.stem
+def _on_disk(path: Path, scratch: Path, notes: Notes) -> list[Source]:
+    if path.is_dir():
+        root = path.resolve()
+        return [
+            Source(file, str(file), root / relative, len(relative.parts))
+            for file in data_files(path, notes)
+            for relative in [file.relative_to(path)]
+        ]
+    place = path.parent.resolve() / path.name
+    if path.is_file():
+        return [Source(path, str(path), place)]
+    # A pipe can be read only once.
+    with path.open("rb") as pipe:
+        copy = _Unpacker(str(path), limits.UNPACKED_BYTES, scratch, notes).copy(pipe)
+    return [Source(copy, str(path), place)]
+
+
+def data_files(folder: Path, notes: Notes) -> list[Path]:
+    """The files in and below a folder that may hold reviews."""
+
+    def refuse(error: OSError) -> None:
+        raise InputError(f"{error.filename}: {error.strerror}. Check the folder.")
+
+    files, seen = [], {folder.resolve()}
+    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        for name in sorted(folders):
+            inner = Path(parent, name)
+            if inner.resolve() in seen:
+                reason = "folder skipped, as it is read under another name"
+            elif any((inner / mark).exists() for mark in _RUN_MARKS):
+                reason = "folder skipped, as it holds a model"
+            else:
+                seen.add(inner.resolve())
+                continue
+            notes.add(reason, str(inner))
+            folders.remove(name)
+        files += [Path(parent, name) for name in names]
+    return [f for f in sorted(files) if _is_data(f.relative_to(folder).as_posix(), str(f), notes)]
 
 
 def _is_data(relative: str, name: str, notes: Notes) -> bool:
     if skipped := _NOT_DATA.search(relative):
         notes.add("file skipped, as no review data", name)
     return not skipped
+
+
+def _unpacked(place: PurePath) -> PurePath:
+    return place.parent / place.stem
 
 
 class _Unpacker:
@@ -106,15 +150,17 @@ class _Unpacker:
 
     def _gunzip(self, source: Source) -> Iterator[Source]:
         with gzip.open(source.path) as file:
-            yield Source(self.copy(file), source.name, PurePath(source.stem).stem)
+            yield replace(source, path=self.copy(file), place=_unpacked(source.place))
 
     def _unzip(self, source: Source) -> Iterator[Source]:
         with zipfile.ZipFile(source.path) as archive:
             for member in sorted(archive.infolist(), key=lambda member: member.filename):
                 name = f"{source.name}/{member.filename}"
                 if not member.is_dir() and _is_data(member.filename, name, self._notes):
+                    inner = PurePath(member.filename.lstrip("/"))
+                    place, depth = _unpacked(source.place) / inner, source.depth + len(inner.parts)
                     with archive.open(member) as file:
-                        yield Source(self.copy(file), name, _stem(PurePath(member.filename)))
+                        yield Source(self.copy(file), name, place, depth)
 
     def copy(self, file: IO[bytes] | gzip.GzipFile) -> Path:
         descriptor, path = mkstemp(dir=self._scratch)

@@ -1,18 +1,24 @@
 """What was understood of users' files, for `inspect` and `fit`."""
 
+import shlex
 from collections import Counter
 from hashlib import blake2b
+from itertools import groupby
 from typing import Any
 
 import regex
 
-from bertmasker_plugin.files.review_files import ReviewFiles, ReviewTable
+from bertmasker_plugin.files.labels import spelling
+from bertmasker_plugin.files.review_files import ReviewFiles
+from bertmasker_plugin.files.review_table import ReviewTable
 from bertmasker_plugin.text import language
+from bertmasker_plugin.text.labels import Rating
 from bertmasker_plugin.text.reviews import Review, encodable, rare_label_warnings, text_key
 
 _EXAMPLES = 3
 _LANGUAGE_SAMPLE = 500
 _NAMES_SHOWN = 20
+_MEANINGS_SHOWN = 11
 
 
 def summarise(files: ReviewFiles, *, english: bool = True) -> dict[str, Any]:
@@ -80,6 +86,10 @@ def _quantile(counts: Counter[int], share: float) -> int | None:
 
 
 def _describe(found: ReviewTable) -> dict[str, Any]:
+    numbers = sorted(
+        (value for value in found.labels if not isinstance(value, str)),
+        key=lambda value: value.number if isinstance(value, Rating) else value,
+    )
     return {
         "name": found.table.name,
         "format": found.table.format + ("" if found.table.has_names else ", no header"),
@@ -87,11 +97,22 @@ def _describe(found: ReviewTable) -> dict[str, Any]:
         "text_columns": found.columns.text,
         "label_column": found.columns.label,
         "domain_column": found.columns.domain,
-        "label_meanings": {
-            f"{value:g}": found.labels[value]
-            for value in sorted(v for v in found.labels if isinstance(v, float))
-        },
+        "label_meanings": {spelling(value): found.labels[value] for value in numbers},
+        "likely_label_columns": list(found.columns.likely_labels),
+        "likely_domain_columns": list(found.columns.likely_domains),
     }
+
+
+def _meanings(meanings: dict[str, str | None]) -> str:
+    if len(meanings) <= _MEANINGS_SHOWN:
+        return ", ".join(f"{value} = {label}" for value, label in meanings.items())
+    runs = ((label, list(values)) for label, values in groupby(meanings, meanings.get))
+    return ", ".join(f"{values[0]} to {values[-1]} = {label}" for label, values in runs)
+
+
+def _perhaps(file: dict[str, Any], role: str) -> str:
+    options = [f"--{role}-column {shlex.quote(name)}" for name in file[f"likely_{role}_columns"]]
+    return f"; perhaps {' or '.join(options)}" if options else ""
 
 
 def as_text(summary: dict[str, Any], notes: list[str]) -> str:
@@ -102,14 +123,15 @@ def as_text(summary: dict[str, Any], notes: list[str]) -> str:
 
     lines = []
     for file in summary["files"]:
-        meanings = ", ".join(f"{n} = {label}" for n, label in file["label_meanings"].items())
+        meanings = _meanings(file["label_meanings"])
         used = {*file["text_columns"], file["label_column"], file["domain_column"]}
         lines += [
             f"{file['name']} ({file['format']})",
             f"  text column    {' + '.join(file['text_columns'])}",
             f"  label column   {file['label_column'] or 'none found'}"
-            + (f" ({meanings})" if meanings else ""),
-            f"  domain column  {file['domain_column'] or 'none found'}",
+            + (f" ({meanings})" if meanings else "")
+            + _perhaps(file, "label"),
+            f"  domain column  {file['domain_column'] or 'none found'}{_perhaps(file, 'domain')}",
         ]
         if others := [name for name in file["columns"] if name not in used]:
             lines.append(f"  other columns  {', '.join(others)}")

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 Cells = dict[str, Any]
@@ -16,7 +16,12 @@ class Source:
 
     path: Path
     name: str
-    stem: str
+    place: PurePath
+    """Where it would lie if nothing were packed, with all the folders above it."""
+    depth: int = 0
+    """0 for a file that the user named, 1 for one in a folder or zip that they named, and so on."""
+    stem: str = ""
+    """The domain that its place gives it."""
 
 
 class Notes:
@@ -54,10 +59,19 @@ class Table:
     """Reads the file from its start, and gives each row's place and cells."""
     has_names: bool = True
     """False if the columns are only numbered."""
+    sheet: str | None = None
+    continues: bool = False
+    """Whether it has borrowed the header of an earlier sheet."""
+
+    @property
+    def file(self) -> str:
+        return self.name if self.sheet is None else self.name.removesuffix(f", sheet {self.sheet}")
 
 
 def is_blank(value: Any) -> bool:
-    return value is None or value != value or (isinstance(value, str) and not value.strip())
+    if isinstance(value, str):
+        return not value or value.isspace()
+    return value is None or value != value or value == []
 
 
 def flattened(cells: Cells, prefix: str = "") -> Cells:

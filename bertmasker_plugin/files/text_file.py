@@ -4,33 +4,48 @@ import codecs
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from itertools import count
 from typing import Any, TextIO
 
 from bertmasker_plugin.errors import InputError
-from bertmasker_plugin.files.table import Source
+from bertmasker_plugin.files.table import Notes, Source
 from bertmasker_plugin.text import limits
 
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
-_CODE_PAGES = ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257"]
-_CODE_PAGES += ["cp932", "gb18030", "cp949", "cp950", "cp874"]
-_MIXED = "utf-8 and cp1252"
-_SURE = 0.12
-_SAMPLE = 1 << 16
-_UNDECODED = re.compile("[\udc80-\udcff]")
+# Each further candidate takes some short files from the common ones.
+_CANDIDATES = (
+    *("ascii", "utf-8", "utf-8-sig"),
+    *(f"utf-{bits}{order}" for bits in (16, 32) for order in ("", "-le", "-be")),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
+    *("koi8-r", "cp932", "euc-jp", "gb18030", "cp949", "big5hkscs"),
+)
+# No decoder gives half of a surrogate pair, so it can mark the place of a fault.
+_UNDECODED = "\udcff"
 
 
-def _as_cp1252(error: Any) -> tuple[str, int]:
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+def _mark(error: Any) -> tuple[str, int]:
+    return _UNDECODED, error.end
 
 
-codecs.register_error("bertmasker-cp1252", _as_cp1252)
+codecs.register_error("bertmasker-mark", _mark)
+
+
+def detect_encoding(content: bytes) -> str | None:
+    """None for what is no text."""
+    import chardet
+
+    name = chardet.detect(
+        content,
+        max_bytes=limits.ENCODING_SAMPLE_BYTES,
+        include_encodings=_CANDIDATES,
+        compat_names=False,
+        no_match_encoding="utf-8",
+    )["encoding"]
+    return "utf-8" if name == "ascii" else name
+
+
+def is_guess(encoding: str | None) -> bool:
+    """Unicode shows itself, while most bytes fit several code pages."""
+    return encoding is not None and not encoding.startswith("utf")
 
 
 @dataclass(frozen=True)
@@ -40,9 +55,7 @@ class TextFile:
 
     def open(self) -> TextIO:
         """Only \\n and \\r end a line: reviews contain U+0085."""
-        if self.encoding == _MIXED:
-            return self.source.path.open(encoding="utf-8", errors="bertmasker-cp1252", newline="")
-        return self.source.path.open(encoding=self.encoding, errors="surrogateescape", newline="")
+        return self.source.path.open(encoding=self.encoding, errors="bertmasker-mark", newline="")
 
     def lines(self, limit: int = limits.ROW_CHARACTERS) -> Iterator[str]:
         with self.open() as file:
@@ -60,63 +73,43 @@ class TextFile:
     def read(self, method: Callable[[int], str], size: int, line: int) -> str:
         try:
             text = method(size)
-            bad = None if text.isascii() else _UNDECODED.search(text)
-            if bad is None:
+            if (bad := text.find(_UNDECODED)) < 0:
                 return text
-            line += text.count("\n", 0, bad.start())
-        except UnicodeError:
+            line += text.count("\n", 0, bad)
+        except UnicodeError:  # UTF-16 that lacks its mark.
             pass
+        other = "cp1252" if self.encoding.startswith("utf-8") else "utf-8"
         raise InputError(
             f"{self.source.name}, line {line}: not valid {self.encoding}. "
-            "Name its encoding with --encoding, or save it as UTF-8."
+            f"Save it as UTF-8, or name its encoding, as in --encoding {other}"
         )
 
 
-def open_text(source: Source, encoding: str | None) -> TextFile:
+def open_text(source: Source, encoding: str | None, notes: Notes) -> TextFile:
+    if encoding is not None:
+        try:
+            b" ".decode(encoding, "ignore")
+        except (LookupError, UnicodeError):
+            raise InputError(f"{encoding!r} is no encoding. Try utf-8, utf-16 or cp1252.") from None
+        return TextFile(source, encoding)
+    with source.path.open("rb") as raw:
+        # One byte more tells chardet that the sample may end inside a character.
+        size = min(source.path.stat().st_size, limits.ENCODING_SAMPLE_BYTES + 1)
+        encoding = detect_encoding(raw.read(size))
     if encoding is None:
-        return TextFile(source, _detect(source))
-    try:
-        b" ".decode(encoding, "ignore")
-    except (LookupError, UnicodeError):
-        raise InputError(f"{encoding!r} is no encoding. Try utf-8, utf-16 or cp1252.") from None
-    return TextFile(source, encoding)
+        raise InputError(
+            f"{source.name}: not a text file. Save it as CSV, xlsx or JSON. "
+            "If it is text, name its encoding, as in --encoding utf-8"
+        )
+    file = TextFile(source, encoding)
+    if is_guess(encoding):
+        notes.add(f"file read as {encoding}, a guess that --encoding overrides", _evidence(file))
+    return file
 
 
-def _detect(source: Source) -> str:
-    with source.path.open("rb") as file:
-        head = file.read(_SAMPLE)
-        for mark, name in _MARKS.items():
-            if head.startswith(mark):
-                return name
-        if head.count(0) > len(head) / 20:
-            return _wide_without_mark(source, head)
-        file.seek(0)
-        legacy, has_utf8 = b"", False
-        for line in iter(partial(file.readline, 4 * limits.ROW_CHARACTERS), b""):
-            if not line.isascii():
-                try:
-                    line.decode()
-                    has_utf8 = True
-                except UnicodeDecodeError:
-                    legacy += line[: max(_SAMPLE - len(legacy), 0)]
-    if not legacy:
-        return "utf-8"
-    page = _code_page(legacy)
-    return _MIXED if has_utf8 and page == "cp1252" else page
-
-
-def _wide_without_mark(source: Source, head: bytes) -> str:
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    if min(even, odd) > max(even, odd) / 5:
-        raise InputError(f"{source.name}: not a text file. Save it as CSV, xlsx or JSON.")
-    return "utf-16-le" if odd > even else "utf-16-be"
-
-
-def _code_page(sample: bytes) -> str:
-    import chardet
-
-    guess = chardet.detect(sample, include_encodings=_CODE_PAGES)
-    # A few accents among ASCII fit every Latin code page. The Western one is then likeliest.
-    if guess["encoding"] is None or guess["confidence"] < _SURE:
-        return "cp1252"
-    return codecs.lookup(guess["encoding"]).name
+def _evidence(file: TextFile) -> str:
+    """The first word by which a reader can tell whether the guess is right."""
+    for number, line in enumerate(file.lines(limits.JSON_DOCUMENT_CHARACTERS), start=1):
+        if not line.isascii() and (word := re.search(r"\w{0,12}[^\0-\x7f]\S{0,12}", line)):
+            return f"{file.source.name}, line {number}, which reads {word[0]!r}"
+    return file.source.name

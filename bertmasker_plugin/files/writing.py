@@ -1,30 +1,44 @@
-"""Reading and writing whole files."""
+"""Writes a file whole or not at all."""
 
 import os
+import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryFile
+
+from bertmasker_plugin.errors import InputError
 
 
-def decode_lines(content: bytes) -> list[str]:
-    """Lines that are each UTF-8 or cp1252. Only \\n ends one: reviews contain U+0085."""
-
-    def decode(line: bytes) -> str:
-        try:
-            return line.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            return line.decode("cp1252", errors="replace")
-
-    return [decode(line) for line in content.split(b"\n")]
+def check_writable(path: Path) -> None:
+    """Fails now as writing `path` would after the work."""
+    target = Path(os.path.realpath(path))
+    if target.exists() and not os.access(target, os.W_OK):
+        raise InputError(f"{path} is read-only. Name another output.")
+    folder = next(parent for parent in target.parents if parent.exists())
+    try:
+        TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(
+            f"{path} cannot be written in {folder}: {error.strerror}. Name another output."
+        ) from None
 
 
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
-    """A file to write, which takes `path`'s place only once it is complete."""
+    """A file to write, which takes `path`'s place and permissions only once it is complete."""
+    path = Path(os.path.realpath(path))  # A link stays a link.
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}")
+    partial = path.with_name(f".{path.name[:50]}.{os.getpid()}")
+    old = path.stat() if path.exists() else None
     try:
+        if old:
+            partial.touch(0o600)
         yield partial
+        if old:
+            with suppress(OSError, AttributeError):  # Not our group, or not on Unix.
+                os.chown(partial, -1, old.st_gid)
+            partial.chmod(stat.S_IMODE(old.st_mode))
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

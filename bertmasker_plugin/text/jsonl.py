@@ -5,6 +5,7 @@ from typing import Any
 
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.text import limits
+from bertmasker_plugin.text.labels import is_absent
 from bertmasker_plugin.text.reviews import Review, parse_domain, parse_label
 
 _REMEDY = 'Write one object a line, such as {"text": "It leaks.", "domain": "kettles"}.'
@@ -24,10 +25,11 @@ def parse_review(row: Any, *, read_label: bool = True) -> Review:
         raise InputError(f"not a JSON object. {_REMEDY}")
     if "text" not in row:
         raise InputError(f'no "text" among the keys {list(row)!r:.80}. {_REMEDY}')
-    if not isinstance(row["text"], str | None):
-        raise InputError(f"the text {row['text']!r:.40} is not a string. Put it in quotes.")
+    text = "" if is_absent(row["text"]) else row["text"]
+    if not isinstance(text, str):
+        raise InputError(f"the text {text!r:.40} is not a string. Put it in quotes.")
     return Review(
-        text=limits.check_text(row["text"] or ""),
+        text=limits.check_text(text),
         label=parse_label(row.get("label")) if read_label else None,
         domain=parse_domain(row.get("domain")),
         id=row.get("id"),

@@ -3,24 +3,17 @@
 import unicodedata
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from numbers import Integral, Real
 from typing import Any
 
 import regex
 
 from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.text.labels import is_absent, label_value, own_class
 
 NO_DOMAIN = "(no domain)"
-LABEL_WORDS = {
-    word: label
-    for label, words in {
-        "positive": "positive pos + true yes positiv positif positivo",
-        "negative": "negative neg false no negativ negatif n\u00e9gatif negativo",
-        "neutral": "neutral neu neutre neutro",
-    }.items()
-    for word in words.split()
-}
 _RARE_CLASS = 0.02
-_BINARY_LABELS = {0: "negative", 1: "positive"}
+_BINARY_LABELS = {0.0: "negative", 1.0: "positive"}
 _VISIBLE = regex.compile(r"[^\s\p{Cc}\p{Cf}]")
 _NOT_ALPHANUMERIC = regex.compile(r"\W+")
 _SURROGATE = regex.compile(r"\p{Cs}")
@@ -68,28 +61,28 @@ def find_domain(name: str | None, known: Collection[str]) -> str | None:
     return next((other for other in known if domain_key(other) == key), None)
 
 
-def parse_domain(value: object) -> str | None:
-    if value is None:
+def parse_domain(value: Any) -> str | None:
+    """A name or a whole number. pandas makes floats of ids among which one is missing."""
+    if is_absent(value):
         return None
-    if isinstance(value, bool) or not isinstance(value, str | int):
-        raise InputError(f'the domain {value!r:.40} is not a name. Write one, such as "books".')
-    return _tidy(str(value)) or None
+    if isinstance(value, str):
+        return _tidy(value) or None
+    if isinstance(value, Real) and not isinstance(value, bool) and value % 1 == 0:
+        return str(value) if isinstance(value, Integral) else f"{value:.0f}"
+    raise InputError(f'the domain {value!r:.40} is not a name. Write one, such as "books".')
 
 
 def parse_label(value: object) -> str | None:
-    """0 and 1 are `negative` and `positive`, a word names a class, and blank is unlabelled."""
-    if value is None:
+    """As in a file, but with no column to show what scale a bare number is on."""
+    found = label_value(value)
+    if found is None:
         return None
-    if isinstance(value, str | int | float) and not isinstance(value, bool):
-        name = _tidy(unicodedata.normalize("NFKC", str(value))).lower()
-        try:
-            number = float(name)
-        except ValueError:
-            name = name.rstrip(".!") or name
-            return LABEL_WORDS.get(name, name) or None
+    listed = isinstance(value, list) and len(value) == 1
+    if isinstance(value, str) or listed or not isinstance(value, Collection):
         # Any other number may be a star rating, where 1 would mean the opposite.
-        if number in _BINARY_LABELS:
-            return _BINARY_LABELS[int(number)]
+        label = _BINARY_LABELS.get(found) if isinstance(found, float) else own_class(found)
+        if label or isinstance(found, str):
+            return label
     raise InputError(
         f"the label {value!r:.40} is not usable. "
         'Write 0 (negative), 1 (positive), the name of a class such as "neutral", or null.'

@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from bertmasker_plugin.commands import main
+from tests.files.helpers import pasted
 from tests.helpers import ROOT, TRAIN, run, succeeded
 
 SHARED = ROOT.parent / "shared"
@@ -42,6 +43,35 @@ def test_another_language_is_noticed(tmp_path, capsys, text):
     assert inspect(capsys, TRAIN)["warnings"] == []
 
 
+@pytest.mark.parametrize(
+    ("values", "option"),
+    [
+        ([0, 2, 4], "--label-map"),
+        ([0, 1, 2], "--label-map"),
+        ([-2, 0, 2], "--label-map"),
+        ([-2, 0, 2], "--label-scale"),
+        ([1, 4, 7], "--label-scale"),
+        ([2.9, 5.8, 9.6], "--label-scale"),
+        ([10, 50, 95], "--label-scale"),
+    ],
+)
+def test_the_remedy_for_unclear_labels_works_when_pasted(tmp_path, capsys, values, option):
+    path = tmp_path / "a.csv"
+    path.write_text("text,label\n" + "".join(f"It leaks,{value}\n" for value in values))
+    assert main(["inspect", str(path)]) == 1
+    (file,) = inspect(capsys, path, *pasted(capsys.readouterr().err, option))["files"]
+    assert list(file["label_meanings"].values()) == ["negative", "neutral", "positive"]
+
+
+def test_likely_columns_are_suggested(tmp_path, capsys):
+    rows = (f"It leaks {n} times,Shop {n % 2},{n},{n % 2 * 4 + 1},2025-03-01\n" for n in range(6))
+    (path := tmp_path / "a.csv").write_text("text,sold by,order,user_rating,day\n" + "".join(rows))
+    assert main(["inspect", str(path)]) == 0
+    lines = capsys.readouterr().out.splitlines()
+    assert lines[2].endswith("none found; perhaps --label-column user_rating")
+    assert lines[3].endswith("none found; perhaps --domain-column 'sold by'")
+
+
 def test_a_review_cannot_steer_the_terminal(tmp_path, capsys):
     (tmp_path / "a.json").write_text(json.dumps({"text": "a \x1b[2J b \ud83d"}))
     assert main(["inspect", str(tmp_path / "a.json")]) == 0
@@ -57,9 +87,11 @@ def test_it_loads_no_heavy_library():
 @pytest.mark.skipif(not SHARED.is_dir(), reason="needs the reference inputs")
 def test_the_reference_inputs(capsys):
     for name, expected in json.loads((SHARED / "inputs/expected.json").read_bytes()).items():
+        paths = sorted((SHARED / "inputs").glob(name))
         if "refused" in expected:
-            assert main(["inspect", str(SHARED / "inputs" / name)]) == 1
-            assert "'pros', 'cons'. Choose with --text-column" in capsys.readouterr().err
+            assert main(["inspect", *map(str, paths)]) == 1
+            message = capsys.readouterr().err
+            assert all(words in message for words in expected["refused"]), name
         else:
-            assert expected.items() <= inspect(capsys, SHARED / "inputs" / name).items(), name
+            assert expected.items() <= inspect(capsys, *paths).items(), name
     assert list(inspect(capsys, SHARED / "data/uci-sentences")["domains"].values()) == [1000] * 3

@@ -29,7 +29,7 @@ def test_hu_liu_is_read_where_nltk_keeps_it(nltk_data, caplog):
     folder = nltk_data / "corpora/opinion_lexicon"
     folder.mkdir(parents=True)
     (folder / "positive-words.txt").write_bytes(b"; a header\r\n\r\nfine\r\n")
-    (folder / "negative-words.txt").write_bytes(b"na\xefve\n")
+    (folder / "negative-words.txt").write_bytes("naïve\n".encode())
     assert load_word_list("hu_liu") == load_word_list("hu_liu_or_vader") == ["fine", "naïve"]
     assert "VADER" not in caplog.text
 
@@ -48,8 +48,17 @@ def test_a_file_of_words(tmp_path):
     path.write_text("très\nbien\n", encoding="utf-8-sig")
     assert load_word_list(str(path)) == ["bien", "très"]
     path.write_text("bien", encoding="utf-16")
+    assert load_word_list(str(path)) == ["bien"]
+    path.write_bytes(bytes(100))
     with pytest.raises(InputError, match="Save the file as UTF-8"):
         load_word_list(str(path))
+
+
+def test_a_list_in_a_code_page_is_read_with_a_warning(tmp_path, caplog):
+    words = ["отличный", "плохой", "ужасный", "хороший"]
+    (tmp_path / "words.txt").write_text("\n".join(words), encoding="cp1251")
+    assert load_word_list(str(tmp_path / "words.txt")) == words
+    assert "guessed to be cp1251" in caplog.text
 
 
 def test_spacy_gives_other_languages_their_stop_words():

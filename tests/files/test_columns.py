@@ -1,9 +1,8 @@
 import pytest
 
 from bertmasker_plugin.errors import InputError
+from tests.files.helpers import MID, NO, YES
 from tests.helpers import read_reviews
-
-NO, MID, YES = "negative", "neutral", "positive"
 
 
 @pytest.fixture
@@ -26,6 +25,18 @@ def read(tmp_path):
         ("rating", "1 star|4/5|2.0 out of 5 stars|\u2605\u2605\u2605\u2606", [NO, YES, NO, MID]),
         ("sentiment", " POS |Negative.|Neutral|Mixed|N/A", [YES, NO, MID, "mixed", None]),
         ("voted_up", "True|FALSE", [YES, NO]),
+        ("label", "+|-|\u2212|0|", [YES, NO, NO, MID, None]),
+        ("stars", "5|-|1", [YES, None, NO]),
+        ("label", "4 of 5 stars|Rated 1 out of 5|Three Stars|2 von 5 Sternen", [YES, NO, MID, NO]),
+        (
+            "label",
+            "\u2b50\ufe0f|\U0001f31f\U0001f31f\U0001f31f|\u2605\u2605\u2605\u2605½",
+            [NO, MID, YES],
+        ),
+        ("label", "4/10|7 out of 10|5/10|90%", [NO, YES, MID, YES]),
+        ("starRating", "FIVE|ONE|N/A", [YES, NO, None]),
+        ("rating", "5 - Very good|1 (poor)|Fair (3)|4 gwiazdki", [YES, NO, MID, YES]),
+        ("label", "\U0001f44d\U0001f3fd|\U0001f44e", [YES, NO]),
     ],
 )
 def test_labels(read, column, values, labels):
@@ -40,6 +51,7 @@ def test_labels(read, column, values, labels):
         ("0 1 2", "line 2: what the label 0 means is unclear"),
         ("1 5 10", "line 4: what the label 10 means is unclear"),
         ("1 5 five", "line 4: 'five' stands among the numbers"),
+        ("04-May 01-May", "line 2: '04-may' is a date"),
     ],
 )
 def test_labels_that_could_mean_two_things_are_refused(read, values, problem):
@@ -93,3 +105,66 @@ def test_ambiguity_names_the_candidates_and_options_settle_it(read):
     assert found == [("Light to carry\nPegs bend badly", None, "North")]
     with pytest.raises(InputError, match=r"no column 'body'\. Choose from 'pros', 'cons'"):
         read(*lines, text_columns=["body"])
+
+
+@pytest.mark.parametrize(
+    ("scale", "values", "labels"),
+    [
+        ("0-10", "9.6|3|4|6|7|3 stars|1/5", [YES, NO, MID, MID, YES, NO, NO]),
+        ("1-10", "4|5|7", [NO, MID, YES]),
+        ("-2-2", "-1|0|1", [NO, MID, YES]),
+        ("0 to 100", "20|50|85", [NO, MID, YES]),
+        ("6-1", "1|6", [YES, NO]),
+    ],
+)
+def test_ratings_on_another_scale(read, scale, values, labels):
+    lines = ["text;score", *(f"It leaks;{value}" for value in values.split("|"))]
+    assert [label for _, label, _ in read(*lines, label_scale=scale)] == labels
+
+
+def test_a_scale_holds_every_rating_but_no_plain_binary_label(read):
+    with pytest.raises(InputError, match="line 3: the label 11 is not on the scale 0-10"):
+        read("text,score", "Dry,1", "Wet,11", label_scale="0-10")
+    with pytest.raises(InputError, match="'ten' is no scale"):
+        read("text", "Dry", label_scale="ten")
+    assert [row[1] for row in read("text,label", "Dry,1", "Wet,0", label_scale="0-10")] == [YES, NO]
+    ratings = (f"It leaks,{n / 10}" for n in range(101))
+    assert len(read("text,rating", *ratings, label_scale="0-10")) == 101
+
+
+def test_a_label_map_reaches_signs_words_for_nothing_and_stars(read):
+    lines = ["text,label", "Wet,-", "So so,none", "Fine,3 stars"]
+    found = read(*lines, label_map={"-": "negative", "none": "neutral", "3": "positive"})
+    assert [label for _, label, _ in found] == [NO, MID, YES]
+
+
+def test_a_nearly_empty_column_does_not_tie_with_a_full_one(read):
+    rows = ["It leaks a lot,Sent to the depot,neg,pos", *["It leaks a lot,,neg,"] * 9]
+    found = read("said,remark,verdict,gold", *rows)
+    assert set(found) == {("It leaks a lot", NO, "tents")}
+
+
+@pytest.mark.parametrize(
+    "time",
+    ["Mon Apr 06 22:19:4{} PDT 2009", "March {}, 2025 at 10:15 AM", "{} weeks ago", "{}. Mai 2024"],
+)
+def test_a_timestamp_is_no_text(read, time):
+    rows = [f"{n % 2};146781036{n};{time.format(n)};It leaks {n} times" for n in (2, 3)]
+    assert [text for text, _, _ in read(*rows)] == ["It leaks 2 times", "It leaks 3 times"]
+
+
+def test_a_models_column_is_no_label(read):
+    assert read("text,predicted sentiment", "It leaks,positive")[0][1] is None
+
+
+def test_a_product_is_the_domain_only_if_there_are_few(read):
+    few = read("Product name,text", *(f"Pot {n % 2},It leaks" for n in range(4)))
+    many = read("Product name,text", *(f"Pot {n // 5},It leaks" for n in range(300)))
+    assert ({row[2] for row in few}, {row[2] for row in many}) == ({"Pot 0", "Pot 1"}, {"tents"})
+
+
+def test_long_ids_stay_apart(read):
+    rows = [
+        f'{{"text": "It leaks", "category": {n}}}' for n in (1234567.0, 1234568.0, 1234567, 1.5)
+    ]
+    assert [row[2] for row in read(*rows)] == ["1234567", "1234568", "1234567", "1.5"]

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.text import limits
+from tests.files.helpers import summary_of
 from tests.helpers import read_reviews
 
 HEADER = ["Product line", "reviewText", "overall"]
@@ -87,7 +88,7 @@ FILES = {
     ).encode(),
     "xlsx": xlsx(Cover=[["Exported for the March meeting"]], Data=[["Reviews"], [], HEADER, *ROWS]),
     "Parquet": parquet(),
-    ".review": blitzer().encode("cp1252"),
+    ".review": blitzer().encode(),
     ".review in a root": f"<data>\n{blitzer()}</data>".encode(),
     "gzip": gzip.compress(delimited().encode()),
     "zip": zipped(**{"../a.csv.x": "", "a.gz": gzip.compress(parquet()), "README": "Hello"}),
@@ -105,16 +106,39 @@ def test_every_form_gives_the_same_rows(form, tmp_path):
     [
         ("cp1251", "Очень хороший чайник, вода закипает быстро и без шума"),
         ("cp1250", "Świetny czajnik, szybko gotuje wodę i ładnie wygląda, żałuję zwłoki"),
-        ("cp1252", "niño"),
+        ("cp1252", "La tienda es pequeña, pero la montó un niño"),
+        ("koi8-r", "Очень хороший чайник, вода закипает быстро и без шума"),
+        ("euc-jp", "とても良いケトルです。お湯がすぐに沸きますし、音も静かです。"),
         ("cp932", "とても良いケトルです。お湯がすぐに沸きますし、音も静かです。"),
         ("cp1252", "Très bonne bouilloire, livrée à temps \u2013 ça coûte 20 €"),
     ],
 )
-def test_windows_code_pages(encoding, text, tmp_path):
+def test_code_pages(encoding, text, tmp_path):
     (tmp_path / "a.csv").write_bytes(
         delimited([["text", "stars"]] + [[text, 5]] * 5).encode(encoding)
     )
     assert read_reviews(tmp_path / "a.csv")[0][0] == text
+
+
+def test_a_guessed_encoding_shows_a_word_and_can_be_overridden(tmp_path):
+    (tmp_path / "a.csv").write_bytes("text\nIt leaks\nniño\n".encode("cp1252"))
+    (note,) = summary_of(tmp_path / "a.csv")["notes"]
+    assert "--encoding" in note["reason"]
+    assert note["first"][0].endswith(f"line 3, which reads {read_reviews(tmp_path)[1][0]!r}")
+    assert read_reviews(tmp_path / "a.csv", encoding="cp1252")[1][0] == "niño"
+
+
+@pytest.mark.parametrize(("encoding", "fault"), [("utf-8", b"\xff"), ("utf-16", b"\x00\xdc")])
+def test_what_cannot_be_decoded_is_refused_with_its_line(encoding, fault, tmp_path):
+    (tmp_path / "a").write_bytes("text\nIt leaks\nIt is ".encode(encoding) + fault)
+    with pytest.raises(InputError, match=f"a, line 3: not valid {encoding}"):
+        read_reviews(tmp_path / "a", encoding=encoding)
+
+
+def test_a_file_may_be_ascii_for_longer_than_the_sample(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "ENCODING_SAMPLE_BYTES", 100)
+    (tmp_path / "a").write_bytes(("It leaks\n" * 20 + "café").encode())
+    assert read_reviews(tmp_path / "a")[-1][0] == "café"
 
 
 @pytest.mark.parametrize("order", [1, -1])

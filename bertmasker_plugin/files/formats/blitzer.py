@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 from bertmasker_plugin.errors import InputError
@@ -19,10 +18,7 @@ def is_blitzer(head: str) -> bool:
 
 def read_blitzer(file: TextFile) -> Table:
     source = file.source
-    table = Table(source.name, source.stem, f".review, {file.encoding}", partial(_rows, file))
-    # The files are named for their class, and their folder for the domain.
-    by_class = source.stem in ("positive", "negative", "unlabeled", "all")
-    return replace(table, stem=source.path.resolve().parent.name) if by_class else table
+    return Table(source.name, source.stem, f".review, {file.encoding}", partial(_rows, file))
 
 
 def _rows(file: TextFile, notes: Notes) -> Iterator[tuple[str, Cells]]:

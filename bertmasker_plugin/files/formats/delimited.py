@@ -8,14 +8,16 @@ from functools import partial
 from itertools import islice
 
 from bertmasker_plugin.errors import InputError
-from bertmasker_plugin.files.grid import SAMPLE_ROWS, Grid, filled, grid_table, known_names
-from bertmasker_plugin.files.labels import is_value
-from bertmasker_plugin.files.table import Table
+from bertmasker_plugin.files.cells import is_value
+from bertmasker_plugin.files.grid import Grid, Lines
+from bertmasker_plugin.files.layout import SAMPLE_ROWS, filled, known_names
+from bertmasker_plugin.files.table import Notes, Table
 from bertmasker_plugin.files.text_file import TextFile
 from bertmasker_plugin.text import limits
 
 _SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma"}
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
+_HINT = re.compile(r'"?sep=([\t;|,])"?[\t;|,]*\s*$', re.IGNORECASE)
 _Rows = Iterator[tuple[int, list[str]]]
 
 csv.field_size_limit(max(csv.field_size_limit(), limits.ROW_CHARACTERS))
@@ -25,17 +27,21 @@ class _JoinedRowsError(Exception):
     """Two stray quotes have made one cell of several rows."""
 
 
-def read_delimited(file: TextFile, wanted: Collection[str]) -> Table:
-    separator = _find_separator(file, wanted)
+def read_delimited(file: TextFile, wanted: Collection[str], notes: Notes) -> Table:
+    name = file.source.name
+    if hint := _HINT.match(next(file.lines(), "")):
+        notes.add("line that names the separator, which is no row", f"{name}, line 1")
+    separator = hint[1] if hint else _find_separator(file, wanted)
+    lines = partial(_by_line, file, None) if separator is None else _find_quoting(file, separator)
+    grid = Grid(lines, name, wanted=wanted, quoted=True)
     form = "one text a line" if separator is None else f"{_SEPARATORS[separator]}-separated"
-    return grid_table(
-        partial(_by_line, file, None) if separator is None else _find_quoting(file, separator),
-        name=file.source.name,
-        stem=file.source.stem,
-        format=f"{form}, {file.encoding}",
-        wanted=wanted,
-        quoted=True,
-    )
+    return Table(name, file.source.stem, f"{form}, {file.encoding}", grid.rows, bool(grid.header))
+
+
+def _lines(file: TextFile) -> Iterator[str]:
+    for number, line in enumerate(file.lines()):
+        # DOS ends a file with Ctrl-Z.
+        yield "\n" if number == 0 and _HINT.match(line) else line.rstrip("\x1a")
 
 
 def _find_separator(file: TextFile, wanted: Collection[str]) -> str | None:
@@ -55,13 +61,25 @@ def _find_separator(file: TextFile, wanted: Collection[str]) -> str | None:
         # Prose has commas too, but a space follows them.
         prose = separator in ",;" and not re.search(rf"{separator}(?! [^\d-])", "".join(lines))
         least = 0.5 if separator == "\t" else 0.7
-        return named * (usual > 0.3 or named > 1), usual * (usual >= least and not prose)
+        # A column of labels shows a table, under however many titles.
+        table = _has_values(wide) or (usual >= least and not prose)
+        return named * (usual > 0.3 or named > 1), usual * (table and usual >= 0.4)
 
     best = max(_SEPARATORS, key=fit)
     return best if any(fit(best)) else None
 
 
-def _find_quoting(file: TextFile, separator: str) -> Grid:
+def _has_values(rows: list[list[str]]) -> bool:
+    if len(rows) < 2:
+        return False
+    usual, count = Counter(map(len, rows)).most_common(1)[0]
+    columns = zip(*(row for row in rows if len(row) == usual), strict=True)
+    # The end of "1,000" is no label.
+    labels = (sum(is_value(c) and not re.match(r"\d\d", c) for c in own) for own in columns)
+    return count > 0.6 * len(rows) and any(found >= max(2, 0.75 * count) for found in labels)
+
+
+def _find_quoting(file: TextFile, separator: str) -> Lines:
     """The first way of quoting under which the whole file is well formed."""
     by_line = partial(_by_line, file, separator)
     if separator == "\t":
@@ -86,8 +104,8 @@ def _find_quoting(file: TextFile, separator: str) -> Grid:
 
 
 def _by_line(file: TextFile, separator: str | None) -> _Rows:
-    for number, line in enumerate(file.lines(), start=1):
-        line = line.rstrip("\r\n\x1a")
+    for number, line in enumerate(_lines(file), start=1):
+        line = line.rstrip("\r\n")
         cells = [line] if separator is None else line.split(separator)
         yield number, [_unquoted(cell) if cell[:1] == '"' else cell for cell in cells]
 
@@ -101,10 +119,9 @@ def _by_quotes(file: TextFile, separator: str, escape: str | None) -> _Rows:
     taken: list[str] = []
 
     def lines() -> Iterator[str]:
-        for line in file.lines():
-            # DOS ends a file with Ctrl-Z.
-            taken.append(line.rstrip("\x1a"))
-            yield taken[-1]
+        for line in _lines(file):
+            taken.append(line)
+            yield line
 
     reader = csv.reader(
         lines(), delimiter=separator, escapechar=escape, skipinitialspace=True, strict=True

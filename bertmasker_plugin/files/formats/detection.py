@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Collection
+from pathlib import Path
 
 from bertmasker_plugin.errors import InputError
-from bertmasker_plugin.files.formats.binary import read_parquet, read_xlsx
 from bertmasker_plugin.files.formats.blitzer import is_blitzer, read_blitzer
 from bertmasker_plugin.files.formats.delimited import read_delimited
+from bertmasker_plugin.files.formats.fasttext import is_fasttext, read_fasttext
 from bertmasker_plugin.files.formats.json_rows import is_json, read_json
-from bertmasker_plugin.files.table import Source, Table
+from bertmasker_plugin.files.formats.parquet import read_parquet
+from bertmasker_plugin.files.formats.xlsx import read_xlsx
+from bertmasker_plugin.files.table import Notes, Source, Table
 from bertmasker_plugin.files.text_file import open_text
 
 _UNREAD = {
@@ -22,11 +25,13 @@ _UNREAD = {
 _MARKUP = re.compile(r"\ufeff?\s*<(\?xml|!doctype|html|\w+>\s*<)", re.IGNORECASE)
 
 
-def read_tables(source: Source, *, encoding: str | None, wanted: Collection[str]) -> list[Table]:
+def read_tables(
+    source: Source, scratch: Path, notes: Notes, *, encoding: str | None, wanted: Collection[str]
+) -> list[Table]:
     with source.path.open("rb") as raw:
         magic = raw.read(262)
     if magic.startswith(b"PK\x03\x04"):
-        return read_xlsx(source, wanted)
+        return read_xlsx(source, wanted, scratch, notes)
     if magic.startswith(b"PAR1"):
         return [read_parquet(source)]
     kind = next((kind for start, kind in _UNREAD.items() if magic.startswith(start)), None)
@@ -35,7 +40,7 @@ def read_tables(source: Source, *, encoding: str | None, wanted: Collection[str]
             f"{source.name}: this is {kind or 'a tar archive'}. "
             "Unpack it, or save it as CSV, xlsx or JSON."
         )
-    file = open_text(source, encoding)
+    file = open_text(source, encoding, notes)
     with file.open() as stream:
         head = file.read(stream.read, 4096, 1)
     if is_json(head):
@@ -44,4 +49,6 @@ def read_tables(source: Source, *, encoding: str | None, wanted: Collection[str]
         return [read_blitzer(file)]
     if _MARKUP.match(head):
         raise InputError(f"{source.name}: this is XML or a web page. Save it as CSV, xlsx or JSON.")
-    return [read_delimited(file, wanted)]
+    if is_fasttext(head):
+        return [read_fasttext(file)]
+    return [read_delimited(file, wanted, notes)]

@@ -8,7 +8,8 @@ from typing import Any
 
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.files import names
-from bertmasker_plugin.files.table import Cells, Notes, Table
+from bertmasker_plugin.files.formats import app_stores, label_studio
+from bertmasker_plugin.files.table import Cells, Notes, Table, flattened
 from bertmasker_plugin.files.text_file import TextFile
 from bertmasker_plugin.text import limits
 
@@ -17,6 +18,7 @@ _START = re.compile(
     r"\ufeff?\s*((//|#|```)[^\n]*\n\s*){0,9}" r'((\[\s*)?\{\s*["}]|\[\s*(\]\s*$|\[))'
 )
 _BETWEEN = re.compile(r"[\s,\ufeff]*")
+_ROW_LISTS = ("reviews", "data", "results", "items", "records", "rows")
 _BLOCK = 1 << 16
 _REMEDY = 'Write one object for each review, such as {"text": "It leaks."}.'
 # Scrapers leave raw tabs and line breaks in strings.
@@ -38,11 +40,17 @@ def _rows(file: TextFile, notes: Notes) -> Iterator[tuple[str, Cells]]:
             raise InputError(f"{place}: not a JSON object. {_REMEDY}")
         if _too_deep(value, limits.JSON_DEPTH):
             raise _nested(place)
-        if (inner := _unwrapped(value, place)) is None:
-            yield place, value
-        else:
+        found = [(place, value)]
+        if (inner := _unwrapped(value, place)) is not None:
             notes.add("object that holds the rows, and whose other keys are left out", place)
-            yield from ((f"{place}, item {n}", row) for n, row in enumerate(inner, start=1))
+            found = [(f"{place}, item {n}", row) for n, row in enumerate(inner, start=1)]
+        for place, row in found:
+            if app_stores.is_app(row):
+                notes.add("entry that describes the app, which is no row", place)
+            elif label_studio.is_task(row):
+                yield place, row | label_studio.choices(row, place, notes)
+            else:
+                yield place, app_stores.as_row(row)
 
 
 def _nested(place: str) -> InputError:
@@ -56,11 +64,27 @@ def _too_deep(value: dict[str, Any] | list[Any], allowed: int) -> bool:
     )
 
 
+def _is_row(value: Cells) -> bool:
+    if label_studio.is_task(value) or app_stores.is_review(value):
+        return True
+    ranks = [names.rank(k, names.TEXT) for k, cell in value.items() if isinstance(cell, str | None)]
+    if 0 in ranks or 1 in ranks:
+        return True
+    # A review may hold replies, while an API's answer has a "message" beside its rows.
+    return 2 in ranks and not any(_holds_reviews(value.get(key)) for key in _ROW_LISTS)
+
+
+def _holds_reviews(cell: Any) -> bool:
+    keys = (key for row in cell[:20] for key in flattened(row)) if _all(cell, dict) else ()
+    return any(names.rank(key, names.TEXT) is not None for key in keys)
+
+
 def _unwrapped(value: Cells, place: str) -> list[Cells] | None:
     """The rows of `{"reviews": [...]}` or of pandas' layouts, or None if `value` is a row."""
-    texts = [cell for key, cell in value.items() if names.rank(key, names.TEXT) is not None]
-    if not value or any(isinstance(cell, str | None) for cell in texts):
+    if not value or _is_row(value):
         return None
+    if app_stores.is_feed(value):
+        return app_stores.entries(value)
     cells = list(value.values())
     if isinstance(value.get("columns"), list) and _all(value.get("data"), list):
         return [dict(zip(map(str, value["columns"]), row, strict=False)) for row in value["data"]]
@@ -69,16 +93,18 @@ def _unwrapped(value: Cells, place: str) -> list[Cells] | None:
             return [{name: column[n] for name, column in value.items()} for n in cells[0]]
         if len(cells) > 1:
             return [{"key": key} | row for key, row in value.items()]
-    lists = [
-        (key, cell)
-        for key, cell in value.items()
-        if _all(cell, dict) and any(names.rank(name, names.TEXT) is not None for name in cell[0])
-    ]
+    lists = [(key, cell) for key, cell in value.items() if _holds_reviews(cell)]
     if len(lists) > 1:
         keys = ", ".join(repr(key) for key, _ in lists)
         raise InputError(f"{place}: {keys} each hold reviews. Save each list as a file of its own.")
     if lists:
-        return lists[0][1]
+        # A product that holds its reviews is their domain.
+        outer = {
+            key: cell
+            for key, cell in value.items()
+            if names.rank(key, names.DOMAIN + names.PRODUCT) is not None
+        }
+        return [outer | row for row in lists[0][1]]
     inner = (_unwrapped(cell, place) for cell in cells if isinstance(cell, dict))
     return next((rows for rows in inner if rows is not None), None)
 

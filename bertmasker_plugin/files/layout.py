@@ -1,0 +1,250 @@
+"""Finds, in the first lines of a sheet or a delimited file, the header and the first row."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import dropwhile, zip_longest
+from typing import Any, NamedTuple
+
+from bertmasker_plugin.files import names
+from bertmasker_plugin.files.cells import Kind, is_value, kind, word_count
+from bertmasker_plugin.files.table import is_blank
+from bertmasker_plugin.text.labels import label_value
+
+SAMPLE_ROWS = 200
+_TITLE_ROWS, _TITLE_LINES_OF_A_LIST, _SUBHEADERS = 20, 5, 3
+_NAME_LENGTH = 120
+_SURVEY_CELL = re.compile(r'\{"ImportId"|Open-Ended Response$')
+_SENTENCE_END = tuple(".!?\u3002\uff01\u2026")
+_Kinds = list[Kind | None]
+
+
+class Line(NamedTuple):
+    number: int
+    cells: Sequence[Any]
+
+
+@dataclass(frozen=True)
+class Layout:
+    header: Line | None
+    named: bool
+    """Whether the header has a name that we know. If not, it is told by its place alone."""
+    subheaders: list[Line]
+    titles: list[Line]
+    body: list[Line]
+    """The rest of the sample."""
+
+    @property
+    def kinds(self) -> _Kinds:
+        return _kinds(self.body)
+
+    @property
+    def prose(self) -> int:
+        """The column with the most words."""
+        words = [sum(map(word_count, column)) for column in _columns(self.body)]
+        return words.index(max(words)) if words else 0
+
+    def continues(self, earlier: "Layout") -> bool:
+        """Whether these are further rows under the header of `earlier`."""
+        own, theirs = self.kinds, earlier.kinds
+        alike = all(a == b or None in (a, b) for a, b in zip(own, theirs, strict=False))
+        wide = len(own) == len(theirs) or ("value" in own and len(own) < len(theirs))
+        return self.header is None and alike and wide and self.prose == earlier.prose
+
+
+def filled(cells: Sequence[Any]) -> int:
+    return len(cells) - sum(map(is_blank, cells))
+
+
+def width(cells: Sequence[Any]) -> int:
+    return next((n for n in range(len(cells), 0, -1) if not is_blank(cells[n - 1])), 0)
+
+
+def known_names(cells: Sequence[Any], wanted: Collection[str]) -> int:
+    """How many of the cells are names of columns, if the row can be a header at all."""
+    texts = [str(cell) for cell in cells if not is_blank(cell)]
+    known = names.ALL | {names.folded(name) for name in wanted if not name.isdigit()}
+    # The last part of `review.text` is a name, and that of "Fine. Review" is not.
+    short = (text for text in texts if len(text) < _NAME_LENGTH)
+    found = sum(
+        names.folded(text) in known or (". " not in text and names.rank(text, (known,)) == 0)
+        for text in short
+    )
+    return found if found and found > sum(map(is_value, texts)) else 0
+
+
+def find_layout(sample: list[Line], wanted: Collection[str], *, padded: bool) -> Layout:
+    """`sample` has no blank line. `padded` is whether a row has its empty last cells too."""
+    at = _named_header(sample, wanted)
+    named = at is not None
+    kinds = _kinds(sample if at is None else sample[at + 1 :])
+    if at is None and (at := _unnamed_header(sample, kinds)) is None:
+        first = _titles_without_header(sample, kinds, padded)
+        return Layout(None, False, [], sample[:first], sample[first:])
+    end = at + 1 + _subheaders(sample[at].cells, sample[at + 1 :], kinds)
+    # Sorting a sheet, or joining two files, can put rows above the header.
+    first = next((n for n in range(at) if _is_review(sample[n].cells, sample[end:], kinds)), at)
+    body = sample[first:at] + sample[end:]
+    return Layout(sample[at], named, sample[at + 1 : end], sample[:first], body)
+
+
+def _columns(lines: Sequence[Line]) -> list[tuple[Any, ...]]:
+    return list(zip_longest(*(cells[: width(cells)] for _, cells in lines)))
+
+
+def _is_typed(cells: Sequence[Any]) -> bool:
+    return any(kind(cell) in ("value", "date") for cell in cells)
+
+
+def _kinds(lines: Sequence[Line]) -> _Kinds:
+    """What most cells of each column are, below any lines that have only words."""
+    top = list(dropwhile(lambda line: not _is_typed(line.cells), lines[:_TITLE_ROWS]))
+    found: _Kinds = []
+    for column in _columns([*top, *lines[_TITLE_ROWS:]] if top else lines):
+        counts = Counter(filter(None, map(kind, column)))
+        found.append(counts.most_common(1)[0][0] if counts else None)
+    return found
+
+
+def _typed_cells(cells: Sequence[Any], kinds: _Kinds) -> list[tuple[Any, bool]]:
+    """The filled cells in columns of values or dates, and whether each is one too."""
+    pairs = zip(cells, kinds, strict=False)
+    return [(c, kind(c) == own) for c, own in pairs if own in ("value", "date") and kind(c)]
+
+
+def _usual_filled(sample: list[Line]) -> int:
+    counts = Counter(filled(cells) for _, cells in sample)
+    return max(counts, key=lambda n: (counts[n] * min(n, 2), n))
+
+
+def _is_survey_row(cells: Sequence[Any]) -> bool:
+    texts = [str(cell).strip() for cell in cells if not is_blank(cell)]
+    return any(map(_SURVEY_CELL.match, texts)) or (len(texts) > 1 and set(texts) == {"Response"})
+
+
+def _named_header(sample: list[Line], wanted: Collection[str]) -> int | None:
+    usual = _usual_filled(sample)
+
+    def score(n: int) -> int:
+        cells = sample[n].cells
+        found = 0 if _is_survey_row(cells) else known_names(cells, wanted)
+        # One name may be a title's "Date", or a review of one word.
+        full = filled(cells) >= max(min(usual, 2), usual // 2 + 1)
+        early = n < _TITLE_ROWS
+        if filled(cells) == 1 and n:
+            of_text = wanted or names.rank(str(cells[width(cells) - 1]), names.TEXT) is not None
+            early = n < _TITLE_LINES_OF_A_LIST and bool(of_text)
+        return found if found > 1 or (full and early) else 0
+
+    # Of two tables in one file, the first is the table.
+    scores = list(map(score, range(len(sample))))
+    first = next((n for n, found in enumerate(scores) if found), None)
+    if first is None:
+        return None
+    rest = range(first + 1, len(sample))
+    end = next((n for n in rest if scores[first] > 1 and _is_data(sample[n].cells)), len(sample))
+    return max(range(first, end), key=scores.__getitem__)
+
+
+def _is_data(cells: Sequence[Any]) -> bool:
+    return _is_typed(cells) and max(map(word_count, cells)) > 1 and filled(cells) > 1
+
+
+def _is_statement(cell: Any) -> bool:
+    return str(cell).rstrip().endswith((".", "!"))
+
+
+def _stands_apart(sample: list[Line], n: int) -> bool:
+    """Whether a blank line follows, in a file that has none between its rows."""
+    numbers = [line.number for line in sample[n : n + 3]]
+    return len(numbers) == 3 and numbers[1] - numbers[0] > numbers[2] - numbers[1]
+
+
+def _first_fitting(sample: list[Line], kinds: _Kinds) -> int:
+    """The first line that has what its columns of values or dates have."""
+    for n, (_, cells) in enumerate(sample[:_TITLE_ROWS]):
+        others = [other for _, other in sample[n + 1 :] if other != cells]
+        # A class such as `mixed` is no value, but comes again.
+        recurs = any(
+            own == "value" and kind(cell) and any(cell in other[at : at + 1] for other in others)
+            for at, (cell, own) in enumerate(zip(cells, kinds, strict=False))
+        )
+        typed = _typed_cells(cells, kinds)
+        # A review with a faulty label is to be refused, and not taken for a header.
+        states = typed and any(_is_statement(cell) and word_count(cell) > 2 for cell in cells)
+        fits = recurs or any(same for _, same in typed) or (states and not _stands_apart(sample, n))
+        if fits and not str(cells[0]).rstrip().endswith(":") and filled(cells) > 1:
+            return n
+    return 0
+
+
+def _unnamed_header(sample: list[Line], kinds: _Kinds) -> int | None:
+    """Words above a column of numbers or dates name it, and so does a survey's first row."""
+    least = max(_usual_filled(sample) // 2 + 1, min(len(kinds), 2))
+    survey = [n for n, line in enumerate(sample[:_TITLE_ROWS]) if _is_survey_row(line.cells)]
+    for n in range(survey[0] if survey else _first_fitting(sample, kinds)):
+        cells = sample[n].cells
+        above_values = survey or (_typed_cells(cells, kinds) and not _stands_apart(sample, n))
+        if above_values and filled(cells) >= least and not _is_typed(cells):
+            return n
+    return None
+
+
+def _titles_without_header(sample: list[Line], kinds: _Kinds, padded: bool) -> int:
+    """How many lines are titles."""
+    if not {"value", "date"} & set(kinds):
+        # Then only a line that lacks the separator can be told from a review.
+        least = min(2, _usual_filled(sample)) if padded else 0
+        return next((n for n, line in enumerate(sample) if len(line.cells) >= least), 0)
+    first = _first_fitting(sample, kinds)
+    all_labelled = all(filled(cells) > 1 for _, cells in sample[first:])
+    for n in reversed(range(first)):
+        cells = sample[n].cells
+        text = "".join(str(cell) for cell in cells if not is_blank(cell)).strip()
+        heading = filled(cells) == 1 and all_labelled and not text.endswith(_SENTENCE_END)
+        short = padded and len(cells) < len(kinds)
+        if heading or short or _typed_cells(cells, kinds) or _stands_apart(sample, n):
+            return n + 1
+    return 0
+
+
+def _subheaders(header: Sequence[Any], below: list[Line], kinds: _Kinds) -> int:
+    """How many lines below the header describe the columns again, as a survey's questions do."""
+    lines = below[:_SUBHEADERS]
+    count = max((n + 1 for n, line in enumerate(lines) if _is_survey_row(line.cells)), default=0)
+    for _, cells in lines[count:]:
+        words = [str(cell) for cell, _ in _typed_cells(cells, kinds)]
+        asks = any("?" in word or word_count(word) > 3 or known_names([word], ()) for word in words)
+        pairs = zip(cells, header, strict=False)
+        echoes = sum(bool(a) and names.folded(str(a)) == names.folded(str(b)) for a, b in pairs)
+        questions = sum(str(cell).rstrip().endswith("?") for cell in cells)
+        # A review may have a word for its rating, but is a sentence and no question.
+        states = any(map(_is_statement, cells)) and not questions
+        describes = asks or len(words) + echoes + questions > 2 or echoes + questions > 1
+        if _is_typed(cells) or "words" not in kinds or states or not describes:
+            break
+        count += 1
+    return count
+
+
+def _is_review(cells: Sequence[Any], body: list[Line], kinds: _Kinds) -> bool:
+    """Whether a line above the header is like those below it, and unlike `Version, 2`."""
+    texts = [cell.strip() for cell in cells if word_count(cell)]
+    if any(text.endswith(":") for text in texts) or not texts:
+        return False
+    sentence = any(text.endswith(_SENTENCE_END) for text in texts)
+    if len(kinds) == 1:
+        return sentence and filled(cells) == 1
+    columns = _columns(body)
+    # Labels, like domains, come again below.
+    recurs = any(
+        kind(cell) and label_value(cell) in map(label_value, column)
+        for cell, column in zip(cells, columns, strict=False)
+        if len(str(cell)) < _NAME_LENGTH
+    )
+    typed = _typed_cells(cells, kinds)
+    if not all(same for _, same in typed) or not (typed or recurs) or filled(cells) < 2:
+        return False
+    spelt = any(isinstance(label_value(cell), str) and is_value(cell) for cell, _ in typed)
+    return sentence or spelt or len(typed) + len(texts) > 2 or max(map(word_count, texts)) > 3

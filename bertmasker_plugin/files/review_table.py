@@ -1,0 +1,161 @@
+"""A table whose columns are known, and how each of its rows becomes a review."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.files.columns import NONE, Columns, Options
+from bertmasker_plugin.files.labels import MOST_CLASSES, meanings, parse_scale
+from bertmasker_plugin.files.names import ID, rank
+from bertmasker_plugin.files.profile import Profile
+from bertmasker_plugin.files.read_back import Predictions
+from bertmasker_plugin.files.table import Cells, Notes, Table, flattened, is_blank
+from bertmasker_plugin.text import limits
+from bertmasker_plugin.text.labels import Value, label_value
+from bertmasker_plugin.text.reviews import Review, parse_domain
+
+_MOST_NUMBERS = 100_000
+_Meanings = dict[Value, str | None]
+
+
+@dataclass(frozen=True)
+class ReviewTable:
+    table: Table
+    names: list[str]
+    columns: Columns
+    id_column: str | None
+    labels: _Meanings
+    domain: str | None
+    """For a table without a domain column."""
+    label: str | None = None
+    """For a table without a label column."""
+    predictions: Predictions | None = None
+    corrections: _Meanings | None = None
+    """What corrections of `predictions` mean, if they are read."""
+    keeps_given_domains: bool = False
+
+    def review(self, cells: Cells, place: str, notes: Notes) -> Review:
+        cells = cells | flattened(cells)
+        try:
+            parts = [_text(cells.get(name)) for name in self.columns.text]
+            return Review(
+                text=limits.check_text("\n".join(filter(None, parts))),
+                label=self._label(cells, place, notes),
+                domain=self._domain(cells),
+                id=cells.get(self.id_column) if self.id_column else None,
+                source=place,
+            )
+        except InputError as error:
+            raise InputError(f"{place}: {error}") from None
+
+    def _label(self, cells: Cells, place: str, notes: Notes) -> str | None:
+        if self.predictions and self.corrections:
+            value = label_value(self.predictions.correction(cells))
+            if value is not None:
+                notes.add("row with a corrected label", place)
+                return self.corrections[value]
+        if self.columns.label is None:
+            return self.label
+        value = label_value(cells.get(self.columns.label))
+        return None if value is None else self.labels[value]
+
+    def _domain(self, cells: Cells) -> str | None:
+        if self.columns.domain:
+            cell = cells.get(self.columns.domain)
+        elif self.predictions and self.keeps_given_domains:
+            cell = self.predictions.given_domain(cells)
+        else:
+            return self.domain
+        if isinstance(cell, list) and len(cell) == 1:
+            cell = cell[0]
+        if is_blank(cell):
+            return None
+        return parse_domain(repr(cell) if isinstance(cell, float) and cell % 1 else cell)
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, list) and cell:
+        raise InputError(f"the text {cell!r:.40} is a list. Give each row one text.")
+    # A spreadsheet turns a review such as "10" into a number.
+    return cell if isinstance(cell, str) else "" if is_blank(cell) else str(cell)
+
+
+def understand(
+    found: Profile,
+    columns: Columns,
+    options: Options,
+    notes: Notes,
+    *,
+    named_class: str | None,
+    predictions: Predictions | None,
+) -> ReviewTable:
+    """`named_class` is what the name of the file, folder or sheet says."""
+    table, name = found.table, columns.label
+    labels = _meanings(table, name, lambda cells: cells.get(name), options, notes) if name else {}
+    corrections = None
+    if predictions and options.label_column != NONE:
+        guesses = next(iter(predictions.ours["label"]), None)
+        if name in predictions.ours["label"]:
+            notes.add("column of the model's guesses, read as labels as asked", table.name)
+        elif options.label_column is None:
+            corrections = _meanings(
+                table, guesses or "label", predictions.correction, options, notes
+            )
+            if guesses:
+                notes.add(
+                    "file of predictions, whose guesses are no labels unless you give "
+                    f"--label-column {guesses}",
+                    table.name,
+                )
+    if name or options.label_column or predictions:
+        named_class = None
+    elif named_class:
+        notes.add(f"table without labels, read as {named_class} for its name", table.name)
+    if not name and options.label_column is None and (options.label_scale or options.label_map):
+        notes.add("table without a label column, which --label-column would name", table.name)
+    no_domain = columns.domain is None and options.domain_column != NONE
+    return ReviewTable(
+        table,
+        found.names,
+        columns,
+        next((own for own in found.names if rank(own, ID) == 0), None),
+        labels,
+        parse_domain(table.stem) if no_domain and not predictions else None,
+        named_class,
+        predictions,
+        corrections,
+        no_domain,
+    )
+
+
+def _meanings(
+    table: Table, column: str, cell_of: Callable[[Cells], Any], options: Options, notes: Notes
+) -> _Meanings:
+    places: dict[Value, str] = {}
+    words = 0
+    for place, cells in table.rows(Notes()):
+        cell = cell_of(flattened(cells))
+        if (value := label_value(cell)) is None or value in places:
+            continue
+        if (isinstance(value, str) and value.startswith(("['", '["', "{"))) or _is_several(cell):
+            raise InputError(f"{place}: the label {cell!r:.40} is a list. Give each row one label.")
+        places[value] = place
+        words += isinstance(value, str)
+        if words > MOST_CLASSES or (len(places) > _MOST_NUMBERS and not options.label_scale):
+            raise InputError(
+                f"{place}: the column {column!r} has over {MOST_CLASSES} different labels. "
+                "Choose another with --label-column, or give it `none`."
+            )
+    scale = parse_scale(options.label_scale)
+    found = meanings(places, column=column, label_map=options.label_map, scale=scale)
+    if found.get("-", "") is None and "-" not in options.label_map:
+        notes.add("column whose dash is no label, unless --label-map -=negative", places["-"])
+    numbers = [value for value in found if isinstance(value, float)]
+    if scale and len(numbers) > 2 and max(numbers) <= 5 < 10 <= max(scale):
+        notes.add(f"column with no rating above 5, read on the scale {scale}", table.name)
+    return found
+
+
+def _is_several(cell: Any) -> bool:
+    return isinstance(cell, list) and len(cell) > 1
