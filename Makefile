@@ -3,7 +3,7 @@ STOCK_PYTHON ?= python3.10
 BIN := .venv/bin
 PLUGIN := --include-package bertmasker_plugin
 
-.PHONY: install demo test lint format test-install test-stock constraints
+.PHONY: install demo test lint format test-encoders test-install test-stock constraints
 
 install: .venv/.installed
 
@@ -35,6 +35,10 @@ lint: install
 format: install
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
+
+# The tests of tiny encoders again, on the real ones: 2 GB of downloads.
+test-encoders: install
+	$(BIN)/pytest -m real_weights
 
 # The README's install lines, in new environments, from a wheel and from a git URL of HEAD.
 test-install: install

@@ -10,7 +10,13 @@ import torch
 from allennlp.common import Params
 from allennlp.data import Batch, DatasetReader, Vocabulary
 from allennlp.models import Model
-from transformers import AutoConfig, AutoModel
+from transformers import (
+    AutoConfig,
+    AutoModel,
+    AutoModelForMaskedLM,
+    AutoTokenizer,
+    RobertaTokenizer,
+)
 
 from bertmasker_plugin.files.columns import Options
 from bertmasker_plugin.files.review_files import open_reviews
@@ -61,6 +67,31 @@ def fit_arguments(source, folder):
         AutoModel.from_config(AutoConfig.from_pretrained(encoder)).save_pretrained(encoder)
     options = ["--encoder", encoder, "--epochs", 3, "--sentiment-words", "vader"]
     return [str(part) for part in ("fit", source, "-o", folder, *options)]
+
+
+def tiny_encoder(family, folder, *, layers=3, head=True):
+    """A narrow encoder of that architecture with random weights, saved as a published one is."""
+    sizes = {"hidden_size": 24, "num_attention_heads": 2, "num_hidden_layers": layers}
+    sizes |= {"hidden_dim" if family == "distilbert" else "intermediate_size": 48}
+    if family == "roberta":
+        texts = [row["text"] for row in read_rows(TRAIN)]
+        tokenizer = RobertaTokenizer().train_new_from_iterator(texts, 400, show_progress=False)
+        sizes["max_position_embeddings"] = 514
+    else:
+        tokenizer = AutoTokenizer.from_pretrained(TINY_ENCODER)
+    tokenizer.model_max_length = 512
+    if family == "modernbert":
+        sizes |= {f"{name}_token_id": None for name in ("bos", "eos", "cls", "sep")}
+    config = AutoConfig.for_model(
+        family, vocab_size=len(tokenizer), pad_token_id=tokenizer.pad_token_id, **sizes
+    )
+    model = (AutoModelForMaskedLM if head else AutoModel).from_config(config)
+    # Fresh biases are 0, and would hide a forgotten one.
+    for parameter in model.parameters():
+        parameter.data += 0.1 * torch.randn_like(parameter)
+    model.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return str(folder)
 
 
 def make_reader(**settings):

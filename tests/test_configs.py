@@ -5,7 +5,7 @@ from allennlp.commands.train import TrainModel
 from allennlp.common import Params
 
 from bertmasker_plugin.experiments.catalogue import DOMAINS
-from tests.helpers import DEV, EXPERIMENT, ROOT, TRAIN
+from tests.helpers import DEV, EXPERIMENT, ROOT, TRAIN, tiny_encoder
 
 SHIPPED = sorted(ROOT.glob("training_config/**/*.jsonnet"))
 # The 16 targets differ in a name alone, and ablations and probes are tested on their own.
@@ -13,12 +13,18 @@ BUILT = [p for p in SHIPPED if p.parent.name in ("training_config", "baselines")
 BUILT = [p for p in BUILT if not p.stem.startswith("probe")] + [ROOT / "demo/demo.jsonnet"]
 
 
+@pytest.fixture(scope="module")
+def encoder(tmp_path_factory):
+    return tiny_encoder("bert", tmp_path_factory.mktemp("encoder"))
+
+
 @pytest.mark.parametrize("path", [*BUILT, EXPERIMENT], ids=lambda path: path.stem)
-def test_every_config_builds(path, tmp_path):
+def test_every_config_builds(path, encoder, tmp_path):
     overrides = {"train_data_path": str(TRAIN), "validation_data_path": str(DEV)}
     settings = Params.from_file(path).as_flat_dict()
     changes = {"trainer.num_epochs": 1000}
     changes |= {key: "vader" for key in settings if key.endswith("sentiment_words")}
+    changes |= {key: encoder for key in settings if key.endswith(".encoder")}
     overrides |= {key: value for key, value in changes.items() if key in settings}
     params = Params.from_file(path, overrides)
     if "vector_size" in params["model"]:

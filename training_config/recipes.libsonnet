@@ -47,7 +47,7 @@ local common(size, encoder, target, seed, labels) =
       train_data_path: ['fdu-mtl:train', 'fdu-mtl:unlabelled'],
       dataset_reader+: { unlabelled_per_domain: sizes[run.size].unlabelled },
       model+: {
-        shared_gate: { type: 'contextual', mask_rate: 0.11 },
+        shared_gate: { type: 'encoder', mask_rate: 0.105 },
         private_gate: { type: 'top_words', mask_rate: 0.11 },
         infer_domain: true,
         // It needs a pretrained head, which e5 lacks.
@@ -71,6 +71,6 @@ local common(size, encoder, target, seed, labels) =
     local masker = super.model,
     local shared = ['encoder', 'freeze_encoder', 'trained_layers', 'encoder_dropout', 'bf16', 'hidden_size', 'class_weights', 'held_out_domain', 'regularizer'],
     model: { [key]: masker[key] for key in shared } + { type: 'pooled' },
-    trainer+: { callbacks: [] },
+    trainer+: { callbacks: std.filter(function(own) own.type != 'bertmasker', super.callbacks) },
   },
 }

@@ -9,6 +9,7 @@ from scipy.stats import binomtest
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
+from tabulate import tabulate
 
 from bertmasker_plugin.text.pieces import words_of
 from bertmasker_plugin.text.reviews import NO_DOMAIN, Review
@@ -128,9 +129,8 @@ def as_lines(scores: dict[str, Any]) -> list[str]:
             for rival in RIVALS
         ]
         table.append([name, f"{part['rows']:,}", *ours, *rivals])
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     return [
-        *("  ".join(map(str.ljust, row, widths)).rstrip() for row in table),
+        *tabulate(table, tablefmt="plain", disable_numparse=True).split("\n"),
         "Per cent, with 95% intervals. The rivals show accuracy / macro-F1.",
         *verdicts(scores),
     ]

@@ -8,7 +8,13 @@ from typing import NamedTuple
 from wordcloud import STOPWORDS
 
 from bertmasker_plugin.text.pieces import words_of
-from bertmasker_plugin.text.records import Record, deciding_words, domain_words
+from bertmasker_plugin.text.records import (
+    Record,
+    deciding_words,
+    domain_words,
+    telling_words,
+    without_markup,
+)
 from bertmasker_plugin.text.reviews import Review
 
 Counted = list[tuple[str, int]]
@@ -56,8 +62,8 @@ def topics_by_label(cases: Sequence[Case]) -> dict[str, Counted]:
 
     def topics(case: Case) -> list[str]:
         if "masked_text" in case.record:
-            return [w["text"] for w in case.record["words"] if w["shared_mask"]]
-        words = words_of(case.review.text)
+            return [w["text"] for w in telling_words(case.record) if w["shared_mask"]]
+        words = words_of(without_markup(case.review.text))
         return [word for word in words if word.isalpha() and word.lower() not in STOPWORDS]
 
     groups: dict[str, list[list[str]]] = {}

@@ -19,6 +19,7 @@ from bertmasker_plugin.commands import (
     inspect,
     predict,
     report,
+    samples,
     serve,
 )
 from bertmasker_plugin.errors import InputError
@@ -30,7 +31,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=__version__)
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (inspect, fit, predict, report, serve, export, experiment, configs):
+    for command in (inspect, fit, predict, report, serve, export, experiment, configs, samples):
         command.add_parser(subparsers)
     return parser
 

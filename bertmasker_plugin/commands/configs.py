@@ -23,10 +23,13 @@ def add_parser(subparsers: Any) -> None:
 def run(args: argparse.Namespace) -> None:
     # The next command is `allennlp`, and a shell cannot say how to install it.
     import_module("bertmasker_plugin._compat.needs_allennlp")
-    shipped = Path(str(files("bertmasker_plugin.training_config")))
+    copy_out(Path(str(files("bertmasker_plugin.training_config"))), "*.*sonnet", args)
+
+
+def copy_out(shipped: Path, pattern: str, args: argparse.Namespace) -> None:
     contents = {
         args.folder / config.relative_to(shipped): config.read_bytes()
-        for config in shipped.rglob("*.*sonnet")
+        for config in shipped.rglob(pattern)
     }
     try:
         for path, content in contents.items():

@@ -8,20 +8,28 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bertmasker_plugin.commands import _options
+from bertmasker_plugin.commands.fit import seed
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.experiments.catalogue import DOMAINS, SIZES, TABLES, Row
 
 if TYPE_CHECKING:
+    from bertmasker_plugin.experiments.formats import Table
     from bertmasker_plugin.experiments.plan import Plan
 
 
 def add_parser(subparsers: Any) -> None:
     parser = _options.subcommand(subparsers, "experiment", "Train for a table of the paper.")
     add = parser.add_argument
-    add("tables", nargs="+", choices=[*TABLES, "all"], metavar="TABLE", help="table2 to 6, or all")
+    add(
+        "tables",
+        nargs="+",
+        choices=[*TABLES, "all"],
+        metavar="TABLE",
+        help="table2 to 6, masks, or all",
+    )
     add("-o", "--output", type=Path, default=Path("runs/paper"), help="default: %(default)s")
     add("--size", choices=SIZES, default="full", help="default: %(default)s")
-    add("--seeds", type=_options.positive, nargs="+", default=[13], help="default: 13")
+    add("--seeds", type=seed, nargs="+", default=[13], help="default: 13")
     add("--targets", nargs="+", metavar="DOMAIN", help="the domains shown; default: all 16")
     add("--rows", nargs="+", metavar="NAME", help="train only these rows")
     add("--add", type=Path, nargs="+", default=[], metavar="CONFIG", help="more rows")
@@ -96,6 +104,14 @@ def _plan(args: argparse.Namespace) -> "Plan":
     return Plan(args.output, args.size, seeds, domains, args.split, added, args.override)
 
 
+def _masks(plan: "Plan") -> list["Table"]:
+    # Only this table loads AllenNLP's reader.
+    with _options.quiet_libraries():
+        from bertmasker_plugin.experiments.mask_scores import masks
+
+        return masks(plan)
+
+
 def _write_tables(plan: "Plan", names: list[str]) -> None:
     from bertmasker_plugin.experiments import formats, mask_tables
     from bertmasker_plugin.experiments.accuracy_tables import accuracy_tables
@@ -106,7 +122,7 @@ def _write_tables(plan: "Plan", names: list[str]) -> None:
         f"deviation over the finished seeds of {', '.join(map(str, plan.seeds))}. "
         "The paper's figures are for its full size and the test split."
     )
-    of_masks = {"table5": mask_tables.table5, "table6": mask_tables.table6}
+    of_masks = {"table5": mask_tables.table5, "table6": mask_tables.table6, "masks": _masks}
     for name in names:
         tables = of_masks[name](plan) if name in of_masks else accuracy_tables(plan, name)
         for table in tables:

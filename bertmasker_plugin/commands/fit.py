@@ -30,17 +30,24 @@ def add_parser(subparsers: Any) -> None:
     group.add_argument(
         "--max-pieces", type=_options.positive, metavar="N", help="read of each text"
     )
+    group.add_argument(
+        "--batch-size", type=_options.positive, metavar="N", help="default: 16; less saves memory"
+    )
     group.add_argument("--mask-rate", type=float, metavar="SHARE", help="of all words")
     group.add_argument(
         "--fast", action="store_true", help="read the masked text with two layers, in half the time"
     )
-    group.add_argument("--seed", type=_options.positive, default=13, help="default: %(default)s")
+    group.add_argument("--seed", type=seed, default=13, help="default: %(default)s")
     group = parser.add_argument_group(
         "words that are never masked", "A list is a file, a name such as spacy:de, or `none`."
     )
     for name in WORD_LISTS:
         group.add_argument(f"--{name.replace('_', '-')}", metavar="LIST")
     parser.set_defaults(run=run)
+
+
+def seed(text: str) -> int:
+    return 0 if text == "0" else _options.positive(text)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -61,7 +68,7 @@ def run(args: argparse.Namespace) -> None:
 def _train(args: argparse.Namespace, reviews: list["Review"], workspace: "Workspace") -> None:
     from bertmasker_plugin.analysis.scores import as_lines
     from bertmasker_plugin.fitting.recipe import Choices
-    from bertmasker_plugin.fitting.training import calibration_sentence, fit
+    from bertmasker_plugin.fitting.training import findings, fit
 
     lists = {name: getattr(args, name) for name in WORD_LISTS if getattr(args, name) is not None}
     choices = Choices(
@@ -69,12 +76,14 @@ def _train(args: argparse.Namespace, reviews: list["Review"], workspace: "Worksp
         epochs=args.epochs,
         max_pieces=args.max_pieces,
         mask_rate=args.mask_rate,
+        batch_size=args.batch_size,
         seed=args.seed,
         fast=args.fast,
         start_from=args.start_from,
         word_lists={name: None if value == "none" else value for name, value in lists.items()},
     )
     metrics = fit(reviews, workspace, choices, _options.say)
-    for line in ("", *as_lines(metrics["test"]), calibration_sentence(metrics), ""):
+    table = as_lines(metrics["test"]) if "test" in metrics else []
+    for line in ("", *table, *findings(metrics), ""):
         _options.say(line)
     _options.say(f"Wrote {workspace.model}, {workspace.metrics} and {workspace.report}")

@@ -41,6 +41,7 @@ def run(args: argparse.Namespace) -> None:
         with_text = (row.review for row in files.rows() if row.review.has_text)
         reviews = [review for n, review in enumerate(with_text) if n in drawn]
 
+    from bertmasker_plugin.analysis.mask_audit import audit, masked_texts, sentence
     from bertmasker_plugin.analysis.scores import score
     from bertmasker_plugin.analysis.topics import Case
     from bertmasker_plugin.pages.report import build_report
@@ -58,6 +59,9 @@ def run(args: argparse.Namespace) -> None:
         remarks.append(f"The model never predicts {', '.join(unknown)}: those rows count as wrong.")
     if len(reviews) < total:
         remarks.append(f"This page rests on {len(reviews):,} rows, drawn at random from {total:,}.")
+    if any("masked_text" in case.record for case in cases):
+        texts = masked_texts((review.domain, record) for review, record in cases)
+        remarks.append(sentence(audit(texts, model._constraints)))
     explain = partial(model.predict_reviews, contributions=True)
     report = build_report(cases, explain, scores=scores, remarks=remarks)
     write_whole(args.output, report.page)

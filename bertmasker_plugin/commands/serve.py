@@ -1,7 +1,8 @@
 """`bertmasker serve`: a page to type a review into, and a JSON route."""
 
 import argparse
-from contextlib import suppress
+from contextlib import closing
+from importlib.util import find_spec
 from typing import Any
 
 from bertmasker_plugin.commands import _options
@@ -17,19 +18,25 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from bertmasker_plugin.pages.server import Server
     from bertmasker_plugin.predictors.loading import load_for_files
+
+    # An export of release 0.1.0 did not list them.
+    if not (find_spec("flask") and find_spec("waitress")):
+        raise ModuleNotFoundError(
+            "`serve` needs two more packages. Run: pip install flask waitress"
+        )
+    from bertmasker_plugin.pages._server import is_loopback, listen
 
     model = load_for_files(args.model)
     try:
-        server = Server(args.host, args.port, model.predict_reviews, model.domains)
+        server = listen(args.host, args.port, model.predict_reviews, model.domains)
     except (OSError, OverflowError) as error:
         raise InputError(
             f"Cannot listen on {args.host}, port {args.port} ({error}). Try another --port."
         ) from None
-    if not server.is_local:
+    if not is_loopback(server.effective_host):
         print("Warning: whoever can reach this address can use the model. There is no password.")
     host = f"[{args.host}]" if ":" in args.host else args.host
-    print(f"Open http://{host}:{server.server_port}/ and stop with Ctrl-C.", flush=True)
-    with server, suppress(KeyboardInterrupt):
-        server.serve_forever()
+    print(f"Open http://{host}:{server.effective_port}/ and stop with Ctrl-C.", flush=True)
+    with closing(server):
+        server.run()

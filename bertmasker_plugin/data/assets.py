@@ -53,6 +53,9 @@ class Assets:
             write_whole(path, json.dumps(build()).encode())
         return json.loads(path.read_bytes())
 
+    def has(self, name: str) -> bool:
+        return self._folder is not None and (self._folder / f"{name}.json").is_file()
+
     @property
     def temperature(self) -> float:
         """Divides the logits. `bertmasker fit` sets it, and otherwise it is 1."""

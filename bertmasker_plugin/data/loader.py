@@ -22,7 +22,7 @@ _LENGTH_NOISE = 0.1
 class ReviewBatchesLoader(MultiProcessDataLoader):
     """Batches texts of like length, and loses no row under DDP.
 
-    Unlike a loader with a `batch_sampler`, it takes `allennlp evaluate --batch-size`.
+    `batch_size`, as from `allennlp evaluate --batch-size`, takes the place of a `batch_sampler`.
     """
 
     def __init__(
@@ -30,28 +30,54 @@ class ReviewBatchesLoader(MultiProcessDataLoader):
         reader: DatasetReader,
         data_path: DatasetReaderInput,
         *,
-        batch_size: int,
+        batch_size: Optional[int] = None,
+        batch_sampler: Optional[BatchSampler] = None,
         shuffle: bool = False,
         sort_by_length: bool = True,
         by_domain: bool = False,
         unlabelled_ratio: Optional[float] = None,
         **kwargs: Any,
     ) -> None:
-        if batch_size < 1:
+        if batch_size is None and batch_sampler is None:
+            raise InputError("The loader review_batches needs a batch_size, or a batch_sampler.")
+        if batch_size is not None and batch_size < 1:
             raise InputError(f"batch_size is {batch_size}. Choose 1 or more.")
         if unlabelled_ratio is not None and unlabelled_ratio < 0:
             raise InputError(f"unlabelled_ratio is {unlabelled_ratio}. Choose 0 or more, or null.")
-        sampler = _Sampler(
-            batch_size,
-            shuffle=shuffle,
-            sort=sort_by_length,
-            by_domain=by_domain,
-            unlabelled_ratio=unlabelled_ratio,
-        )
+        if batch_size is not None:
+            batch_sampler = _Sampler(
+                batch_size,
+                shuffle=shuffle,
+                sort=sort_by_length,
+                by_domain=by_domain,
+                unlabelled_ratio=unlabelled_ratio,
+            )
+        sampler = _Evened(batch_sampler)
         super().__init__(reader, data_path, **(kwargs | {"batch_sampler": sampler}))
         if self._instances is not None:
             # The trainer ends an epoch when any process runs out, so all take as many batches.
             sampler.least_batches = max(from_all_processes(len(self)))
+
+
+class _Evened(BatchSampler):
+    """Splits rows off into batches of their own, until there are `least_batches`."""
+
+    def __init__(self, sampler: BatchSampler) -> None:
+        self._sampler = sampler
+        self.least_batches = 0
+
+    def get_batch_indices(self, instances: Sequence[Instance]) -> Iterator[list[int]]:
+        batches = [list(batch) for batch in self._sampler.get_batch_indices(instances)]
+        while 0 < len(batches) < self.least_batches and len(longest := max(batches, key=len)) > 1:
+            batches.append([longest.pop()])
+        yield from batches
+
+    def get_num_batches(self, instances: Sequence[Instance]) -> int:
+        own = self._sampler.get_num_batches(instances)
+        return max(own, min(self.least_batches, len(instances)))
+
+    def get_batch_size(self) -> int | None:
+        return self._sampler.get_batch_size()
 
 
 class _Sampler(BatchSampler):
@@ -68,7 +94,6 @@ class _Sampler(BatchSampler):
         self._shuffle = shuffle
         self._sort = sort
         self._by_domain = by_domain
-        self.least_batches = 0
         self._ratio = unlabelled_ratio
 
     def get_batch_indices(self, instances: Sequence[Instance]) -> Iterator[list[int]]:
@@ -84,17 +109,13 @@ class _Sampler(BatchSampler):
         if self._by_domain:
             rows.sort(key=lambda n: instances[n]["domain"].index_value)
         batches = [rows[start : start + self._size] for start in range(0, len(rows), self._size)]
-        for _ in range(self.get_num_batches(instances) - len(batches)):
-            longest = max(batches, key=len)
-            batches.append([longest.pop()])
         if self._shuffle:
             rng.shuffle(batches)
         yield from batches
 
     def get_num_batches(self, instances: Sequence[Instance]) -> int:
         labelled, _, drawn = self._split(instances)
-        rows = len(labelled) + drawn
-        return max(ceil(rows / self._size), min(self.least_batches, rows))
+        return ceil((len(labelled) + drawn) / self._size)
 
     def get_batch_size(self) -> int:
         return self._size

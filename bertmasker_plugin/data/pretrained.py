@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel, AutoModelForMaskedLM, AutoTokenizer, PreTrainedModel
 
@@ -41,6 +42,12 @@ def fetch_tokenizer(encoder: str) -> dict[str, Any]:
         raise InputError(
             f"The encoder {encoder} lacks a fast tokenizer with [CLS] and [MASK] tokens. "
             "Use one of the BERT or RoBERTa family."
+        )
+    # Without tokenizer files, transformers makes up one that knows only the special tokens.
+    if tokenizer.get_vocab().keys() <= set(tokenizer.all_special_tokens):
+        raise InputError(
+            f"The encoder {encoder} has no tokenizer files, so every word would read as [UNK]. "
+            "Save its tokenizer there too: tokenizer.save_pretrained(folder)."
         )
     return {
         "definition": tokenizer.backend_tokenizer.to_str(),
@@ -86,7 +93,12 @@ def fetch_language_head(encoder: str) -> dict[str, Tensor]:
     dense = next(name for name, module in outer.items() if isinstance(module, nn.Linear))
     norm = next(module for module in outer.values() if isinstance(module, nn.LayerNorm))
     if f"{dense}.weight" in report["missing_keys"]:
-        logger.warning("%s has no masked-language head, so a new one is trained.", encoder)
+        logger.warning("%s has no masked-language head, so that loss is left out.", encoder)
         return {}
     weights = outer[dense].state_dict(prefix="dense.") | norm.state_dict(prefix="norm.")
-    return dict(weights, bias=decoder.bias)
+    # ModernBERT's head has no biases.
+    for name in ("dense", "norm"):
+        weights.setdefault(f"{name}.bias", torch.zeros(len(weights[f"{name}.weight"])))
+    return dict(
+        weights, bias=torch.zeros(len(decoder.weight)) if decoder.bias is None else decoder.bias
+    )

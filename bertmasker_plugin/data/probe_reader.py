@@ -36,7 +36,10 @@ class MaskProbeReader(MultiDomainReviewsReader):
             raise InputError(f"view is {view!r}. Choose one of {', '.join(PROBE_VIEWS)}.")
         self._view = view
 
-    def _reviews(self, path: str) -> Iterator[Review]:
+    def _reviews(self, path: str, *namesakes: str) -> Iterator[Review]:
+        return (review for own in (path, *namesakes) for review in self._predictions(own))
+
+    def _predictions(self, path: str) -> Iterator[Review]:
         with Path(path).open(encoding="utf-8", errors="replace") as lines:
             for number, line in enumerate(lines, start=1):
                 source = f"{path}, line {number}"

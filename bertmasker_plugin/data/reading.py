@@ -4,8 +4,9 @@ import logging
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
-from typing import Any, Optional
+from typing import Any, Optional, Union
 
 from bertmasker_plugin._compat import needs_allennlp  # noqa: F401
 
@@ -15,7 +16,13 @@ from allennlp.data.fields import MetadataField
 
 from bertmasker_plugin.data import fdu_mtl, fields
 from bertmasker_plugin.data.assets import run_config
-from bertmasker_plugin.data.selection import first_per_domain, of_domain, without_copies_of
+from bertmasker_plugin.data.selection import (
+    first_per_domain,
+    held_out_names,
+    of_domain,
+    without_copies_of,
+    without_domains,
+)
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.files.columns import NONE, Options
 from bertmasker_plugin.files.review_files import open_reviews
@@ -36,7 +43,7 @@ class ReviewReader(DatasetReader):
 
     def __init__(
         self,
-        held_out_domain: Optional[str] = None,
+        held_out_domain: Union[str, list[str], None] = None,
         only_domain: Optional[str] = None,
         verify_checksums: bool = True,
         labelled_per_domain: Optional[int] = None,
@@ -47,17 +54,26 @@ class ReviewReader(DatasetReader):
         label_map: Optional[dict[str, str]] = None,
         drop_neutral: bool = False,
         encoding: Optional[str] = None,
+        drop_held_out: bool = False,
+        label_scale: Optional[str] = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(
             manual_distributed_sharding=True, manual_multiprocess_sharding=True, **kwargs
         )
-        self._held_out = [] if held_out_domain is None else [held_out_domain]
+        self._held_out = held_out_names(held_out_domain)
+        self._drop_held_out = drop_held_out
         self._only_domain = only_domain
         self._verify_checksums = verify_checksums
         self._limits = {"labelled": labelled_per_domain, "unlabelled": unlabelled_per_domain}
         self._options = Options(
-            text_columns or (), label_column, domain_column, label_map or {}, drop_neutral, encoding
+            text_columns or (),
+            label_column,
+            domain_column,
+            label_map or {},
+            drop_neutral,
+            encoding,
+            label_scale,
         )
         self._predicting = False
 
@@ -74,6 +90,8 @@ class ReviewReader(DatasetReader):
         if not self._predicting:
             if self._only_domain is not None:
                 reviews = of_domain(reviews, self._only_domain)
+            if self._drop_held_out:
+                reviews = without_domains(reviews, self._held_out)
             config = run_config(self.serialization_dir)
             if file_path == config.get("train_data_path"):
                 held_out = (config.get(f"{split}_data_path") for split in ("validation", "test"))
@@ -86,20 +104,27 @@ class ReviewReader(DatasetReader):
             yield self._instance(review)
 
     def _all_reviews(self, paths: Paths) -> Iterator[Review]:
+        # Files of one name are read together, so that their folders tell their domains apart.
+        namesakes: dict[str, list[str]] = {}
         for path in [paths] if isinstance(paths, str | Path) else paths:
-            yield from self._reviews(str(path))
+            namesakes.setdefault(Path(path).name, []).append(str(path))
+        for group in namesakes.values():
+            if len(set(group)) > 1:
+                yield from self._reviews(*group)
+            else:
+                yield from chain.from_iterable(map(self._reviews, group))
 
     def _labelled_reviews(self, paths: Paths) -> Iterator[Review]:
         """Whatever the limits and the held-out domain, for scoring."""
         return (review for review in self._all_reviews(paths) if review.label is not None)
 
-    def _reviews(self, path: str) -> Iterator[Review]:
+    def _reviews(self, path: str, *namesakes: str) -> Iterator[Review]:
         reviews: Iterable[Review]
         if path.startswith(fdu_mtl.PREFIX):
             split = path.removeprefix(fdu_mtl.PREFIX)
             reviews = fdu_mtl.read_split(split, verify_checksums=self._verify_checksums)
         else:
-            reviews = self._file_reviews(Path(path))
+            reviews = self._file_reviews([Path(own) for own in (path, *namesakes)])
         empty = True
         for review in reviews:
             if review.has_text or self._predicting:
@@ -110,8 +135,8 @@ class ReviewReader(DatasetReader):
         if empty and not self._predicting:
             raise InputError(f"{path}: no row has text. Check it with `bertmasker inspect`.")
 
-    def _file_reviews(self, path: Path) -> Iterator[Review]:
-        with open_reviews([path], self._options) as files:
+    def _file_reviews(self, paths: list[Path]) -> Iterator[Review]:
+        with open_reviews(paths, self._options) as files:
             if self._predicting:
                 # As in `allennlp predict` without the reader, a file's name is no domain.
                 files.tables = [replace(table, domain=None) for table in files.tables]

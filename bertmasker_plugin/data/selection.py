@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.text.reviews import Review, domain_key, text_key
@@ -34,6 +34,21 @@ def of_domain(reviews: Iterable[Review], name: str) -> Iterator[Review]:
     if key not in seen:
         known = ", ".join(sorted(seen - {""}))
         raise InputError(f"only_domain {name!r} is not in the data. Choose one of: {known}.")
+
+
+def held_out_names(setting: str | Sequence[str] | None) -> list[str]:
+    return [setting] if isinstance(setting, str) else list(setting or ())
+
+
+def without_domains(reviews: Iterable[Review], names: Sequence[str]) -> Iterator[Review]:
+    keys, seen = {domain_key(name) for name in names}, set()
+    for review in reviews:
+        seen.add(own := domain_key(review.domain or ""))
+        if own not in keys:
+            yield review
+    for name in (name for name in names if domain_key(name) not in seen):
+        known = ", ".join(sorted(seen - {""}))
+        raise InputError(f"held_out_domain {name!r} is not in the data. Choose from: {known}.")
 
 
 def first_per_domain(

@@ -64,6 +64,7 @@ TABLES: dict[str, list[Row]] = {
     ],
     "table5": [_MDSC, _RECOMMENDED],
     "table6": [_MDSC, _RECOMMENDED],
+    "masks": [_MDSC, _RECOMMENDED],
 }
 COMPARED_WITH = {"table2": "mdsc", "table3": "pooled", "table4": "mdsc"}
 

@@ -71,7 +71,11 @@ class Plan:
             problem = " ".join(str(error).split())
             raise InputError(f"{row.config}: {problem}. Correct it, or --override.") from None
         held_out = config.get("dataset_reader", {}).get("held_out_domain")
-        if config.get("pytorch_seed") != fields["seed"] or held_out != fields.get("target"):
+        # A list is the override's own choice of domains to leave out and to predict.
+        follows = held_out == fields.get("target") or (
+            isinstance(held_out, list) and "target" not in fields
+        )
+        if config.get("pytorch_seed") != fields["seed"] or not follows:
             raise InputError(
                 f"{row.config}: it does not follow the seed and the target that the table sets. "
                 "Build it on a shipped config, and set neither."

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from bertmasker_plugin.data.selection import first_per_domain
+from bertmasker_plugin.data.selection import first_per_domain, held_out_names
 from bertmasker_plugin.experiments.runs import Run
 from bertmasker_plugin.files.writing import whole_file
 from bertmasker_plugin.predictors.loading import load_archive_for_files
@@ -32,8 +32,8 @@ def _records(run: Run, split: str, predictor: BertMaskerPredictor) -> Iterator[d
     settings, labelled = run.config["dataset_reader"], predictor._labelled_reader._labelled_reviews
     seen = {row.text for row in labelled(run.data_path("train"))} if run.masker is None else set()
     rows = labelled(run.data_path(split))
-    if only := settings.get("held_out_domain") or settings.get("only_domain"):
-        rows = (row for row in rows if find_domain(row.domain, [only]))
+    if only := held_out_names(settings.get("held_out_domain") or settings.get("only_domain")):
+        rows = (row for row in rows if find_domain(row.domain, only))
     if split == "train":
         rows = first_per_domain(rows, labelled=settings.get("labelled_per_domain"), unlabelled=None)
         rows = islice(rows, settings.get("max_instances"))

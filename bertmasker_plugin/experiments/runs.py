@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,6 +17,7 @@ from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.files.writing import write_whole
 
 _PROGRESS_BAR = re.compile(r"(it/s|s/it)\]")
+_L2 = {"regexes": [[".*", {"type": "l2", "alpha": 1e-5}]]}
 
 
 @dataclass
@@ -62,7 +64,7 @@ class Run:
         """A failed run that saved nothing may change: that is how it is mended."""
         config, saved = self.config, self.folder / "config.json"
         kept = self.seconds is not None or self._checkpoints()
-        if kept and json.loads(saved.read_bytes()) != config:
+        if kept and _comparable(json.loads(saved.read_bytes())) != _comparable(config):
             raise InputError(
                 f"{saved} differs from what the config gives now. "
                 "Name another output folder, or remove that run's folder to train it again."
@@ -72,7 +74,8 @@ class Run:
         if self.seconds is not None:
             return
         config, log = self.folder / "config.json", self.folder / "train.log"
-        write_whole(config, (json.dumps(self.config, indent=2) + "\n").encode())
+        if not self._checkpoints():
+            write_whole(config, (json.dumps(self.config, indent=2) + "\n").encode())
         command = [sys.executable, "-m", "allennlp", "train", config, "-s", self.archive.parent]
         command += ["--file-friendly-logging", "--recover" if self._checkpoints() else "--force"]
         command += [f"--include-package={name}" for name in ("bertmasker_plugin", *packages)]
@@ -91,6 +94,21 @@ class Run:
 
     def _checkpoints(self) -> list[Path]:
         return list(self.archive.parent.glob("training_state_*.th"))
+
+
+def _comparable(config: dict[str, Any]) -> dict[str, Any]:
+    """Without what release 0.1.0 spelt in another way to the same effect."""
+    config = deepcopy(config)
+    trainer, loader = config.get("trainer", {}), config.get("data_loader", {})
+    trainer["callbacks"] = [own for own in trainer.get("callbacks") or [] if "wants_gpu" not in own]
+    if "batch_sampler" in loader:
+        loader.pop("type", None)
+    optimizer = trainer.get("optimizer")
+    old_l2 = config["model"].get("regularizer") == _L2
+    if old_l2 and isinstance(optimizer, dict) and optimizer.get("type") == "sgd":
+        config["model"]["regularizer"] = None
+        optimizer |= {"type": "fused_sgd", "weight_decay": 2e-5}
+    return config
 
 
 def _last_message(log: Path) -> str:

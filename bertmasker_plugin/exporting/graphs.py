@@ -59,7 +59,7 @@ def write_gradient(model: EncoderModel, row: dict[str, Tensor], path: Path) -> N
 
 
 def write_int8(model: EncoderModel, fp32: Path, path: Path) -> None:
-    """Only the encoder's matrices are rounded, so a gate that counts words keeps its masks."""
+    """Only the encoder's matrices are rounded."""
     onnx = import_extra("onnx", "export")
     quantization = import_extra("onnxruntime.quantization", "export")
     shapes = {

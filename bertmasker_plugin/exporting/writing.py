@@ -1,6 +1,7 @@
 """Turns an archive into an export."""
 
 import json
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -19,8 +20,12 @@ from bertmasker_plugin.predictors.predictor import BertMaskerPredictor
 from bertmasker_plugin.text.records import Record
 
 # As in setup.py. Without transformers, nothing else holds tokenizers to the interface that we use.
-_REQUIREMENTS = "chardet>=7.7 defusedxml jinja2 numpy onnxruntime openpyxl regex tokenizers<1"
+_REQUIREMENTS = (
+    "chardet>=7.7 defusedxml flask jinja2 numpy onnxruntime openpyxl>=3.1,<4 regex "
+    "tokenizers<1 tqdm waitress"
+)
 _SAMPLES = ["The lid leaks, but it boils water quickly.", "Superb", "A dull, slow story. " * 150]
+_DRAFT = ".unfinished-"
 _TOLERANCE = 1e-3
 _ONNX_BYTES = 2**31
 
@@ -48,7 +53,6 @@ def export(archive: Path, folder: Path, say: Callable[[str], None]) -> None:
         "contribution_steps": predictor._steps,
     }
     contents = {
-        files.MANIFEST: json.dumps(manifest, indent=1),
         files.TOKENIZER: tokenizer.settings["definition"],
         files.WORDS: json.dumps(tokenizer.settings["constraints"]),
         files.REQUIREMENTS: "\n".join(_REQUIREMENTS.split()),
@@ -63,6 +67,7 @@ def export(archive: Path, folder: Path, say: Callable[[str], None]) -> None:
         graphs.write_int8(model, draft / files.FP32, draft / files.INT8)
         say(f"Writing {files.GRADIENT}, for contributions. This step takes the longest by far.")
         graphs.write_gradient(model, row, draft / files.GRADIENT)
+        files.write_manifest(draft, manifest)
         _check(archive, expected, Export(draft / files.FP32).predict(_SAMPLES, contributions=True))
 
 
@@ -71,8 +76,12 @@ def _draft_of(folder: Path) -> Iterator[Path]:
     """Its files replace the folder's if all goes well. Otherwise nothing is left behind."""
     made = [path for path in (folder, *folder.parents) if not path.exists()]
     folder.mkdir(parents=True, exist_ok=True)
+    # What an export that was killed outright could not remove.
+    for stale in folder.glob(f"{_DRAFT}*/"):
+        if {path.name for path in stale.iterdir()} <= set(files.FILES):
+            shutil.rmtree(stale)
     try:
-        with TemporaryDirectory(prefix=".unfinished-", dir=folder) as draft:
+        with TemporaryDirectory(prefix=_DRAFT, dir=folder) as draft:
             yield Path(draft)
             # Without its manifest, a half-replaced export does not open.
             (folder / files.MANIFEST).unlink(missing_ok=True)

@@ -22,6 +22,8 @@ _MOST_DOMAINS = 200
 # Enough to count words by. More would only slow the start.
 _UNLABELLED_ROWS = 50_000
 _IMBALANCE = 1.5
+# Of release 0.1.0, and of today.
+_DEFAULT_RATES = (0.11, 0.105)
 _READ_ALIKE = ("encoder", "max_pieces", "truncation", "protect_punctuation", *WORD_LISTS)
 
 
@@ -33,6 +35,7 @@ class Choices:
     epochs: int | None = None
     max_pieces: int | None = None
     mask_rate: float | None = None
+    batch_size: int | None = None
     seed: int = 13
     fast: bool = False
     start_from: Path | None = None
@@ -65,14 +68,23 @@ def choose_config(
     if masks and choices.mask_rate is not None:
         config["model"]["shared_gate"] = _with_rate(config["model"].get("shared_gate"), choices)
 
+    # Decided once: the trainer would count GPUs that an old driver cannot use.
+    config["trainer"]["cuda_device"] = 0 if on_gpu else -1
+    if choices.batch_size is not None:
+        for loader in ("data_loader", "validation_data_loader"):
+            config[loader]["batch_size"] = choices.batch_size
+
     config["train_data_path"] = [str(paths["train"])]
     if masks and splits.unlabelled:
         config["train_data_path"].append(str(paths["unlabelled"]))
         readers[0]["unlabelled_per_domain"] = _UNLABELLED_ROWS // max(len(domains), 1)
-    config["validation_data_path"] = str(paths["dev"])
+    # After a few corrections the last epoch counts, since an earlier one may not know them yet.
+    config["validation_data_path"] = None if splits.corrections else str(paths["dev"])
+    if splits.corrections:
+        _soften(config["trainer"]["optimizer"])
     epochs = _scale(config, len(splits.train), choices.epochs, least=3 if on_gpu else 1)
 
-    place = "the GPU" if on_gpu else "the CPU"
+    place = f"the GPU ({torch.cuda.get_device_name(0)})" if on_gpu else "the CPU"
     reasons = [
         f"Training {config['model']['encoder']} on {place} for {epochs} "
         f"epoch{'s' * (epochs > 1)}, on up to {readers[0]['max_pieces']} word pieces a text."
@@ -90,11 +102,29 @@ def choose_config(
         )
     elif splits.unlabelled:
         reasons.append("The unlabelled rows help to find the domain words.")
-    if weights := _class_weights(Counter(str(review.label) for review in splits.train)):
+    # The classes of a few corrections say nothing of the classes' sizes.
+    labels = Counter(str(review.label) for review in splits.train)
+    if weights := None if splits.corrections else _class_weights(labels):
         listed = ", ".join(f"{label} {weight:.1f}" for label, weight in weights.items())
         reasons.append(f"Rare classes weigh more: {listed}.")
     config["model"]["class_weights"] = weights
     return config, reasons
+
+
+def chosen(config: dict[str, Any]) -> list[Any]:
+    """What the options decide. The rest may differ from one release to the next."""
+    model, reader, trainer = config["model"], config["dataset_reader"], config["trainer"]
+    gate = model.get("shared_gate")
+    rate = gate.get("mask_rate") if isinstance(gate, dict) else None
+    return [
+        *(reader.get(key) for key in _READ_ALIKE),
+        None if rate in _DEFAULT_RATES else rate,
+        model.get("second_pass_layers"),
+        config["pytorch_seed"],
+        config["data_loader"]["batch_size"],
+        trainer["num_epochs"],
+        [own["archive"] for own in trainer["callbacks"] if "archive" in own],
+    ]
 
 
 def _recipe(name: str, size: str, choices: Choices) -> dict[str, Any]:
@@ -132,6 +162,12 @@ def _with_rate(gate: Any, choices: Choices) -> dict[str, Any]:
     if not isinstance(gate, dict) or "mask_rate" not in gate:
         raise InputError("That model's gate has no rate to set. Leave out --mask-rate.")
     return gate | {"mask_rate": choices.mask_rate}
+
+
+def _soften(optimizer: dict[str, Any]) -> None:
+    """So that a few rows do not undo what the model knows."""
+    for group in (optimizer, *(settings for _, settings in optimizer["parameter_groups"])):
+        group["lr"] /= 3
 
 
 def _scale(config: dict[str, Any], rows: int, epochs: int | None, *, least: int) -> int:

@@ -17,6 +17,7 @@ from allennlp.common import Params
 from allennlp.models.archival import archive_model
 
 from bertmasker_plugin.analysis import calibration, scores
+from bertmasker_plugin.analysis.mask_audit import audit, masked_texts, sentence
 from bertmasker_plugin.analysis.topics import Case
 from bertmasker_plugin.data import (
     assets,
@@ -24,6 +25,7 @@ from bertmasker_plugin.data import (
 )
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.files.writing import whole_file, write_whole
+from bertmasker_plugin.fitting.corrections import with_earlier_rows
 from bertmasker_plugin.fitting.recipe import Choices, choose_config
 from bertmasker_plugin.fitting.workspace import Workspace
 from bertmasker_plugin.pages.report import build_report
@@ -35,8 +37,10 @@ from bertmasker_plugin.text.splits import Splits, split
 from bertmasker_plugin.training import (
     callbacks,  # noqa: F401
     checkpoints,  # noqa: F401
+    device,  # noqa: F401
     optimizers,  # noqa: F401
 )
+from bertmasker_plugin.training.explain import is_out_of_memory
 
 _UNLABELLED_IN_REPORT = 2000
 
@@ -45,52 +49,44 @@ def fit(
     reviews: Iterable[Review], workspace: Workspace, choices: Choices, say: Callable[[str], None]
 ) -> dict[str, Any]:
     """Writes the workspace, and returns the content of its metrics.json."""
-    splits, reasons = _prepare(reviews, workspace, choices)
+    splits, reasons, temperature = _prepare(reviews, workspace, choices)
     for line in reasons:
         say(line)
-    try:
-        # The folder is prepared, which to AllenNLP is a recovery even without a checkpoint.
-        train_model(Params(json.loads(workspace.config.read_bytes())), workspace.run, recover=True)
-    except InputError:
-        workspace.discard_if_untrained()
-        raise
+    _train(workspace)
 
     say("Calibrating and scoring.")
-    temperature = _calibrate(workspace.run, splits.dev)
+    if splits.dev:
+        temperature = _calibrate(workspace.run, splits.dev)
+    assets.save_temperature(workspace.run, temperature)
     ready = workspace.run / "calibrated.tar.gz"
     archive_model(workspace.run, archive_path=ready, include_in_archive=[assets.FOLDER])
     # The scores are those of the archive, as a user will open it.
-    predict = load_for_files(ready).predict_reviews
-    cases = _readable(splits.test, predict(splits.test))
-    test, records = [case.review for case in cases], [case.record for case in cases]
-    labels = [review.label for review in test]
-    predictions = {"model": [record["label"] for record in records]}
+    model = load_for_files(ready)
+    size = min(len(splits.unlabelled), _UNLABELLED_IN_REPORT)
+    others = random.Random(choices.seed).sample(splits.unlabelled, size)
+    corrected = splits.train[: splits.corrections]
+    cases, unlabelled, corrections = (
+        _readable(rows, model.predict_reviews(rows)) for rows in (splits.test, others, corrected)
+    )
     metrics: dict[str, Any] = {
         "rows": {name: len(getattr(splits, name)) for name in workspace.splits},
         "copies_left_out": splits.copies,
-        "test": scores.score(test, predictions | scores.rival_predictions(splits.train, test)),
-        "calibration": {
-            "temperature": round(temperature, 4),
-            "error_before": round(
-                calibration.calibration_error(records, labels, 1 / temperature), 4
-            ),
-            "error": round(calibration.calibration_error(records, labels), 4),
-        },
+        **(_judged(cases, splits.train, temperature) if cases else {}),
     }
+    if corrections:
+        learned = sum(review.label == record["label"] for review, record in corrections)
+        metrics["corrections"] = {"rows": len(corrections), "learned": learned}
+    if any("masked_text" in record for _, record in cases + unlabelled):
+        texts = masked_texts((review.domain, record) for review, record in cases + unlabelled)
+        metrics["masks"] = audit(texts, model._constraints, splits.train)
 
     say("Writing the report.")
-    size = min(len(splits.unlabelled), _UNLABELLED_IN_REPORT)
-    others = random.Random(choices.seed).sample(splits.unlabelled, size)
-    remarks = [
-        "These rows were used neither to train, nor to choose the epoch, nor to calibrate. "
-        + calibration_sentence(metrics),
-        " ".join(reasons),
-    ]
+    held = "These rows were used neither to train, nor to choose the epoch, nor to calibrate."
     page = build_report(
-        cases + _readable(others, predict(others)),
-        partial(predict, contributions=True),
-        scores=metrics["test"],
-        remarks=remarks,
+        cases + unlabelled or corrections,
+        partial(model.predict_reviews, contributions=True),
+        scores=metrics.get("test"),
+        remarks=[*[held] * bool(cases), *findings(metrics), " ".join(reasons)],
     ).page
     with whole_file(workspace.model) as path:
         shutil.copyfile(ready, path)
@@ -100,22 +96,67 @@ def fit(
     return metrics
 
 
-def calibration_sentence(metrics: dict[str, Any]) -> str:
-    errors = metrics["calibration"]
-    return (
-        f"Probabilities are off by {100 * errors['error']:.1f} points on average "
-        f"({100 * errors['error_before']:.1f} before calibration)."
-    )
+def findings(metrics: dict[str, Any]) -> list[str]:
+    """What metrics.json holds beside the scores, in sentences."""
+    lines = []
+    if errors := metrics.get("calibration"):
+        lines.append(
+            f"Probabilities are off by {100 * errors['error']:.1f} points on average "
+            f"({100 * errors['error_before']:.1f} before calibration)."
+        )
+    else:
+        lines.append("No accuracy was measured: every labelled row was needed for training.")
+    if counts := metrics.get("corrections"):
+        lines.append(f"The model now follows {counts['learned']} of {counts['rows']} corrections.")
+    return lines + ([sentence(metrics["masks"])] if "masks" in metrics else [])
+
+
+def _train(workspace: Workspace) -> None:
+    config = json.loads(workspace.config.read_bytes())
+    size = config["data_loader"]["batch_size"]
+    try:
+        # The folder is prepared, which to AllenNLP is a recovery even without a checkpoint.
+        train_model(Params(config), workspace.run, recover=True)
+    except InputError:
+        workspace.discard_if_untrained()
+        raise
+    except RuntimeError as error:
+        if not is_out_of_memory(error):
+            raise
+        workspace.discard_if_untrained()
+        smaller = f"--batch-size {size // 2}" if size > 1 else "a lower --max-pieces"
+        raise InputError(
+            f"Training ran out of memory with batches of {size}. "
+            f"Start again with {smaller}{' --force' * workspace.run.exists()}."
+        ) from None
+
+
+def _judged(cases: list[Case], train: list[Review], temperature: float) -> dict[str, Any]:
+    test, records = [case.review for case in cases], [case.record for case in cases]
+    labels = [review.label for review in test]
+    predictions = {"model": [record["label"] for record in records]}
+    before = calibration.calibration_error(records, labels, 1 / temperature)
+    return {
+        "test": scores.score(test, predictions | scores.rival_predictions(train, test)),
+        "calibration": {
+            "temperature": round(temperature, 4),
+            "error_before": round(before, 4),
+            "error": round(calibration.calibration_error(records, labels), 4),
+        },
+    }
 
 
 def _prepare(
     reviews: Iterable[Review], workspace: Workspace, choices: Choices
-) -> tuple[Splits, list[str]]:
+) -> tuple[Splits, list[str], float]:
+    """The splits, the reasons for the config, and the temperature of the model to start from."""
     start = None if choices.start_from is None else open_archive(choices.start_from)
     if start is not None:
         known = start.model.domains
         reviews = (replace(r, domain=find_domain(r.domain, known) or r.domain) for r in reviews)
-    splits = split(reviews, seed=choices.seed)
+    splits = split(reviews, seed=choices.seed, may_correct=start is not None)
+    if splits.corrections and choices.start_from:
+        splits = with_earlier_rows(splits, choices.start_from, seed=choices.seed)
     config, reasons = choose_config(splits, workspace.splits, choices, start)
     workspace.prepare(splits, config)
     if choices.start_from is not None:
@@ -125,12 +166,24 @@ def _prepare(
                 write_whole(workspace.run / assets.FOLDER / asset.name, asset.read_bytes())
     # Training starts uncalibrated, also when it is recovered or goes on from a calibrated model.
     assets.save_temperature(workspace.run, 1.0)
-    sizes = (
-        f"{len(splits.train):,} rows train, {len(splits.dev):,} choose the epoch and calibrate, "
-        f"{len(splits.test):,} give the scores, and {len(splits.unlabelled):,} have no label."
-    )
+    return splits, [_sizes(splits), *reasons], start.model._temperature if start else 1.0
+
+
+def _sizes(splits: Splits) -> str:
     copies = f" {splits.copies:,} more only repeat one of these." if splits.copies else ""
-    return splits, [sizes + copies, *reasons]
+    if not splits.corrections:
+        return (
+            f"{len(splits.train):,} rows train, {len(splits.dev):,} choose the epoch and "
+            f"calibrate, {len(splits.test):,} give the scores, and "
+            f"{len(splits.unlabelled):,} have no label."
+        ) + copies
+    earlier = (
+        f"So do {len(splits.train) - splits.corrections} of the earlier model's rows, and its "
+        f"{len(splits.test):,} test rows give the scores."
+        if splits.test
+        else "That model's folder has no splits/, so nothing shows what the new one forgets."
+    )
+    return f"The {splits.corrections} labelled rows all train, as corrections. {earlier}{copies}"
 
 
 def _readable(reviews: list[Review], records: list[Record]) -> list[Case]:
@@ -140,6 +193,4 @@ def _readable(reviews: list[Review], records: list[Record]) -> list[Case]:
 def _calibrate(run: Path, dev: list[Review]) -> float:
     cases = _readable(dev, load_for_files(run).predict_reviews(dev))
     records, labels = [case.record for case in cases], [case.review.label for case in cases]
-    temperature = calibration.fit_temperature(records, labels)
-    assets.save_temperature(run, temperature)
-    return temperature
+    return calibration.fit_temperature(records, labels)

@@ -39,6 +39,9 @@ class Workspace:
         contents = {path: _lines(getattr(splits, name)) for name, path in self.splits.items()}
         contents[self.config] = (json.dumps(config, indent=2) + "\n").encode()
         if self._recover and any(self.run.glob("model_state_*.th")):
+            # A run of an earlier release goes on with that release's config.
+            if self.config.is_file() and _chosen_alike(self.config.read_bytes(), config):
+                contents[self.config] = self.config.read_bytes()
             for path, content in contents.items():
                 if not path.is_file() or path.read_bytes() != content:
                     raise InputError(
@@ -62,6 +65,15 @@ class Workspace:
                     write_whole(path, self._replaced[path])
                 else:
                     path.unlink(missing_ok=True)
+
+
+def _chosen_alike(saved: bytes, config: dict[str, Any]) -> bool:
+    from bertmasker_plugin.fitting.recipe import chosen
+
+    try:
+        return chosen(json.loads(saved)) == chosen(config)
+    except (KeyError, TypeError, ValueError):
+        return False
 
 
 def _lines(reviews: list[Review]) -> bytes:

@@ -1,7 +1,7 @@
 """What all models share."""
 
 import logging
-from typing import Any, Optional
+from typing import Any, Optional, Union
 
 from bertmasker_plugin._compat import needs_allennlp  # noqa: F401
 
@@ -13,6 +13,7 @@ from allennlp.models import Model
 from torch import Tensor
 
 from bertmasker_plugin.data import assets, fields
+from bertmasker_plugin.data.selection import held_out_names
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.models.metrics import Scores
 from bertmasker_plugin.text.reviews import find_domain, rare_label_warnings
@@ -28,21 +29,23 @@ class ReviewModel(Model):
         vocab: Vocabulary,
         encoder: Optional[str] = None,
         load_weights: bool = True,
-        held_out_domain: Optional[str] = None,
+        held_out_domain: Union[str, list[str], None] = None,
         class_weights: Optional[dict[str, float]] = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(vocab, **kwargs)
         self.labels = fields.vocabulary_names(vocab, fields.LABELS)
         self.domains = fields.vocabulary_names(vocab, fields.DOMAINS)
-        self._check_data(held_out_domain)
-        if config := assets.run_config(self.serialization_dir):
+        self._held_out = held_out_names(held_out_domain)
+        config = assets.run_config(self.serialization_dir)
+        dropped = config.get("dataset_reader", {}).get("drop_held_out")
+        self._check_data([] if dropped else self._held_out)
+        if config:
             _check_config(config)
-        self._scores = Scores(domains=self.domains, held_out_domain=held_out_domain)
+        self._scores = Scores(domains=self.domains, held_out=self._held_out)
         self._temperature = assets.Assets(self.serialization_dir, encoder=encoder).temperature
         self.register_buffer("class_weights", self._weigh(class_weights), persistent=False)
         self._load_weights = load_weights
-        self._held_out_domain = held_out_domain
 
     def get_metrics(self, reset: bool = False) -> dict[str, float]:
         return self._scores.report(reset=reset, warn=not self.training)
@@ -69,7 +72,7 @@ class ReviewModel(Model):
             )
         return torch.tensor([float(weights.get(label, 1)) for label in self.labels])
 
-    def _check_data(self, held_out_domain: str | None) -> None:
+    def _check_data(self, held_out: list[str]) -> None:
         if len(self.labels) < 2:
             raise InputError(
                 f"The training data has the labels {self.labels}. "
@@ -79,9 +82,9 @@ class ReviewModel(Model):
         rows = (self.vocab._retained_counter or {}).get(fields.LABELS, {})
         for warning in rare_label_warnings(rows):
             logger.warning("%s", warning)
-        if held_out_domain and not find_domain(held_out_domain, self.domains):
+        for name in (name for name in held_out if not find_domain(name, self.domains)):
             raise InputError(
-                f"held_out_domain {held_out_domain!r} is not in the training data. "
+                f"held_out_domain {name!r} is not in the training data. "
                 f"Choose one of {', '.join(sorted(self.domains))}."
             )
 

@@ -31,6 +31,7 @@ class EncoderModel(ReviewModel):
     ) -> None:
         super().__init__(vocab, encoder=encoder, **kwargs)
         check_layers("trained_layers", trained_layers)
+        self._encoder_name = encoder
         self._weights_from = encoder if self._load_weights else None
         # A subclass calls this once, and places the encoder where it belongs.
         self._build_encoder = partial(

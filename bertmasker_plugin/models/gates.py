@@ -7,9 +7,12 @@ from allennlp.common import Registrable
 from torch import nn
 
 from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.nn.additions.sampling import SamplingGate
+from bertmasker_plugin.nn.additions.top_words import TopWordsGate
 from bertmasker_plugin.nn.fitted_gates.contextual import ContextualGate
 from bertmasker_plugin.nn.fitted_gates.counting import CountingGate
-from bertmasker_plugin.nn.masking import GateSettings, GumbelGate, TopWordsGate
+from bertmasker_plugin.nn.fitted_gates.encoder_gate import EncoderGate
+from bertmasker_plugin.nn.masking import GateSettings, GumbelGate
 
 
 class Gate(Registrable):
@@ -18,6 +21,7 @@ class Gate(Registrable):
     default_implementation = "gumbel"
 
     def build(self, settings: GateSettings) -> nn.Module | None:
+        """Called once for each part of the network. docs/extending.md describes the settings."""
         raise NotImplementedError
 
 
@@ -40,7 +44,7 @@ class Gumbel(Gate):
         self._always_sample = always_sample
 
     def build(self, settings: GateSettings) -> nn.Module:
-        return GumbelGate(settings, always_sample=self._always_sample)
+        return SamplingGate(settings) if self._always_sample else GumbelGate(settings)
 
 
 @Gate.register("top_words")
@@ -77,6 +81,19 @@ class Contextual(Gate):
 
     def build(self, settings: GateSettings) -> nn.Module:
         return ContextualGate(
+            num_domains=_domains(settings),
+            mask_rate=self._mask_rate,
+            sentiment_weight=self._sentiment_weight,
+        )
+
+
+@Gate.register("encoder")
+class OnEncoder(Contextual):
+    """As `contextual`, but it reads the encoder too, whose lowest third it freezes."""
+
+    def build(self, settings: GateSettings) -> nn.Module:
+        return EncoderGate(
+            state_size=settings.state_size,
             num_domains=_domains(settings),
             mask_rate=self._mask_rate,
             sentiment_weight=self._sentiment_weight,

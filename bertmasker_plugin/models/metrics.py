@@ -13,7 +13,7 @@ from torch import Tensor
 
 from bertmasker_plugin.data.processes import from_all_processes
 from bertmasker_plugin.nn.masking import Mask
-from bertmasker_plugin.text.reviews import NO_DOMAIN, domain_key, find_domain
+from bertmasker_plugin.text.reviews import NO_DOMAIN, domain_key
 
 logger = logging.getLogger(__name__)
 
@@ -26,9 +26,9 @@ _SQUARES = "_mask_squares"
 class Scores:
     """Every score is a ratio of two sums, so neither batch size nor sharding changes it."""
 
-    def __init__(self, *, domains: Sequence[str], held_out_domain: str | None) -> None:
+    def __init__(self, *, domains: Sequence[str], held_out: Sequence[str]) -> None:
         self._spellings = {domain_key(name): name for name in domains}
-        self._held_out = find_domain(held_out_domain, domains)
+        self._held_out = {self._key(name) for name in held_out}
         self._totals = _Totals()
         self._recent = _Totals()
         self._outcomes: set[tuple[int, int]] = set()
@@ -40,16 +40,15 @@ class Scores:
         domains = [row["domain"] for row in metadata]
         self._later([logits.argmax(dim=-1), label], partial(self._count_hits, domains))
 
-    def add_masks(self, text: Mapping[str, Tensor], **masks: Mask | None) -> None:
-        pieces, maskable = (text["first_piece"] > 0).sum(), text["maskable"].sum()
-        self.add("maskable_rate", maskable, pieces)
+    def add_masks(self, text: Mapping[str, Tensor], masks: Mapping[str, Mask]) -> None:
+        pieces = (text["first_piece"] > 0).sum()
+        self.add("maskable_rate", text["maskable"].sum(), pieces)
         for name, mask in masks.items():
-            if mask is not None:
-                chance = mask.probability.detach()
-                self.add(f"{name}_mask_rate", mask.chosen.sum(), pieces)
-                self.add(f"{name}_mask_expected_rate", chance.sum(), pieces)
-                self.add(f"{name}_mask_argmax_rate", (chance > 0.5).sum(), pieces)
-                self.add(f"{name}{_SQUARES}", chance.square().sum(), pieces)
+            chance = mask.probability.detach()
+            self.add(f"{name}_mask_rate", mask.chosen.sum(), pieces)
+            self.add(f"{name}_mask_expected_rate", chance.sum(), pieces)
+            self.add(f"{name}_mask_argmax_rate", (chance > 0.5).sum(), pieces)
+            self.add(f"{name}{_SQUARES}", chance.square().sum(), pieces)
 
     def add(self, name: str, total: Tensor, count: Tensor) -> None:
         self._later([total.detach(), count], partial(self._count, name))
@@ -66,7 +65,7 @@ class Scores:
         shares = from_all_processes(own) if reset else [own]
         ratios = _ratios([totals for totals, _ in shares])
         scored = [name for name in ratios if name.startswith(_BY_DOMAIN)]
-        sources = [name for name in scored if name != f"{_BY_DOMAIN}{self._held_out}"] or scored
+        sources = [name for name in scored if name not in self._held_out] or scored
         summary = {"accuracy": fmean(ratios[name] for name in sources) if sources else 0.0}
         if not reset:
             return summary | {name: ratios[name] for name in ratios if name.endswith("mask_rate")}

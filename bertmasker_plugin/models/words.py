@@ -20,6 +20,8 @@ from bertmasker_plugin.text.reviews import find_domain
 
 
 class Words(NamedTuple):
+    """A batch, as `WordModel.classify` gets it."""
+
     vectors: Tensor
     """Shape: (batch, words, vector_size)"""
     present: Tensor
@@ -58,8 +60,8 @@ class WordModel(ReviewModel):
         self.dropout = nn.Dropout(dropout)
         self.vector_size = vector_size
         self.num_domains = max(len(self.domains), 1)
-        held_out = find_domain(self._held_out_domain, self.domains)
-        self._sources = [n for n, name in enumerate(self.domains or [""]) if name != held_out]
+        held_out = {find_domain(name, self.domains) for name in self._held_out}
+        self._sources = [n for n, name in enumerate(self.domains or [""]) if name not in held_out]
 
     def classify(self, words: Words) -> tuple[Tensor, dict[str, Tensor]]:
         """Sentiment logits of shape (batch, classes), and any other losses, weighted, by name."""
@@ -96,8 +98,9 @@ class WordModel(ReviewModel):
         for own in domain.unique().tolist():
             rows = (domain == own).nonzero().flatten()
             if own in self._sources:
-                logits = logits.index_copy(0, rows, logits_of(own, rows))
+                logits = logits.index_copy(0, rows, logits_of(own, rows).to(logits.dtype))
             elif own < 0 or not self.training:
                 each = torch.stack([logits_of(n, rows).softmax(dim=-1) for n in self._sources])
-                logits = logits.index_copy(0, rows, combine(each).clamp(min=1e-12).log())
+                combined = combine(each.to(logits.dtype)).clamp(min=1e-12).log()
+                logits = logits.index_copy(0, rows, combined.to(logits.dtype))
         return logits

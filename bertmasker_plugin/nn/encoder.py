@@ -1,7 +1,8 @@
 """The transformer that both passes share."""
 
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from copy import copy
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -34,6 +35,7 @@ class Encoder(nn.Module):
         self.output_size: int = transformer.config.hidden_size
         self.mask_id = mask_id
         self._frozen = frozen
+        self._lower: int | None = None
         self._bf16 = bf16
         self._fast = bert_layers.supports(transformer.config)
         if self._fast:
@@ -43,8 +45,19 @@ class Encoder(nn.Module):
     def train(self, mode: bool = True) -> "Encoder":
         super().train(mode)
         # Frozen features should not vary with dropout.
-        self.transformer.train(mode and not self._frozen)
+        varies = mode and not self._frozen
+        self.transformer.train(varies and self._lower is None)
+        self.transformer.get_submodule(self._stack)[self._lower :].train(varies)
         return self
+
+    def freeze_lower(self) -> None:
+        """The embeddings and the lowest third of the layers, on which a gate is fitted once."""
+        stack = self.transformer.get_submodule(self._stack)
+        self._lower = len(stack) // 3
+        upper = set(stack[self._lower :].parameters())
+        for parameter in set(self.transformer.parameters()) - upper:
+            parameter.requires_grad_(False)
+        self.train(self.training)
 
     @property
     def table(self) -> Tensor:
@@ -72,9 +85,7 @@ class Encoder(nn.Module):
 
         With `layers`, only that many of the lowest run. `only_first` gives [CLS] alone.
         """
-        # Evaluation stays in fp32, so that a score does not depend on the setting.
-        half = self._bf16 and self.training
-        with torch.autocast(embeddings.device.type, torch.bfloat16) if half else nullcontext():
+        with self._precision(embeddings):
             if self._fast:
                 stack = list(self.transformer.encoder.layer)[:layers]
                 states = self.transformer.embeddings(inputs_embeds=embeddings)
@@ -84,6 +95,25 @@ class Encoder(nn.Module):
                 transformer = _shortened(transformer, self._stack.split("."), layers)
             output = transformer(inputs_embeds=embeddings, attention_mask=present.long())
         return output.last_hidden_state[:, : 1 if only_first else None].float()
+
+    def lower_states(self, embeddings: Tensor, present: Tensor) -> Tensor:
+        """Those of the layers that `freeze_lower` froze. Shape: (batch, pieces, hidden)"""
+        return self(embeddings, present, self._lower)
+
+    def continued(
+        self, lower: Tensor, embeddings: Tensor, present: Tensor, layers: int | None
+    ) -> Tensor:
+        """`forward`, from the `lower_states` where the architecture allows."""
+        if not self._fast or (layers is not None and layers < (self._lower or 0)):
+            return self(embeddings, present, layers)
+        stack = list(self.transformer.encoder.layer)[self._lower : layers]
+        with self._precision(lower):
+            return bert_layers.run(stack, lower, present, only_first=False).float()
+
+    def _precision(self, states: Tensor) -> AbstractContextManager[Any]:
+        # Evaluation stays in fp32, so that a score does not depend on the setting.
+        half = self._bf16 and self.training
+        return torch.autocast(states.device.type, torch.bfloat16) if half else nullcontext()
 
 
 def _find_stack(transformer: PreTrainedModel) -> str:

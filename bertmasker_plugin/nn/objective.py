@@ -6,7 +6,6 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from bertmasker_plugin.nn.network import Logits
 from bertmasker_plugin.nn.phases import Phase
 
 PAPER_WEIGHTS = {
@@ -28,15 +27,18 @@ def cross_entropy(logits: Tensor, target: Tensor, class_weights: Tensor | None =
 
 
 def compute_losses(
-    logits: Logits, *, label: Tensor, domain: Tensor, class_weights: Tensor | None = None
+    logits: Mapping[str, Tensor],
+    *,
+    label: Tensor,
+    domain: Tensor,
+    class_weights: Tensor | None = None,
 ) -> dict[str, Tensor]:
-    """L_ds, L_dp, L_s, L_ss and L_sp, named as in `Logits`."""
+    """L_ds, L_dp, L_s, L_ss and L_sp, named as in PAPER_WEIGHTS."""
     return {
         name: cross_entropy(scores, domain)
         if name in DOMAIN_LOSSES
         else cross_entropy(scores, label, class_weights)
-        for name, scores in logits._asdict().items()
-        if scores is not None
+        for name, scores in logits.items()
     }
 
 

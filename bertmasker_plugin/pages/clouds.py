@@ -8,6 +8,7 @@ from typing import NamedTuple
 from wordcloud import STOPWORDS, WordCloud
 
 from bertmasker_plugin.analysis.topics import Case
+from bertmasker_plugin.text.records import telling_words
 from bertmasker_plugin.text.reviews import encodable
 
 WIDTH, HEIGHT = 360, 200
@@ -67,9 +68,9 @@ def _height(word: str) -> float:
 def clouds(cases: Sequence[Case]) -> list[Cloud]:
     """Those that have a word to show."""
     counts: dict[str, Counter[str]] = {kind: Counter() for kind in _KINDS}
-    for word in (word for case in cases for word in case.record.get("words", [])):
+    for word in (word for case in cases for word in telling_words(case.record)):
         text = encodable(word["text"]).lower()
-        if len(text) > _LONGEST_WORD or not any(map(str.isalpha, text)) or not text.isprintable():
+        if len(text) > _LONGEST_WORD or not text.isprintable():
             continue
         if word.get("shared_mask"):
             counts["masked"][text] += 1

@@ -1,5 +1,6 @@
 """Opens an archive without trusting it, which AllenNLP's `load_archive` does."""
 
+import gzip
 import json
 import shutil
 import tarfile
@@ -86,20 +87,36 @@ def unpacked(given: str | PathLike[str]) -> Iterator[Path]:
     if not path.is_file():
         raise InputError(f"{path}: no such file. {_REMEDY}")
     with TemporaryDirectory(prefix="bertmasker-") as folder:
-        try:
-            _unpack(path, Path(folder))
-        except (EOFError, OSError, tarfile.TarError, zlib.error) as error:
-            reason = str(error).partition("\n")[0][:80]
-            raise InputError(
-                f"{path}: the archive is truncated, damaged or cannot be unpacked ({reason}). "
-                "Copy or download it again."
-            ) from None
+        with _undamaged(path) as stream:
+            _unpack(path, stream, Path(folder))
         yield Path(folder)
 
 
-def _unpack(path: Path, folder: Path) -> None:
+def verify(path: Path) -> None:
+    with _undamaged(path):
+        pass
+
+
+@contextmanager
+def _undamaged(path: Path) -> Iterator[gzip.GzipFile]:
+    """Reads on to gzip's checksum, which comes after the last file."""
+    try:
+        limit = limits.unpacked_limit(path.stat().st_size)
+        with gzip.open(path) as stream:
+            yield stream
+            while stream.read(1 << 20):
+                limits.check_unpacked(str(path), stream.tell(), limit)
+    except (EOFError, OSError, tarfile.TarError, zlib.error) as error:
+        reason = str(error).partition("\n")[0][:80]
+        raise InputError(
+            f"{path}: the archive is truncated, damaged or cannot be unpacked ({reason}). "
+            "Copy or download it again."
+        ) from None
+
+
+def _unpack(path: Path, stream: gzip.GzipFile, folder: Path) -> None:
     size, limit = 0, limits.unpacked_limit(path.stat().st_size)
-    with tarfile.open(path, "r:gz") as archive:
+    with tarfile.open(fileobj=stream, mode="r:") as archive:
         for count, member in enumerate(archive):
             name = PurePosixPath(member.name)
             outside = name.is_absolute() or ".." in name.parts or set("\\:") & set(member.name)

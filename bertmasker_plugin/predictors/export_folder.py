@@ -1,6 +1,7 @@
 """The files of an export."""
 
 import json
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,9 @@ FP32, INT8, GRADIENT = "fp32.onnx", "int8.onnx", "gradient.onnx"
 REQUIREMENTS = "requirements.txt"
 FILES = (MANIFEST, TOKENIZER, WORDS, FP32, INT8, GRADIENT, REQUIREMENTS)
 FORMAT_VERSION = 1
+_CHECKSUMS = "crc32"
+_CHECKED = (TOKENIZER, WORDS, FP32, INT8, GRADIENT)
+_KEYS = {"format", "labels", "domains", "max_pieces", "tail_pieces", "contribution_steps"}
 REMEDY = "Copy the whole folder that `bertmasker export` wrote."
 
 
@@ -27,4 +31,33 @@ def read_manifest(folder: Path) -> dict[str, Any]:
             f"{folder}: this export has format {manifest['format']}, and this release reads up to "
             f"{FORMAT_VERSION}. Upgrade bertmasker_plugin."
         )
-    return manifest
+    # Exports of release 0.1.0 have no checksums.
+    sums = manifest.pop(_CHECKSUMS, None)
+    if manifest.keys() != _KEYS or (sums and sums[MANIFEST] != _of_manifest(manifest)):
+        raise InputError(f"{folder / MANIFEST}: not a complete export (it is damaged). {REMEDY}")
+    return manifest | {_CHECKSUMS: sums}
+
+
+def write_manifest(folder: Path, manifest: dict[str, Any]) -> None:
+    """With the checksums of the files beside it."""
+    sums = {name: _of_file(folder / name) for name in _CHECKED} | {MANIFEST: _of_manifest(manifest)}
+    (folder / MANIFEST).write_text(json.dumps(manifest | {_CHECKSUMS: sums}, indent=1) + "\n")
+
+
+def verified(path: Path, manifest: dict[str, Any]) -> Path:
+    sums = manifest[_CHECKSUMS]
+    if sums and path.name in _CHECKED and path.is_file() and sums.get(path.name) != _of_file(path):
+        raise InputError(f"{path}: not a complete export (it is damaged or changed). {REMEDY}")
+    return path
+
+
+def _of_manifest(manifest: dict[str, Any]) -> int:
+    return zlib.crc32(json.dumps(manifest, sort_keys=True).encode())
+
+
+def _of_file(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            checksum = zlib.crc32(block, checksum)
+    return checksum

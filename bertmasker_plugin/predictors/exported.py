@@ -35,11 +35,12 @@ class Export(Predicting):
             raise InputError(f"{graph} only explains. Name its folder, or {files.FP32}.")
         try:
             manifest = files.read_manifest(self._folder)
+            self._file = lambda name: files.verified(self._folder / name, manifest)
             self.labels, self.domains = manifest["labels"], manifest["domains"]
             self._steps: int = manifest["contribution_steps"]
             self._tokenize = PieceTokenizer(
-                (self._folder / files.TOKENIZER).read_text("utf-8"),
-                Constraints(**json.loads((self._folder / files.WORDS).read_bytes())),
+                self._file(files.TOKENIZER).read_text("utf-8"),
+                Constraints(**json.loads(self._file(files.WORDS).read_bytes())),
                 max_pieces=manifest["max_pieces"],
                 tail_pieces=manifest["tail_pieces"],
             )
@@ -47,7 +48,7 @@ class Export(Predicting):
             raise
         except Exception as error:  # The tokenizers library raises no narrower kind.
             raise _incomplete(self._folder, error) from error
-        self._graph = _Graph(graph)
+        self._graph = _Graph(self._file(graph.name))
 
     def predict_reviews(self, reviews: list[Review], contributions: bool = False) -> list[Record]:
         predict = partial(self._predict, gradient=self._gradient if contributions else None)
@@ -60,9 +61,13 @@ class Export(Predicting):
             # Ctrl-C should not wait for every text.
             pool.shutdown(cancel_futures=True)
 
+    @property
+    def _constraints(self) -> Constraints:
+        return self._tokenize.constraints
+
     @cached_property
     def _gradient(self) -> "_Graph":
-        return _Graph(self._folder / files.GRADIENT)
+        return _Graph(self._file(files.GRADIENT))
 
     def _predict(self, review: Review, gradient: "_Graph | None") -> Record:
         pieces, name = self._tokenize(review.text), find_domain(review.domain, self.domains)

@@ -21,6 +21,7 @@ from bertmasker_plugin.models.base import ReviewModel
 from bertmasker_plugin.nn.encoder import Encoder
 from bertmasker_plugin.nn.tuning.threads import side_by_side
 from bertmasker_plugin.predictors.predicting import Predicting
+from bertmasker_plugin.text.constraints import Constraints
 from bertmasker_plugin.text.jsonl import parse_line, parse_review
 from bertmasker_plugin.text.records import Record
 from bertmasker_plugin.text.reviews import Review
@@ -83,6 +84,10 @@ class BertMaskerPredictor(Predicting, Predictor):
 
     def get_interpretable_text_field_embedder(self) -> Encoder:
         return self._model._encoder
+
+    @property
+    def _constraints(self) -> Constraints:
+        return self._dataset_reader._tokenize.constraints
 
     def _json_to_instance(self, json_dict: JsonDict) -> Instance:
         return self._dataset_reader._instance(parse_review(json_dict, read_label=False))

@@ -20,9 +20,11 @@ class Splits(NamedTuple):
     unlabelled: list[Review]
     copies: int
     """Rows left out, because another row says all that they do."""
+    corrections: int = 0
+    """How many of the training rows correct a model, being too few to divide."""
 
 
-def split(reviews: Iterable[Review], *, seed: int) -> Splits:
+def split(reviews: Iterable[Review], *, seed: int, may_correct: bool = False) -> Splits:
     """By domain and label. All copies of a text fall on one side, and count once."""
     groups: dict[str, dict[tuple[str, str], Review]] = {}
     rows = 0
@@ -43,6 +45,9 @@ def split(reviews: Iterable[Review], *, seed: int) -> Splits:
             labelled.append(known)
         else:
             unlabelled += groups[key].values()
+    if may_correct and 0 < len(labelled) < _FEWEST_TEXTS:
+        train = [review for group in labelled for review in group]
+        return Splits(train, [], [], unlabelled, rows - len(train) - len(unlabelled), len(train))
     _check(labelled)
     train, dev, test = _deal(labelled)
     kept = len(train) + len(dev) + len(test) + len(unlabelled)

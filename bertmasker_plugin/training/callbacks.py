@@ -8,13 +8,16 @@ from typing import Any
 from bertmasker_plugin._compat import needs_allennlp  # noqa: F401
 
 # isort: split
-from allennlp.data import Instance
+from allennlp.common.util import is_distributed
+from allennlp.data import DataLoader, Instance
 from allennlp.training import GradientDescentTrainer, TrainerCallback
+from torch import distributed
 
 from bertmasker_plugin.data.processes import from_all_processes
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.models.bertmasker import BertMasker
 from bertmasker_plugin.nn.fitted_gates.word_counts import CountedText
+from bertmasker_plugin.nn.network import Network
 from bertmasker_plugin.nn.phases import Schedule
 from bertmasker_plugin.predictors.archives import open_archive
 from bertmasker_plugin.terminal import Progress
@@ -34,10 +37,8 @@ class BertMaskerCallback(TrainerCallback):
             raise InputError("The callback bertmasker serves that model alone. Remove it.")
         _check_length(trainer)
         # A recovered run has its counts from the checkpoint.
-        for gate in trainer.model.network.counting_gates if _is_fresh(trainer) else []:
-            logger.info("Fitting the gate")
-            texts = [_counted(instance) for instance in trainer.data_loader.iter_instances()]
-            gate.fit([text for share in from_all_processes(texts) for text in share])
+        if _is_fresh(trainer):
+            _fit_gates(trainer.model.network, trainer.data_loader)
         trainer.model._has_callback = True
         self._log = gate_log.GateLog(self.serialization_dir, step=trainer.model.schedule.step)
         _announce(trainer.model.schedule)
@@ -104,13 +105,29 @@ def _announce(schedule: Schedule) -> None:
     logger.info("Step %d: %s phase", schedule.step, schedule.phase.value)
 
 
+def _fit_gates(network: Network, loader: DataLoader) -> None:
+    for gate in network.counting_gates:
+        logger.info("Fitting the gate")
+        shares = from_all_processes([_counted(instance) for instance in loader.iter_instances()])
+        # One process fits for all: on GPUs, two fits would differ in their rounding.
+        state = None
+        if not is_distributed() or distributed.get_rank() == 0:
+            gate.fit([text for share in shares for text in share], network.encoder)
+            state = {name: values.cpu() for name, values in gate.state_dict().items()}
+        gate.load_state_dict(from_all_processes(state)[0])
+
+
 def _counted(instance: Instance) -> CountedText:
     pieces = instance["text"].pieces
     keys = pieces.word_keys(instance["text"].review.text)
     free = set(compress(pieces.word_index, pieces.maskable))
-    maskable = tuple(word in free for word in range(len(keys)))
     return CountedText(
-        keys, maskable, instance["domain"].index_value, instance["label"].index_value
+        keys,
+        tuple(word in free for word in range(len(keys))),
+        instance["domain"].index_value,
+        instance["label"].index_value,
+        tuple(pieces.ids),
+        tuple(pieces.word_index),
     )
 
 

@@ -26,8 +26,12 @@ class ExactCheckpointer(Checkpointer):
 
     def save_checkpoint(self, trainer: Trainer) -> None:
         if (state := trainer.get_checkpoint_state()) is not None:
-            cuda = torch.cuda.get_rng_state() if torch.cuda.is_initialized() else None
-            state.trainer_state["random"] = {"cpu": torch.get_rng_state(), "cuda": cuda}
+            device = trainer.cuda_device
+            state.trainer_state["random"] = {
+                "cpu": torch.get_rng_state(),
+                "cuda": torch.cuda.get_rng_state(device) if device.type == "cuda" else None,
+                "cuda_device": device.index,
+            }
             super().save_checkpoint(SimpleNamespace(get_checkpoint_state=lambda: state))
 
     def load_checkpoint(self) -> TrainerCheckpoint | None:
@@ -40,7 +44,10 @@ class ExactCheckpointer(Checkpointer):
         saved = state.trainer_state
         torch.set_rng_state(saved["random"]["cpu"])
         if saved["random"]["cuda"] is not None and torch.cuda.is_available():
-            torch.cuda.set_rng_state(saved["random"]["cuda"])
+            # Under DDP the state is the first process's, and each has a GPU of its own.
+            index = None if is_distributed() else saved["random"].get("cuda_device")
+            own = index is not None and index < torch.cuda.device_count()
+            torch.cuda.set_rng_state(saved["random"]["cuda"], index if own else "cuda")
         # The trainer saves the best weights only after the epoch's checkpoint.
         best = Path(self._serialization_dir, "best.th")
         if saved["batches_in_epoch_completed"] == 0 and saved["metric_tracker"]["is_best_so_far"]:

@@ -19,6 +19,7 @@ from torch.multiprocessing import ProcessRaisedException
 from bertmasker_plugin.errors import InputError
 
 _DAMAGE = (EOFError, OSError, RuntimeError, UnpicklingError, tarfile.TarError, zlib.error)
+_NO_MEMORY = re.compile("out of memory|can't allocate memory|not enough memory")
 _RELAYED = re.compile(rf"{InputError.__module__}\.{InputError.__name__}: (.*)")
 
 
@@ -46,12 +47,22 @@ def explain(error: BaseException) -> str | None:
         return (
             f"{frames['from_file']['params_file']}: {problem}. Correct the config or its overrides."
         )
+    if is_out_of_memory(error):
+        return (
+            "The device ran out of memory. Lower data_loader.batch_size, and raise "
+            "trainer.num_gradient_accumulation_steps to match; in `evaluate` and `predict`, lower "
+            "--batch-size."
+        )
     if isinstance(error, InputError | ConfigurationError):
         return str(error)
     if isinstance(error, FileNotFoundError | IsADirectoryError | PermissionError):
         problem = f"{error.filename}: {error.strerror}" if error.filename else str(error)
         return f"{problem}. Check the path."
     return None
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    return isinstance(error, RuntimeError) and bool(_NO_MEMORY.search(str(error)))
 
 
 def _explain_archive(error: BaseException, frames: dict[str, dict[str, Any]]) -> str | None:

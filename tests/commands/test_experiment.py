@@ -126,8 +126,11 @@ def test_it_resumes_what_was_cut_off_and_skips_what_is_finished(
 
 
 def test_table6_trains_a_probe_on_each_view(experiment, commands, tmp_path):
-    assert experiment("table6", "--rows", "recommended") == 0
+    assert experiment("table6", "masks", "--rows", "recommended") == 0
     assert len(commands) == 5
+    untrained, ours = table(tmp_path, "masks")
+    assert untrained["Mask score"] == "not run"
+    assert float(ours["Probe: model"]) < float(ours["Probe: unmasked"])
     rows = {row["The probe reads"]: row for row in table(tmp_path, "table6")[4:]}
     for view, row in rows.items():
         matrix = table(tmp_path, f"figure5-recommended-{view}")

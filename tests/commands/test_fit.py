@@ -1,3 +1,4 @@
+import csv
 import json
 import shutil
 
@@ -7,9 +8,11 @@ from allennlp.commands.train import train_model_from_file
 
 import bertmasker_plugin
 from bertmasker_plugin.commands import main
+from bertmasker_plugin.fitting.workspace import Workspace
 from bertmasker_plugin.nn.phases import Schedule
 from bertmasker_plugin.text.pieces import word_key
-from tests.helpers import TRAIN, fit_arguments, read_rows, write_rows
+from bertmasker_plugin.text.splits import Splits
+from tests.helpers import DEV, TRAIN, fit_arguments, read_rows, write_rows
 
 
 def weights(folder):
@@ -36,6 +39,7 @@ def test_the_scores_are_those_of_the_archive_on_rows_it_never_met(fitted):
         metrics["calibration"]["temperature"], abs=1e-3
     )
     assert model._model._temperature != 1
+    assert metrics["masks"]["probe"].keys() == {"unmasked", "random", "counting", "model"}
 
 
 def test_allennlp_train_runs_the_saved_config_to_the_same_weights(fitted, tmp_path):
@@ -116,7 +120,7 @@ def test_from_goes_on_with_a_new_domain_and_class_and_keeps_what_it_knew(fitted,
     arguments = ["fit", "--fast", write_rows(tmp_path / "rows.jsonl", rows), "-o", tmp_path / "a"]
     assert main([*map(str, arguments), "--from", str(old), "--epochs", "1"]) == 0
     before, after = (bertmasker_plugin.load(path)._model for path in (old, tmp_path / "a"))
-    assert (before.network._second_pass_layers, after.network._second_pass_layers) == (None, 2)
+    assert [own.network._parts["shared"].layers for own in (before, after)] == [None, 2]
     assert set(after.domains) == {*before.domains, "Bikes"}
     assert set(after.labels) == {*before.labels, "mixed"}
 
@@ -130,3 +134,47 @@ def test_from_goes_on_with_a_new_domain_and_class_and_keeps_what_it_knew(fitted,
     torch.testing.assert_close(
         of(after, "camping", "tent")[1], of(before, "camping", "tent")[1], rtol=0, atol=0.01
     )
+
+
+@pytest.mark.parametrize("given", ["folder", "archive alone"])
+def test_twelve_corrections_of_one_class_move_the_model(fitted, tmp_path, capsys, given):
+    rows = [{"text": f"The tent {n} is odd", "label": 0, "domain": "camping"} for n in range(12)]
+    old = fitted if given == "folder" else shutil.copy(fitted / "model.tar.gz", tmp_path)
+    source, new = write_rows(tmp_path / "rows.jsonl", rows), tmp_path / "new"
+    assert main(["fit", str(source), "-o", str(new), "--from", str(old), "--epochs", "3"]) == 0
+    assert "of 12 corrections" in capsys.readouterr().out
+    before, after = (bertmasker_plugin.load(path) for path in (old, new))
+    assert after.labels == before.labels
+    metrics = json.loads((new / "metrics.json").read_text())
+    assert ("test" in metrics) is (given == "folder")
+    gates = [model._model.network.shared_gate for model in (before, after)]
+    assert gates[0].threshold == gates[1].threshold
+    if given != "folder":
+        odds = [own.predict_json(rows[0])["probs"]["negative"] for own in (before, after)]
+        assert odds[1] > odds[0]
+
+
+def test_an_unfinished_run_of_an_earlier_release_keeps_its_config(fitted, tmp_path):
+    today = json.loads((fitted / "config.json").read_text())
+    old = json.loads((fitted / "config.json").read_text())
+    old["model"]["shared_gate"] = {"type": "contextual", "mask_rate": 0.11}
+    old["trainer"] |= {"cuda_device": None, "callbacks": [{"type": "bertmasker"}]}
+    nothing = Splits([], [], [], [], 0)
+    Workspace(tmp_path, force=False, recover=False).prepare(nothing, old)
+    (tmp_path / "unfinished-run/model_state_e0_b1.th").touch()
+    Workspace(tmp_path, force=False, recover=True).prepare(nothing, today)
+    assert json.loads((tmp_path / "unfinished-run/config.json").read_text()) == old
+
+
+def test_a_corrected_output_of_predict_teaches_only_its_corrections(fitted, tmp_path):
+    source = write_rows(tmp_path / "new.jsonl", [{"text": row["text"]} for row in read_rows(DEV)])
+    old, output = shutil.copy(fitted / "model.tar.gz", tmp_path), tmp_path / "out.csv"
+    assert main(["predict", old, str(source), "-o", str(output), "--no-deciding-words"]) == 0
+    rows = list(csv.DictReader(output.read_text("utf-8-sig").splitlines()))
+    for row in rows[:3]:
+        row["label"] = {"positive": "negative", "negative": "positive"}[row["label"]]
+    with output.open("w", newline="") as file:
+        csv.writer(file).writerows([rows[0].keys(), *(row.values() for row in rows)])
+    assert main(["fit", str(output), "-o", str(tmp_path / "a"), "--from", old]) == 0
+    trained = {row["text"]: row["label"] for row in read_rows(tmp_path / "a/splits/train.jsonl")}
+    assert trained == {row["text"]: row["label"] for row in rows[:3]}

@@ -47,3 +47,14 @@ def test_by_domain_mixes_domains_only_where_one_ends(tmp_path):
     epoch, _ = epochs(tmp_path, shuffle=True, by_domain=True)
     assert sorted(ids(epoch)) == list(range(40))
     assert sum(len(batch["domain"].unique()) > 1 for batch in epoch) == 2
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, {"batch_size": None, "batch_sampler": {"type": "bucket", "batch_size": 4}}]
+)
+def test_a_process_with_fewer_rows_takes_as_many_batches(tmp_path, monkeypatch, settings):
+    monkeypatch.setattr(
+        "bertmasker_plugin.data.loader.from_all_processes", lambda batches: [batches, batches + 1]
+    )
+    epoch, _ = epochs(tmp_path, **settings)
+    assert (len(epoch), sorted(ids(epoch))) == (11, list(range(40)))

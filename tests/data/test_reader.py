@@ -96,3 +96,11 @@ def test_limits_count_by_domain_across_files_and_spare_prediction(tmp_path, capl
 @pytest.mark.parametrize("label", ["No", "neg.", 0, "negative"])
 def test_a_label_means_the_same_from_python_as_in_a_file(label):
     assert make_reader().text_to_instance("It leaks", label)["label"].label == "negative"
+
+
+def test_files_of_one_name_take_their_folders_as_domains(tmp_path):
+    paths = [tmp_path / name / "reviews.jsonl" for name in ("books", "kitchen")]
+    for path in paths:
+        path.parent.mkdir()
+        write_rows(path, [{"text": "It is fine", "label": 1}])
+    assert [row["domain"].label for row in make_reader().read(paths)] == ["books", "kitchen"]

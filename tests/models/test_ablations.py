@@ -50,29 +50,31 @@ def test_it_changes_one_setting_and_every_weight_still_learns(name, key, tmp_pat
 
 def test_no_shared_part_runs_one_pass_and_classifies_from_the_attention(ablated):
     network, output, (states,) = ablated("ablations/no_shared_part")
-    assert output.shared_mask is output.logits.shared_domain is None
-    private = (output.attention.unsqueeze(1) @ states).squeeze(1)
-    torch.testing.assert_close(output.logits.sentiment, network.sentiment_head(private))
+    assert set(output.masks) == {"private"}
+    assert set(output.logits) == {"sentiment", "private_domain", "private_sentiment"}
+    private = (output.extras["attention"].unsqueeze(1) @ states).squeeze(1)
+    torch.testing.assert_close(output.logits["sentiment"], network.sentiment_head(private))
 
 
 def test_no_private_part_classifies_from_the_masked_text(ablated):
     network, output, (first, second) = ablated("ablations/no_private_part")
-    assert output.private_mask is output.attention is output.logits.private_domain is None
+    assert (set(output.masks), output.extras) == ({"shared"}, {})
+    assert set(output.logits) == {"sentiment", "shared_domain", "shared_sentiment"}
     assert not torch.allclose(first[:, 0], second[:, 0])
-    torch.testing.assert_close(output.logits.sentiment, network.sentiment_head(second[:, 0]))
+    torch.testing.assert_close(output.logits["sentiment"], network.sentiment_head(second[:, 0]))
 
 
 def test_no_shared_mask_reads_the_unmasked_text_once(ablated):
     network, output, (states,) = ablated("ablations/no_shared_mask")
-    assert output.shared_mask is None
+    assert set(output.masks) == {"private"}
     expected = network.shared_sentiment_head(states[:, 0])
-    torch.testing.assert_close(output.logits.shared_sentiment, expected)
+    torch.testing.assert_close(output.logits["shared_sentiment"], expected)
 
 
 def test_no_private_mask_averages_all_words(ablated):
     network, output, (states, _) = ablated("ablations/no_private_mask")
     clues = torch.stack([states[0, 1:5].mean(dim=0), states[1, 1]])
-    torch.testing.assert_close(output.logits.private_domain, network.private_domain_head(clues))
+    torch.testing.assert_close(output.logits["private_domain"], network.private_domain_head(clues))
 
 
 @pytest.mark.parametrize(
@@ -85,5 +87,5 @@ def test_no_private_mask_averages_all_words(ablated):
 )
 def test_a_list_that_is_removed_protects_nothing(ablated, name, masked):
     _, output, _ = ablated(name)
-    for mask in (output.shared_mask, output.private_mask):
+    for mask in (output.masks["shared"], output.masks["private"]):
         assert mask.chosen[0, 1:5].tolist() == masked

@@ -165,3 +165,15 @@ def test_the_substitute_for_glove_knows_which_words_are_alike(caplog):
     assert nearest[[0, 3]].tolist() == [1, 4]
     assert vectors.std().item() == pytest.approx(0.4)
     assert "No glove_file" in caplog.text
+
+
+@pytest.mark.parametrize("name", NEURAL)
+def test_it_runs_in_mixed_precision(name, tmp_path):
+    """As under the trainer's `use_amp`. Not every CPU has an LSTM in bfloat16, so it keeps fp32."""
+    model, batch = built(name, tmp_path)
+    for lstm in (module for module in model.modules() if isinstance(module, Lstm)):
+        plain = torch.autocast("cpu", enabled=False)(lstm.forward)
+        lstm.forward = lambda vectors, present, plain=plain: plain(vectors.float(), present)
+    batch["domain"][0] = -1
+    with torch.autocast("cpu", torch.bfloat16):
+        assert model.train()(**batch)["loss"].isfinite()

@@ -62,15 +62,22 @@ def test_mask_rates_are_shares_of_the_pieces_read(tmp_path):
         gate.mlp[-1].weight.data.zero_()
         gate.mlp[-1].bias.data = torch.tensor([1 - chance, chance]).log()
     model.eval()(**batch)
-    rates = {name: value for name, value in model.get_metrics(True).items() if "rate" in name}
+    rates = {name: value for name, value in model.get_metrics(True).items() if "mask" in name}
     assert rates == pytest.approx(
         {
             "maskable_rate": 0.4,
             "shared_mask_rate": 0.4,
             "shared_mask_expected_rate": 0.3,
+            "shared_mask_argmax_rate": 0.4,
+            "shared_mask_probability": 0.75,
+            "shared_mask_spread": 0,
             "private_mask_rate": 0,
+            "private_mask_argmax_rate": 0,
+            "private_mask_probability": 0.25,
+            "private_mask_spread": 0,
             "private_mask_expected_rate": 0.1,
-        }
+        },
+        abs=1e-3,
     )
 
 

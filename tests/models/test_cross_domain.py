@@ -34,3 +34,20 @@ def test_flipping_the_targets_labels_changes_no_weight_and_not_the_epoch(config,
     # The same words in another order, so that the vocabulary stays.
     other, _ = trained("reworded", lambda row: {"text": " ".join(row["text"].split()[::-1])})
     assert any(not torch.equal(other[key], weights[key]) for key in weights)
+
+
+@pytest.mark.parametrize("drop", [False, True])
+def test_several_domains_are_held_out_with_or_without_their_texts(drop, tmp_path):
+    more = f"""{{
+      target:: ['books', 'Camping'],
+      dataset_reader+: {{ drop_held_out: {json.dumps(drop)} }},
+    }}"""
+    config = write_config(tmp_path, on_the_fixture("recommended", more))
+    model = train_model_from_file(config, tmp_path / "run")
+    assert len(model.domains) == (2 if drop else 4)
+    scores = json.loads((tmp_path / "run/metrics.json").read_text())
+    trained = {key.partition("/")[2] for key in scores if key.startswith("training_accuracy/")}
+    assert trained == {"kitchen", "electronics"}
+    sources = [scores[f"validation_accuracy/{name}"] for name in trained]
+    assert scores["validation_accuracy"] == pytest.approx(sum(sources) / 2)
+    assert "validation_accuracy/books" in scores

@@ -1,18 +1,33 @@
-"""The real pretrained encoders. The first run downloads them."""
+"""Each architecture, tiny and random. `make test-encoders` runs the same on real weights."""
+
+import shutil
 
 import pytest
 import torch
 from transformers import AutoModel, AutoModelForMaskedLM, AutoTokenizer
 
-from bertmasker_plugin.data.pretrained import fetch_language_head
-from tests.helpers import MINILM, build
+from bertmasker_plugin.data.pretrained import fetch_tokenizer
+from bertmasker_plugin.errors import InputError
+from tests.helpers import MINILM, TINY_ENCODER, build, tiny_encoder
 
-ENCODERS = [
+REAL = [
     MINILM,
     "google-bert/bert-base-uncased",
     "distilbert/distilbert-base-uncased",
     "FacebookAI/roberta-base",
 ]
+FAMILIES = ["bert", "distilbert", "roberta", "modernbert"]
+
+
+@pytest.fixture(
+    scope="module",
+    params=[*FAMILIES, *(pytest.param(name, marks=pytest.mark.real_weights) for name in REAL)],
+)
+def encoder(request, tmp_path_factory):
+    if request.param in REAL:
+        return request.param
+    torch.manual_seed(0)
+    return tiny_encoder(request.param, tmp_path_factory.mktemp("encoder"))
 
 
 def assert_same_states(ours, theirs, present):
@@ -28,7 +43,6 @@ def build_on(encoder, **model):
     return build(overrides=overrides, batch_size=3)
 
 
-@pytest.mark.parametrize("encoder", ENCODERS)
 def test_second_pass_equals_the_stock_encoder_on_ids_with_mask_substituted(encoder):
     model, batch = build_on(encoder)
     text, passes = batch["text"], []
@@ -46,7 +60,6 @@ def test_second_pass_equals_the_stock_encoder_on_ids_with_mask_substituted(encod
 
 
 @pytest.mark.parametrize("frozen", [False, True])
-@pytest.mark.parametrize("encoder", ENCODERS)
 def test_trains_fine_tuned_or_frozen(encoder, frozen):
     model, batch = build_on(encoder, freeze_encoder=frozen)
     model.train()(**batch)["loss"].backward()
@@ -59,7 +72,6 @@ def test_trains_fine_tuned_or_frozen(encoder, frozen):
     assert model.network.shared_gate.mlp[0].weight.grad.norm() > 0
 
 
-@pytest.mark.parametrize("encoder", ENCODERS[2:] + ENCODERS[:1])
 def test_a_short_first_pass_and_a_partly_trained_encoder(encoder):
     model, batch = build_on(encoder, first_pass_layers=2, trained_layers=1)
     text, passes = batch["text"], []
@@ -69,15 +81,18 @@ def test_a_short_first_pass_and_a_partly_trained_encoder(encoder):
     stock = AutoModel.from_pretrained(encoder)
     ids = text["ids"].masked_fill(~text["present"], stock.config.pad_token_id)
     states = stock(ids, text["present"].long(), output_hidden_states=True).hidden_states
-    for ours, theirs in zip(passes, (states[2], states[-1]), strict=True):
+    # ModernBERT normalises whatever layer is its last.
+    early = getattr(stock, "final_norm", torch.nn.Identity())(states[2])
+    for ours, theirs in zip(passes, (early, states[-1]), strict=True):
         assert_same_states(ours, theirs, text["present"])
     trained = [name for name, p in model.network.encoder.named_parameters() if p.requires_grad]
     assert trained
-    assert all(f"layer.{len(states) - 2}." in name for name in trained)
+    assert all(f".{len(states) - 2}." in name for name in trained)
 
 
-@pytest.mark.parametrize("encoder", ENCODERS[1:])
 def test_the_language_head_starts_as_the_pretrained_one(encoder):
+    if encoder == MINILM:
+        pytest.skip("it was published without one")
     model, batch = build_on(encoder, masked_language_weight=1)
     ids, ours = batch["text"]["ids"][:1, :6], model.eval().network.encoder
     states = ours(ours.embed(ids), torch.ones_like(ids).bool())[0]
@@ -87,6 +102,27 @@ def test_the_language_head_starts_as_the_pretrained_one(encoder):
     assert found.item() == pytest.approx(expected.item(), abs=1e-3)
 
 
-def test_an_encoder_without_a_language_head_says_so(caplog):
-    assert fetch_language_head(MINILM) == {}
+def test_the_encoder_gate_reads_layers_that_neither_train_nor_drop_out(encoder):
+    model, batch = build_on(encoder, shared_gate="encoder")
+    ours, ids, present = model.train().network.encoder, *map(batch["text"].get, ("ids", "present"))
+    lower = ours.lower_states(ours.embed(ids), present)
+    assert not lower.requires_grad
+    assert any(parameter.requires_grad for parameter in ours.parameters())
+    assert torch.equal(lower, ours.eval().lower_states(ours.embed(ids), present))
+    whole = ours(ours.embed(ids), present)
+    assert not torch.allclose(lower, whole)
+    assert_same_states(ours.continued(lower, ours.embed(ids), present, None), whole, present)
+
+
+def test_without_a_pretrained_head_the_language_loss_is_left_out(tmp_path, caplog):
+    model, batch = build_on(tiny_encoder("bert", tmp_path, head=False), masked_language_weight=1)
     assert "has no masked-language head" in caplog.text
+    model.train()(**batch)["loss"].backward()
+    assert "masked_language_loss" not in model.get_metrics(reset=True)
+    assert not any(weight.grad.any() for weight in model.network.language_head.parameters())
+
+
+def test_a_folder_without_tokenizer_files_is_refused(tmp_path):
+    shutil.copy(f"{TINY_ENCODER}/config.json", tmp_path)
+    with pytest.raises(InputError, match="no tokenizer files"):
+        fetch_tokenizer(str(tmp_path))

@@ -8,10 +8,11 @@ import random
 import shutil
 from statistics import fmean
 
+import pytest
 from allennlp.commands.train import train_model_from_file
 
 import bertmasker_plugin
-from bertmasker_plugin.nn import network
+from bertmasker_plugin.nn import parts
 from tests.helpers import EXPERIMENT, TINY_ENCODER, write_rows
 
 PLANTED = {
@@ -20,6 +21,7 @@ PLANTED = {
     "camping": ["tent", "boots", "trail"],
 }
 VERDICTS = {"positive": ["great", "excellent", "best"], "negative": ["awful", "terrible", "worst"]}
+SEEDS = [13, 1, 2]
 FILLERS = ["week", "money", "price", "buy", "year", "first", "one", "every"]
 
 
@@ -34,7 +36,7 @@ def corpus(size, seed, fillers):
     return rows
 
 
-def train_and_predict(folder, settings=None, fillers=0):
+def train_and_predict(folder, seed, settings, fillers=0):
     # A frozen encoder cannot fool the adversary, which leaves that to the gate. It must be wider
     # than the fixture's for its random features to tell the words apart.
     encoder = shutil.copytree(TINY_ENCODER, folder / "encoder")
@@ -43,6 +45,7 @@ def train_and_predict(folder, settings=None, fillers=0):
     (encoder / "config.json").write_text(json.dumps(config))
     slow_gates = [[["gate|mixture|descriptors"], {"lr": 0.002}]]
     overrides = {
+        **dict.fromkeys(["random_seed", "numpy_seed", "pytorch_seed"], seed),
         "train_data_path": str(write_rows(folder / "train.jsonl", corpus(1600, 1, fillers))),
         "validation_data_path": None,
         "data_loader": {"batch_size": 32, "shuffle": True},
@@ -59,7 +62,7 @@ def train_and_predict(folder, settings=None, fillers=0):
     }
     for reader in ("dataset_reader", "validation_dataset_reader"):
         overrides |= {f"{reader}.encoder": str(encoder), f"{reader}.sentiment_words": None}
-    train_model_from_file(EXPERIMENT, folder / "run", overrides=overrides | (settings or {}))
+    train_model_from_file(EXPERIMENT, folder / "run", overrides=overrides | settings)
     rows = corpus(200, 2, fillers)
     return rows, bertmasker_plugin.load(folder / "run").predict_batch_json(rows)
 
@@ -69,25 +72,27 @@ def rate(records, mask, groups):
     return fmean(w[mask] for record in records for w in record["words"] if w["text"] in wanted)
 
 
-def test_the_reversal_makes_the_shared_gate_hide_the_planted_words(tmp_path, monkeypatch):
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_reversal_makes_the_shared_gate_hide_the_planted_words(seed, tmp_path, monkeypatch):
     # A sentiment phase would saturate the gate before the adversary has a say.
     joint = {"model.domain_steps": 0, "trainer.num_epochs": 6}
-    rows, records = train_and_predict(tmp_path / "reversed", joint)
+    rows, records = train_and_predict(tmp_path / "reversed", seed, joint)
     assert fmean(a["label"] == b["label"] for a, b in zip(rows, records, strict=True)) > 0.95
     hidden = rate(records, "shared_mask", PLANTED)
     assert hidden > 0.8
     assert rate(records, "shared_mask", VERDICTS) < 0.6
 
-    monkeypatch.setattr(network, "reverse_gradient", lambda features: features)
-    _, records = train_and_predict(tmp_path / "control", joint)
+    monkeypatch.setattr(parts, "reverse_gradient", lambda features: features)
+    _, records = train_and_predict(tmp_path / "control", seed, joint)
     assert rate(records, "shared_mask", PLANTED) < 0.5
 
 
-def test_the_domain_loss_leads_the_private_gate_to_the_planted_words(tmp_path):
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_domain_loss_leads_the_private_gate_to_the_planted_words(seed, tmp_path):
     # The sentiment losses would draw the query to the verdicts as well.
     losses = ("sentiment", "shared_sentiment", "private_sentiment")
     settings = {f"model.loss_weights.{name}": 0 for name in losses}
     settings |= {"model.temperature": 1}
-    _, records = train_and_predict(tmp_path, settings, fillers=4)
+    _, records = train_and_predict(tmp_path, seed, settings, fillers=4)
     assert rate(records, "private_mask", PLANTED) > 0.8
     assert rate(records, "private_mask", {"fillers": FILLERS}) < 0.5

@@ -6,6 +6,7 @@ import pytest
 from allennlp.commands.train import train_model_from_file
 
 import bertmasker_plugin
+from bertmasker_plugin.text.records import domain_words
 from tests.helpers import DEV, ROOT, read_rows
 
 
@@ -33,7 +34,8 @@ def recommended(tmp_path_factory):
 def test_the_domain_words_are_masked_whatever_domain_is_given(recommended):
     domains = ["camping", "books", "cycling", None]
     records = recommended.predict(["Great Charger, it fills my phone."] * 4, domains)
-    assert {record["masked_text"] for record in records} == {"Great [MASK], it fills my [MASK]."}
+    camping, books, new, missing = (set(domain_words(record)) for record in records)
+    assert {"Charger"} <= camping == books <= new == missing <= {"Charger", "fills", "phone"}
 
 
 def test_a_missing_domain_is_inferred_and_a_new_one_is_treated_alike(recommended):

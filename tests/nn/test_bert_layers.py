@@ -91,7 +91,7 @@ def test_fused_adamw_takes_the_steps_of_adamw():
     torch.testing.assert_close(trained("fused_adamw"), trained("adamw"))
 
 
-@pytest.mark.parametrize("gates", [("gumbel", "gumbel"), ("contextual", "top_words")])
+@pytest.mark.parametrize("gates", [("gumbel", "gumbel"), ("encoder", "top_words")])
 def test_the_network_compiles_to_one_graph_with_its_gates(gates):
     overrides = {"model.shared_gate": gates[0], "model.private_gate": gates[1]}
     model, batch = build(overrides=overrides | {"model.encoder_dropout": 0})

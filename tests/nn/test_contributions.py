@@ -26,7 +26,9 @@ def test_they_add_up_to_the_rise_in_log_odds_from_a_text_of_masks():
     blank = inputs._replace(
         ids=inputs.ids.masked_fill(inputs.word_key > 0, network.encoder.mask_id)
     )
-    whole, none = (log_odds(network(x).logits.sentiment, batch["label"]) for x in (inputs, blank))
+    whole, none = (
+        log_odds(network(x).logits["sentiment"], batch["label"]) for x in (inputs, blank)
+    )
     found = model._contributions(batch["text"], batch["domain"], batch["label"], 200).sum(dim=1)
     assert found.tolist() == pytest.approx((whole - none).tolist(), abs=2e-3)
     assert found.abs().max() > 0.02

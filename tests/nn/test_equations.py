@@ -6,13 +6,14 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import torch
+from allennlp.common import Params
+from allennlp.training.optimizers import Optimizer
 from numpy.testing import assert_allclose
 
 from bertmasker_plugin.nn import objective
 from bertmasker_plugin.nn.descriptors import DescriptorMixture, DomainDescriptors
 from bertmasker_plugin.nn.layers import reverse_gradient
 from bertmasker_plugin.nn.masking import GateSettings, GumbelGate, straight_through_gumbel
-from bertmasker_plugin.nn.network import Logits
 from bertmasker_plugin.nn.phases import Phase, Schedule
 from bertmasker_plugin.nn.pooling import attend, domain_clue
 from tests.helpers import build
@@ -115,15 +116,27 @@ def test_15_to_17_attention_ignores_padding():
     [(Phase.DOMAIN, 0.006), (Phase.SENTIMENT, 3.9), (Phase.JOINT, 3.906)],
 )
 def test_22_weighs_the_losses_of_each_phase(phase, expected):
-    losses = dict(zip(Logits._fields, torch.tensor([1.0, 2, 3, 4, 5]), strict=True))
+    losses = dict(zip(objective.PAPER_WEIGHTS, torch.tensor([1.0, 2, 3, 4, 5]), strict=True))
     total = objective.total_loss(losses, objective.PAPER_WEIGHTS, phase)
     assert total.item() == pytest.approx(expected)
 
 
-def test_22_l2_term():
-    model, _ = build()
-    squares = sum((array(parameter) ** 2).sum() for parameter in model.parameters())
-    assert model.get_regularization_penalty().item() == pytest.approx(1e-5 * squares, rel=1e-4)
+def test_22_weight_decay_gives_the_update_of_the_l2_term():
+    def trained(kind, decay, regularizer):
+        torch.manual_seed(0)
+        model, batch = build(overrides={"model.regularizer": regularizer})
+        settings = Params({"type": kind, "lr": 0.1, "momentum": 0.9, "weight_decay": decay})
+        optimizer = Optimizer.from_params(settings, model_parameters=[*model.named_parameters()])
+        for _ in range(3):
+            optimizer.zero_grad()
+            (model(**batch)["loss"] + (model.get_regularization_penalty() or 0)).backward()
+            optimizer.step()
+        return model.network.sentiment_head.state_dict()
+
+    decayed = trained("fused_sgd", 0.02, None)
+    l2 = {"regexes": [[".*", {"type": "l2", "alpha": 0.01}]]}
+    torch.testing.assert_close(decayed, trained("sgd", 0, l2))
+    assert not torch.allclose(decayed["0.weight"], trained("sgd", 0, None)["0.weight"])
 
 
 def test_phases_change_on_the_exact_step():

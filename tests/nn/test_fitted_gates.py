@@ -20,7 +20,7 @@ DOMAINS, WORDS = 4, 3000
 
 def fitted(form, texts, rate, domains=2):
     gate = form(num_domains=domains, mask_rate=rate)
-    gate.fit([CountedText(tuple(w), tuple(k != PROTECTED for k in w), d) for w, d in texts])
+    gate.fit([CountedText(tuple(w), tuple(k != PROTECTED for k in w), d) for w, d in texts], None)
     return gate.eval()
 
 

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from bertmasker_plugin.nn import network, objective
+from bertmasker_plugin.nn import objective, parts
 from bertmasker_plugin.nn.inputs import Inputs
 from tests.helpers import build, write_rows
 
@@ -12,8 +12,8 @@ def losses_of(model, batch):
 
 
 def gradient(loss, module):
-    parts = torch.autograd.grad(loss, list(module.parameters()), retain_graph=True)
-    return torch.cat([part.flatten() for part in parts])
+    found = torch.autograd.grad(loss, list(module.parameters()), retain_graph=True)
+    return torch.cat([part.flatten() for part in found])
 
 
 @pytest.mark.parametrize("frozen", [False, True])
@@ -41,7 +41,7 @@ def test_the_adversary_descends_while_gate_and_encoder_ascend(monkeypatch):
         return [gradient(loss, m) for m in (net.shared_domain_head, net.shared_gate, net.encoder)]
 
     head, gate, encoder = gradients()
-    monkeypatch.setattr(network, "reverse_gradient", lambda features: features)
+    monkeypatch.setattr(parts, "reverse_gradient", lambda features: features)
     for found, plain in zip((head, -gate, -encoder), gradients(), strict=True):
         assert plain.norm() > 0
         torch.testing.assert_close(found, plain)
@@ -111,3 +111,19 @@ def test_top_words_chooses_its_share_of_each_text_in_whole_words(training):
 def test_top_words_learns_from_the_domain():
     model, batch = build(overrides={"model.private_gate": "top_words"})
     assert gradient(losses_of(model, batch)["private_domain"], model.network.private_gate).any()
+
+
+def test_a_gate_that_always_samples_keeps_its_rate_and_each_texts_masks_in_any_batch():
+    gate = {"type": "gumbel", "always_sample": True}
+    overrides = {"model.shared_gate": gate, "model.private_gate": gate}
+    model, batch = build(overrides=overrides, batch_size=160)
+    for own in (model.network.shared_gate, model.network.private_gate):
+        own.mlp[-1].weight.data.zero_()
+        own.mlp[-1].bias.data = torch.tensor([0.7, 0.3]).log()
+    output, text = model.eval()._predict(batch["text"], batch["domain"]), batch["text"]
+    shared, private = (output[name][text["maskable"]] for name in ("shared_mask", "private_mask"))
+    rates = [shared.mean().item(), private.mean().item(), (shared * private).mean().item()]
+    assert rates == pytest.approx([0.3, 0.3, 0.09], abs=0.04)
+    length = text["present"][5].sum()
+    alone = model._predict({k: v[5:6, :length] for k, v in text.items()}, batch["domain"][5:6])
+    assert torch.equal(alone["shared_mask"][0], output["shared_mask"][5, :length])

@@ -11,7 +11,7 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from bertmasker_plugin.commands import main
-from bertmasker_plugin.pages.server import BATCH, BODY_BYTES, Server
+from bertmasker_plugin.pages._server import BATCH, BODY_BYTES, listen
 from bertmasker_plugin.predictors.loading import load_for_files
 from tests.helpers import DEV, read_rows, write_rows
 
@@ -40,10 +40,9 @@ def page(browser):
 @pytest.fixture(scope="module")
 def port(fitted):
     model = load_for_files(fitted)
-    with Server("127.0.0.1", 0, model.predict_reviews, model.domains) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield server.server_port
-        server.shutdown()
+    server = listen("127.0.0.1", 0, model.predict_reviews, model.domains)
+    threading.Thread(target=server.run, daemon=True).start()
+    return int(server.effective_port)
 
 
 def post(port, body, path="/predict", **headers):
@@ -61,6 +60,7 @@ def test_the_report_filters_and_keeps_markup_as_text(fitted, page, tmp_path):
     requests = []
     page.on("request", lambda request: requests.append(request.url))
     page.goto(target.as_uri())
+    assert "with as many random masks" in page.locator("#scores").text_content()
     assert requests == [target.as_uri()]
     assert page.locator("#to-label .text").all_text_contents() == [MARKUP]
     assert page.locator("article .masked").count() > 0 < page.locator("article .for").count()
@@ -114,10 +114,11 @@ def test_the_json_route(port):
         ([{"text": "a"}, {"txt": "b"}], {}, 400, 'Review 2: no "text"'),
         ([{"text": "a"}] * (BATCH + 1), {}, 413, "at most 64"),
         (b" " * (BODY_BYTES + 1), {}, 413, "Send fewer"),
+        (b" " * (20 * BODY_BYTES), {}, 413, "Send fewer"),
         ({"text": "a"}, {"Host": "shop.example"}, 403, "address that `serve` printed"),
         ({"text": "a"}, {"Origin": "http://shop.example"}, 403, "address that `serve` printed"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_bad_request_gets_its_reason(port, body, headers, status, problem):
     found, answer = post(port, body, **headers)

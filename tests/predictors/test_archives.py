@@ -2,6 +2,7 @@
 
 import io
 import json
+import random
 import shutil
 import sys
 import tarfile
@@ -13,6 +14,7 @@ import torch
 import bertmasker_plugin
 from bertmasker_plugin.data.pretrained import build_transformer
 from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.predictors.archives import verify
 
 
 @pytest.fixture
@@ -98,3 +100,15 @@ def test_a_member_cannot_leave_the_folder(tmp_path, monkeypatch, name, kind):
     with pytest.raises(InputError, match="which no model does"):
         bertmasker_plugin.load(tmp_path / "a.tar.gz")
     assert [path.name for path in tmp_path.iterdir()] == ["a.tar.gz"]
+
+
+@pytest.mark.parametrize("open_it", [bertmasker_plugin.load, verify], ids=["load", "allennlp"])
+def test_one_flipped_bit_is_refused(archive, tmp_path, open_it):
+    content, rng = archive.read_bytes(), random.Random(0)
+    for _ in range(12):
+        damaged = bytearray(content)
+        # The header's name and date have no checksum, and no effect.
+        damaged[rng.randrange(100, len(content))] ^= 1 << rng.randrange(8)
+        (tmp_path / "model.tar.gz").write_bytes(damaged)
+        with pytest.raises(InputError, match="damaged"):
+            open_it(tmp_path / "model.tar.gz")

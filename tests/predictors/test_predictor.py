@@ -1,6 +1,7 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 import torch
 from allennlp.commands.predict import _PredictManager
@@ -141,3 +142,26 @@ def test_texts_side_by_side_give_their_own_records_and_leave_torchs_threads(load
         assert together == [loaded.predict([text], contributions=True)[0] for text in texts]
     finally:
         torch.set_num_threads(before)
+
+
+@pytest.mark.parametrize(
+    "table", [{"text": ["A tent"]}, type("DataFrame", (list,), {"columns": ["text"]})(["text"])]
+)
+def test_a_table_is_refused_with_what_to_pass(loaded, table):
+    with pytest.raises(InputError, match=r"predict\(table\[.text.\]"):
+        loaded.predict(table)
+
+
+def test_nan_is_missing_and_numpys_integers_are_domains(loaded):
+    texts, nan = ["A tent", "A book"], float("nan")
+    assert loaded.predict([nan, "A"], ["books", nan]) == loaded.predict(
+        [None, "A"], ["books", None]
+    )
+    assert loaded.predict(texts, np.array([7, 7])) == loaded.predict(texts, np.int64(7))
+    assert loaded.predict(texts, np.int64(7))[0]["domain"] == "7"
+
+
+def test_a_text_of_which_nothing_could_be_read_is_unsure(loaded, monkeypatch):
+    monkeypatch.setattr(loaded._model, "_temperature", 1e-6)
+    records = loaded.predict(["帐篷。", "🦆 !", "👍", "A tent 🦆"])
+    assert [record["unsure"] for record in records] == [True, True, False, False]

@@ -37,7 +37,7 @@ def maskable_words(text, pieces):
 
 @both_families
 def test_ids_are_the_encoders_own(encoder):
-    text = "Crème brûlée torch 🔥  is unputdownable!!!\nDon't wait."
+    text = "Crème brûlée torch 🦆  is unputdownable!!!\nDon't wait."
     assert tokenizer(encoder)(text).ids == stock(encoder)(text)["input_ids"]
 
 
@@ -104,3 +104,19 @@ def test_any_text_gives_ordered_words_that_its_pieces_point_to(encoder, tail, te
 
 def test_word_keys_never_change_because_archives_hold_them():
     assert word_key("Tent") == word_key("tent") == 5265971408394418479
+
+
+@pytest.mark.parametrize(
+    ("text", "read_as"),
+    [
+        ("Useless😡", "useless angry"),
+        ("👍🏽lid❤️", "great lid love"),
+        ("👎", "terrible"),
+        ("lid🦆leaks", "lid 🦆 leaks"),
+    ],
+)
+def test_an_emoji_erases_no_word_and_keeps_its_verdict(text, read_as):
+    pieces = tokenizer(MINILM)(text)
+    assert pieces.ids == tokenizer(MINILM)(read_as).ids
+    assert "".join(words(text, pieces)) == text
+    assert len(pieces.words) == len(read_as.split())

@@ -1,5 +1,7 @@
+import re
+
 from bertmasker_plugin.text.pieces import Pieces
-from bertmasker_plugin.text.records import PieceScores, format_record
+from bertmasker_plugin.text.records import PieceScores, domain_words, format_record
 from bertmasker_plugin.text.reviews import Review
 
 
@@ -29,3 +31,12 @@ def test_pieces_add_up_to_whole_words():
         "masked_text": "🔥  [MASK]",
         "words": [dict(zip(keys, word, strict=True)) for word in words],
     }
+
+
+def test_links_entities_and_bare_numbers_are_no_domain_words():
+    text = "Flight 4 &amp; bag&#39;s tag<br /> http://t.co/x9 www.air.com/a me@air.com A380 R&D"
+    words = [
+        {"text": found[0], "start": found.start(), "end": found.end(), "shared_mask": True}
+        for found in re.finditer(r"\w+|\S", text)
+    ]
+    assert domain_words({"words": words}) == ["Flight", "bag", "s", "tag", "A380", "R", "D"]

@@ -58,7 +58,7 @@ def test_recovery_restores_the_best_weights_of_the_last_epoch_saved(tmp_path):
     assert (tmp_path / "best.th").read_bytes() == best
 
 
-@pytest.mark.parametrize("gate", ["gumbel", "contextual"])
+@pytest.mark.parametrize("gate", ["gumbel", "encoder"])
 def test_two_processes_share_the_rows_and_pool_their_metrics(tmp_path, tmp_path_factory, gate):
     # One process gets 81 rows, a batch more than the other's 80.
     rows = [*read_rows(TRAIN), {"text": "The last tent", "label": 1, "domain": "camping"}]
@@ -76,7 +76,7 @@ def test_two_processes_share_the_rows_and_pool_their_metrics(tmp_path, tmp_path_
     alone = evaluate_from_archive(tmp_path / "model.tar.gz", str(DEV))
     for name in ("accuracy", "accuracy/books", "shared_mask_rate", "sentiment_loss"):
         assert pooled[f"best_validation_{name}"] == pytest.approx(alone[name], abs=1e-5)
-    if gate == "contextual":
+    if gate == "encoder":
         counts = load_archive(tmp_path).model.network.shared_gate.counts
         found = counts.by_domain[counts.rows(torch.tensor([word_key("tent")]))].sum()
         assert found == len({row["text"] for row in rows if " tent" in row["text"]})

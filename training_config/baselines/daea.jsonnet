@@ -4,5 +4,5 @@
   cpu_epochs:: 4,
   // The authors freeze GloVe. The substitute knows less, so it is trained.
   model+: { type: 'daea', hidden_size: 128, train_vectors: $.glove_file == null },
-  trainer+: { callbacks: [{ type: 'track_epoch_callback' }] },
+  trainer+: { callbacks+: [{ type: 'track_epoch_callback' }] },
 }

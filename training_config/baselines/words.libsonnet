@@ -31,7 +31,7 @@
   model: { glove_file: $.glove_file, vector_size: 200, held_out_domain: $.target },
   trainer+: {
     num_epochs: epochs,
-    callbacks: [],
+    callbacks: [$.device],
     grad_norm: 5,
     // The published optimizers need more epochs than two cores allow.
     optimizer: if full then $.published.optimizer else { type: 'fused_adamw', lr: 2e-3 },

@@ -4,6 +4,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from bertmasker_plugin.nn.encoder import Encoder
+from bertmasker_plugin.nn.inputs import Inputs
+
 _SHARE = 0.15
 
 
@@ -15,6 +18,19 @@ class MaskedLanguage(nn.Module):
         self.dense = nn.Linear(state_size, embedding_size)
         self.norm = nn.LayerNorm(embedding_size)
         self.bias = nn.Parameter(torch.zeros(num_pieces))
+        self.idle = False
+        """A random head would only pull a pretrained encoder away from what it knows."""
+
+    def read(
+        self, encoder: Encoder, chosen: Tensor, inputs: Inputs, layers: int | None
+    ) -> tuple[Tensor, Tensor]:
+        """The second pass, with more pieces hidden: its [CLS], and the loss of guessing them."""
+        # To predict the gate's words would teach the shared part the domain again.
+        allowed = (inputs.word_key > 0) & (chosen == 0)
+        ids, targets = self.corrupt(inputs.ids, allowed, mask_id=encoder.mask_id)
+        masked = encoder.substitute_mask(encoder.embed(ids), chosen)
+        states = encoder(masked, inputs.present, layers)
+        return states[:, 0], self(states[targets], encoder.table, inputs.ids[targets])
 
     def corrupt(self, ids: Tensor, allowed: Tensor, *, mask_id: int) -> tuple[Tensor, Tensor]:
         """The new ids, and the 15% to predict: 80% [MASK], 10% a random piece, 10% unchanged."""

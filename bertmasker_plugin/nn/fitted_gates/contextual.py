@@ -6,72 +6,106 @@ visible: one should fail to tell the domain, and the other should still tell the
 """
 
 import math
-from collections.abc import Sequence
-from copy import deepcopy
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
+from bertmasker_plugin.nn.encoder import Encoder
 from bertmasker_plugin.nn.fitted_gates.counting import SMOOTHING, CountingGate, Words, evidence
 from bertmasker_plugin.nn.fitted_gates.naive_bayes import NaiveBayes
-from bertmasker_plugin.nn.fitted_gates.word_counts import CountedText, shares, unevenness
+from bertmasker_plugin.nn.fitted_gates.word_counts import (
+    CountedText,
+    WordCounts,
+    shares,
+    unevenness,
+)
 from bertmasker_plugin.nn.layers import MLP
 
-_FEATURES = 10
+FEATURES = 10
 _STEPS = 60
 # The readers hold all their texts in one batch. The counts come from every text regardless.
 _MOST_TEXTS = 24_000
 
 
+class Described(NamedTuple):
+    features: Tensor
+    """Shape: (batch, places, features). The others lack the last axis."""
+    allowed: Tensor
+    """Whether the word may be masked: here, only if another text holds it."""
+    first: Tensor
+    """Whether this is the word's first place in the text."""
+    repeats: Tensor
+
+
 class ContextualGate(CountingGate):
-    def __init__(self, *, num_domains: int, mask_rate: float, sentiment_weight: float) -> None:
+    def __init__(
+        self,
+        *,
+        num_domains: int,
+        mask_rate: float,
+        sentiment_weight: float,
+        features: int = FEATURES,
+    ) -> None:
         super().__init__(num_domains=num_domains, mask_rate=mask_rate)
         # The trainer's optimizer leaves it alone, so the threshold stays right.
-        self.mlp = MLP(input_size=_FEATURES, hidden_size=16, output_size=1).requires_grad_(False)
+        self.mlp = MLP(input_size=features, hidden_size=16, output_size=1).requires_grad_(False)
         self._sentiment_weight = sentiment_weight
 
     def _score(self, words: Words) -> Tensor:
-        features, seen, _, _ = self._describe(words)
-        return _corrected(self.mlp, features).masked_fill(~seen, -math.inf)
+        described = self._describe(words, self.counts)
+        return self._corrected(described.features).masked_fill(~described.allowed, -math.inf)
 
-    def _describe(self, words: Words) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """The features of each place, and three more tensors of shape (batch, places).
+    def _first_guess(self, features: Tensor) -> Tensor:
+        """The word's unevenness, so that learning starts near the counting gate."""
+        return 2 * features[..., 0]
 
-        They tell whether another text holds the word, whether this is its first place in the text,
-        and how often the text holds it. All places of one word get the same features.
-        """
-        rows = self.counts.rows(words.key)
+    def _corrected(self, features: Tensor) -> Tensor:
+        return self._first_guess(features) + self.mlp(features).squeeze(-1)
+
+    def _describe(self, words: Words, counts: WordCounts) -> Described:
+        """All places of one word get the same features."""
+        rows = counts.rows(words.key)
         # Shape: (batch, places, domains)
-        counts = self.counts.in_other_texts(rows, words.counted_in)
-        spread = shares(counts, SMOOTHING)
+        found = counts.in_other_texts(rows, words.counted_in)
+        spread = shares(found, SMOOTHING)
         hints, length = evidence(spread), words.length()
         first, repeats = words.repeats()
         # The domain by the text's other words. Shape: (batch, places, domains)
         others = (hints * first.unsqueeze(-1)).sum(dim=1, keepdim=True) - hints
         context = (2 * others / length.sqrt().unsqueeze(-1)).softmax(dim=-1)
 
-        uneven, support = unevenness(spread), counts.sum(dim=-1)
+        uneven, support = unevenness(spread), found.sum(dim=-1)
         # The constants bring each feature to a range of about 1.
         features = [
             uneven.clamp(min=1e-4).log() / 2,
             3 * uneven,
             spread.amax(dim=-1),
             support.log1p() / 3,
-            self.counts.polarity[rows].clamp(min=0).sqrt() * 4,
+            counts.polarity[rows].clamp(min=0).sqrt() * 4,
             repeats.log(),
             (length.log() - 4).expand_as(repeats),
             (context * hints).sum(dim=-1),
             (context * spread).sum(dim=-1) * 4,
             context.amax(dim=-1),
         ]
-        return torch.stack(features, dim=-1), support > 0, first, repeats
+        return Described(
+            torch.stack(features, dim=-1), (support > 0) & words.maskable, first, repeats
+        )
 
-    def _learn(self, texts: Sequence[CountedText]) -> None:
-        texts = texts[:: math.ceil(len(texts) / _MOST_TEXTS)]
+    def _learn(self, texts: Sequence[CountedText], encoder: Encoder) -> None:
+        some = texts[:: math.ceil(len(texts) / _MOST_TEXTS)]
+        self._outwit_readers(some, self._batches(some), self.counts)
+        self._hold_rate(texts, self._batches(texts))
+
+    def _outwit_readers(
+        self, texts: Sequence[CountedText], batches: Iterable[Words], counts: WordCounts
+    ) -> None:
         parts = []
-        for words in self._batches(texts):
-            described, seen, first, repeats = self._describe(words)
-            columns = (described, seen & words.maskable, repeats, self.counts.rows(words.key))
+        for words in batches:
+            described, allowed, first, repeats = self._describe(words, counts)
+            columns = (described, allowed, repeats, counts.rows(words.key))
             parts.append([first.sum(dim=1), *(column[first] for column in columns)])
         # But for `sizes`, each has an entry for each distinct word of each text.
         sizes, features, free, cost, rows = map(torch.cat, zip(*parts, strict=True))
@@ -82,10 +116,9 @@ class ContextualGate(CountingGate):
         domain = NaiveBayes(rows, sizes, rows.new_tensor([text.domain for text in texts]))
         sentiment = NaiveBayes(rows, sizes, rows.new_tensor([text.label for text in texts]))
 
-        mlp = deepcopy(self.mlp).requires_grad_(True)
-        optimizer = torch.optim.Adam(mlp.parameters(), lr=0.03)
+        optimizer = torch.optim.Adam(self.mlp.requires_grad_(True).parameters(), lr=0.03)
         for step in range(_STEPS):
-            scores = _corrected(mlp, features)
+            scores = self._corrected(features)
             # The masks start soft, and end nearly as hard as they will be used.
             logits = (
                 (scores - scores.mean()) / (scores.var() + 1e-6).sqrt() * (3 + 9 * step / _STEPS)
@@ -96,12 +129,7 @@ class ContextualGate(CountingGate):
             optimizer.zero_grad()
             (self._sentiment_weight * sentiment.loss(visible) - domain.loss(visible)).backward()
             optimizer.step()
-        self.mlp.load_state_dict(mlp.state_dict())
-
-
-def _corrected(mlp: nn.Module, features: Tensor) -> Tensor:
-    """The network corrects the word's unevenness, so learning starts near the counting gate."""
-    return 2 * features[..., 0] + mlp(features).squeeze(-1)
+        self.mlp.requires_grad_(False).zero_grad()
 
 
 def _spend(logits: Tensor, cost: Tensor, budget: float) -> Tensor:

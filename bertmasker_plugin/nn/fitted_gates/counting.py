@@ -5,12 +5,13 @@ al. 2022), taken for whichever domain the word favours, so the mask does not bet
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
+from bertmasker_plugin.nn.encoder import Encoder
 from bertmasker_plugin.nn.fitted_gates.word_counts import (
     CountedText,
     WordCounts,
@@ -22,7 +23,7 @@ from bertmasker_plugin.nn.masking import Mask
 
 SMOOTHING = 0.3
 _TIE = 1e-5
-_FIT_BATCH = 64
+_FIT_BATCH = 32
 _ENOUGH_FOR_A_RATE = 100
 
 
@@ -34,6 +35,8 @@ class Words(NamedTuple):
     """True at one place for each word, which may take several."""
     maskable: Tensor
     counted_in: Tensor
+    hunch: Tensor | None = None
+    """What the encoder makes of each word, for the gate that asks it."""
 
     def length(self) -> Tensor:
         """In words, and at least 1. Shape: (batch, 1)"""
@@ -74,23 +77,20 @@ class CountingGate(nn.Module):
     def is_fitted(self) -> bool:
         return len(self.counts.keys) > 1
 
-    def fit(self, texts: Sequence[CountedText]) -> None:
+    def fit(self, texts: Sequence[CountedText], encoder: Encoder) -> None:
         """A gate that is fitted already goes on from its counts and weights."""
         # A copy would vouch for its twin's rare words. Of two copies, the labelled one stays.
         once = {(t.keys, t.domain): t for t in sorted(texts, key=lambda text: text.label)}
-        texts = [text for text in once.values() if text.domain >= 0 and text.keys]
+        texts = by_length([text for text in once.values() if text.domain >= 0 and text.keys])
         if not texts:
             return
-        texts.sort(key=lambda text: (len(text.keys), text))
+        # A few corrections would only unsettle its weights and its rate.
+        settled = self.is_fitted and len(texts) < _ENOUGH_FOR_A_RATE
         self.counts.add(texts)
-        self._learn(texts)
-        # Unlabelled texts often come from elsewhere, and the rate should hold where it is trained.
-        if len(labelled := [text for text in texts if text.label >= 0]) >= _ENOUGH_FOR_A_RATE:
-            texts = labelled
-        scores = [self._allowed_scores(words)[words.starts] for words in self._batches(texts)]
-        self.threshold.fill_(_threshold(torch.cat(scores), self._mask_rate))
+        if not settled:
+            self._learn(texts, encoder)
 
-    def forward(self, states: Tensor | None, descriptor: Tensor | None, inputs: Inputs) -> Mask:
+    def forward(self, states: Tensor, descriptor: Tensor, inputs: Inputs) -> Mask:
         chosen = (self._allowed_scores(self._words(inputs)) > self.threshold).float()
         return Mask(chosen, chosen)
 
@@ -106,8 +106,16 @@ class CountingGate(nn.Module):
         counted_in = inputs.domain if self.training else torch.full_like(inputs.domain, -1)
         return Words(inputs.word_key, inputs.word_starts, inputs.maskable, counted_in)
 
-    def _learn(self, texts: Sequence[CountedText]) -> None:
-        """Counting has nothing more to learn."""
+    def _learn(self, texts: Sequence[CountedText], encoder: Encoder) -> None:
+        self._hold_rate(texts, self._batches(texts))
+
+    def _hold_rate(self, texts: Sequence[CountedText], batches: Iterable[Words]) -> None:
+        scores = torch.cat([self._allowed_scores(words)[words.starts] for words in batches])
+        # Unlabelled texts often come from elsewhere, and the rate should hold where it is trained.
+        if sum(text.label >= 0 for text in texts) >= _ENOUGH_FOR_A_RATE:
+            labelled = [text.label >= 0 for text in texts for _ in text.keys]
+            scores = scores[torch.tensor(labelled, device=scores.device)]
+        self.threshold.fill_(cut(scores, self._mask_rate))
 
     def _score(self, words: Words) -> Tensor:
         """Shape: (batch, places), with -inf for what is never masked."""
@@ -120,16 +128,27 @@ class CountingGate(nn.Module):
         return self._score(words).masked_fill(~words.maskable, -math.inf)
 
     def _batches(self, texts: Sequence[CountedText]) -> Iterator[Words]:
-        tensor = self.counts.keys.new_tensor
-        for start in range(0, len(texts), _FIT_BATCH):
-            batch = texts[start : start + _FIT_BATCH]
-            width = max(len(text.keys) for text in batch)
-            key = tensor([(text.keys + (0,) * width)[:width] for text in batch])
-            maskable = tensor([(text.maskable + (False,) * width)[:width] for text in batch])
-            yield Words(key, key > 0, maskable.bool(), tensor([text.domain for text in batch]))
+        device = self.threshold.device
+        for batch in in_batches(texts):
+            key = padded([text.keys for text in batch], 0, device)
+            maskable = padded([text.maskable for text in batch], False, device)
+            yield Words(key, key > 0, maskable, key.new_tensor([text.domain for text in batch]))
 
 
-def _threshold(scores: Tensor, rate: float) -> float:
+def by_length(texts: Sequence[CountedText]) -> list[CountedText]:
+    return sorted(texts, key=lambda text: (len(text.keys), text))
+
+
+def in_batches(texts: Sequence[CountedText]) -> Iterator[Sequence[CountedText]]:
+    return (texts[start : start + _FIT_BATCH] for start in range(0, len(texts), _FIT_BATCH))
+
+
+def padded(rows: Sequence[tuple[int, ...]], filler: int, device: torch.device) -> Tensor:
+    width = max(map(len, rows))
+    return torch.tensor([row + (filler,) * (width - len(row)) for row in rows], device=device)
+
+
+def cut(scores: Tensor, rate: float) -> float:
     """The cut that masks nearest to `rate`. It passes between tied scores."""
     ordered = scores[scores.isfinite()].sort(descending=True).values
     if len(ordered) == 0:

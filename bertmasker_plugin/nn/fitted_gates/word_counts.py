@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -20,6 +21,9 @@ class CountedText(NamedTuple):
     maskable: tuple[bool, ...]
     domain: int
     label: int = -1
+    ids: tuple[int, ...] = ()
+    """The pieces, and the word of each or -1, for a gate that reads the encoder."""
+    word_index: tuple[int, ...] = ()
 
 
 class WordCounts(nn.Module):
@@ -60,6 +64,14 @@ class WordCounts(nn.Module):
         by_label, sizes = count(labels, max(int(labels.max()) + 1, 2))
         polarity = unevenness(shares(by_label * _equalising(sizes), _LABEL_SMOOTHING))
         self.polarity = polarity.index_copy(0, old, polarity[old].maximum(self.polarity))
+
+    def without(self, texts: Sequence[CountedText]) -> "WordCounts":
+        """A copy in which these texts, which were added, count for no domain."""
+        rest, twice = deepcopy(self), deepcopy(self)
+        twice.add(texts)
+        rest.by_domain -= twice.by_domain - self.by_domain
+        rest.texts -= twice.texts - self.texts
+        return rest
 
     def rows(self, keys: Tensor) -> Tensor:
         found = torch.searchsorted(self.keys, keys.contiguous()).clamp(max=len(self.keys) - 1)

@@ -1,0 +1,52 @@
+"""The table `masks`: the audit of each masker, which the paper does not have."""
+
+import json
+from functools import partial
+from typing import Any
+
+from bertmasker_plugin.analysis.mask_audit import audit, masked_texts
+from bertmasker_plugin.data.lexicons import load_word_list
+from bertmasker_plugin.data.reading import ReviewReader
+from bertmasker_plugin.experiments.formats import Cell, Figure, Table
+from bertmasker_plugin.experiments.plan import Plan
+from bertmasker_plugin.experiments.results import collect
+from bertmasker_plugin.experiments.runs import Run
+from bertmasker_plugin.text import WORD_LISTS
+from bertmasker_plugin.text.constraints import Constraints
+from bertmasker_plugin.text.reviews import find_domain
+
+_READ_ALIKE = (
+    *("text_columns", "label_column", "domain_column", "label_map", "label_scale"),
+    *("drop_neutral", "encoding", "verify_checksums"),
+)
+_MASKERS = ("unmasked", "random", "counting", "model")
+
+
+def masks(plan: Plan) -> list[Table]:
+    lines: list[list[Cell]] = []
+    for row in plan.rows("masks"):
+        runs_of = partial(plan.runs, "masks", row)
+        results = collect(runs_of, plan.seeds, plan.split)
+        audits = [_figures(runs_of(seed)[0], plan) for seed in results.by_seed]
+        lines.append([row.name, results.status])
+        for column in range(2 + len(_MASKERS)):
+            values = [own[column] for own in audits if own[column] is not None]
+            usable = "undefined" if len(values) < len(audits) else Figure(values)
+            lines[-1].append(usable if audits else results.missing)
+    probes = [f"Probe: {name}" for name in _MASKERS]
+    return [Table("masks", ["Masker", "Seeds", "Mask score", "Words masked, %", *probes], lines)]
+
+
+def _figures(run: Run, plan: Plan) -> list[Any]:
+    with run.predictions(plan.split).open("rb") as lines:
+        given = (r for r in map(json.loads, lines) if r["domain_source"] in ("given", "new"))
+        texts = masked_texts((find_domain(r["domain"], plan.domains), r) for r in given)
+    reader = run.config["dataset_reader"]
+    entries = [word for name in WORD_LISTS for word in load_word_list(reader.get(name))]
+    columns = {key: reader[key] for key in _READ_ALIKE if key in reader}
+    # Every labelled training row, whatever the run was allowed to read.
+    counted = list(ReviewReader(**columns)._labelled_reviews(run.data_path("train")))
+    if (found := audit(texts, Constraints(entries, punctuation=True), counted)) is None:
+        return [None] * (2 + len(_MASKERS))
+    shares = [found["mask_rate"], *map(found["probe"].get, _MASKERS)]
+    return [found["score"], *(share and 100 * share for share in shares)]

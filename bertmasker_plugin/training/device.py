@@ -1,0 +1,47 @@
+"""The `device` callback: says where a run trains."""
+
+import logging
+from typing import Any
+
+from bertmasker_plugin._compat import needs_allennlp  # noqa: F401
+
+# isort: split
+import torch
+from allennlp.training import GradientDescentTrainer, TrainerCallback
+
+logger = logging.getLogger(__name__)
+
+_RULE = "!" * 100
+
+
+@TrainerCallback.register("device")
+class DeviceCallback(TrainerCallback):
+    """Names the device, and with `wants_gpu` warns loudly if it is the CPU."""
+
+    def __init__(self, serialization_dir: str, wants_gpu: bool = False) -> None:
+        super().__init__(serialization_dir)
+        self._wants_gpu = wants_gpu
+
+    def on_start(self, trainer: GradientDescentTrainer, *args: Any, **kwargs: Any) -> None:
+        super().on_start(trainer, *args, **kwargs)
+        device = trainer.cuda_device
+        if device.type == "cuda":
+            logger.info("Training on %s, %s.", device, torch.cuda.get_device_name(device))
+        elif device.type == "cpu" and self._wants_gpu:
+            logger.warning(
+                "\n%s\nTRAINING ON THE CPU, where this config can take days: %s.\n"
+                "Without a GPU, take the config whose name ends in _cpu.\n%s",
+                _RULE,
+                _why_no_gpu(),
+                _RULE,
+            )
+        else:
+            logger.info("Training on the %s.", device.type.upper())
+
+
+def _why_no_gpu() -> str:
+    if torch.version.cuda is None:
+        return f"torch {torch.__version__} is built without CUDA"
+    if not torch.cuda.is_available():
+        return "torch finds no GPU; check nvidia-smi and CUDA_VISIBLE_DEVICES"
+    return "trainer.cuda_device is -1"
