@@ -36,7 +36,7 @@ format: install
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
 
-# The tests of tiny encoders again, on the real ones: 2 GB of downloads.
+# The tests of tiny encoders again, on the real ones: 1.4 GB of downloads.
 test-encoders: install
 	$(BIN)/pytest -m real_weights
 

@@ -32,3 +32,9 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", own).replace(" ", "-") for own in headings]
+
+
+def test_the_readmes_python_runs(fitted, capsys):
+    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.S)
+    exec(code.replace('"mine"', repr(str(fitted))), {})
+    assert re.fullmatch(r"((positive|negative) .+\.\n){2}", capsys.readouterr().out)

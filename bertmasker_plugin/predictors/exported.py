@@ -75,7 +75,7 @@ class Export(Predicting):
         row["domain"] = np.array(-1 if name is None else self.domains.index(name), np.int64)
         output = self._graph(row)
         if gradient is not None:
-            # The same sum as in nn/contributions.py.
+            # The same sum as in nn/additions/contributions.py.
             row["label"], in_word = output["probs"].argmax(), row["word_key"] > 0
             steps = (np.arange(self._steps, dtype=np.float32) + 0.5) / self._steps
             slopes = [gradient(row | {"hidden": in_word * step})["slope"] for step in steps]

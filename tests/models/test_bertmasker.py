@@ -119,11 +119,13 @@ def test_validation_loss_does_not_depend_on_the_phase():
 
 
 def test_the_best_epoch_is_kept(tmp_path):
-    train(tmp_path, **{"trainer.num_epochs": 4})
+    # The highest loss stands for the best, so that it is not the last epoch's.
+    overrides = {"trainer.num_epochs": 4, "trainer.validation_metric": "+loss"}
+    train(tmp_path, **overrides)
     epochs = [json.loads((tmp_path / f"metrics_epoch_{n}.json").read_text()) for n in range(4)]
-    scores = [epoch["validation_accuracy"] for epoch in epochs]
+    scores = [epoch["validation_loss"] for epoch in epochs]
     steps = int(bertmasker_plugin.load(tmp_path / "model.tar.gz")._model.schedule.step)
-    assert steps == 20 * (scores.index(max(scores)) + 1)
+    assert steps == 20 * (scores.index(max(scores)) + 1) < 80
 
 
 def test_three_classes_unlabelled_rows_and_no_domains(tmp_path):
