@@ -36,9 +36,9 @@ format: install
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
 
-# The tests of tiny encoders again, on the real ones: 1.4 GB of downloads.
+# The tests of tiny encoders again, on the real ones (1.4 GB), and the export of more of them.
 test-encoders: install
-	$(BIN)/pytest -m real_weights
+	$(BIN)/pytest -m other_encoders
 
 # The README's install lines, in new environments, from a wheel and from a git URL of HEAD.
 test-install: install

@@ -41,9 +41,14 @@ def test_every_config_builds(path, encoder, tmp_path):
 
 
 def test_every_config_has_three_sizes_and_every_domain_is_a_target():
-    configs = {path: Params.from_file(path).as_flat_dict() for path in SHIPPED}
     for path in (path for path in SHIPPED if not path.stem.endswith(("_cpu", "_quick"))):
-        sizes = [configs[path.with_stem(path.stem + size)] for size in ("", "_cpu", "_quick")]
+        paths = [path.with_stem(path.stem + size) for size in ("", "_cpu", "_quick")]
+        if path.parent.name == "cross_domain" and path.stem != "music":
+            for own in paths:
+                music = own.with_name(own.name.replace(path.stem, "music"))
+                assert own.read_text() == music.read_text().replace("music", path.stem)
+            continue
+        sizes = [Params.from_file(own).as_flat_dict() for own in paths]
         assert sizes[0] != sizes[2] != sizes[1], path
         if path.parent.name == "cross_domain":
             for key in ("dataset_reader.held_out_domain", "model.held_out_domain"):

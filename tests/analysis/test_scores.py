@@ -46,7 +46,7 @@ def test_calibration_undoes_overconfidence():
 
 def test_what_is_praised_and_blamed():
     def case(label, *masked):
-        words = [{"text": text, "shared_mask": True} for text in masked]
+        words = [{"text": w, "start": 9 * n, "shared_mask": True} for n, w in enumerate(masked)]
         return topics.Case(Review(""), {"label": label, "masked_text": "", "words": words})
 
     cases = [case("positive", "tent", "Porch")] * 5 + [case("negative", "tent", "zip", "zip")] * 4

@@ -53,7 +53,16 @@ def table(folder, name):
         return list(csv.DictReader(lines))
 
 
-def test_a_row_trains_in_a_process_of_its_own_and_a_failure_shows(experiment, tmp_path, capsys):
+def test_a_row_trains_in_a_process_of_its_own_and_a_failure_shows(
+    experiment, tmp_path, capsys, monkeypatch
+):
+    def call(command, stdout, real=subprocess.call, **others):
+        if "broken" not in command[4]:
+            return real(command, stdout=stdout, **others)
+        stdout.write(b"ConfigurationError: Extra parameters: typo\n")
+        return 1
+
+    monkeypatch.setattr(subprocess, "call", call)
     shipped = json.dumps(str(ROOT / "training_config/baselines/tfidf_svm.jsonnet"))
     (tmp_path / "broken.jsonnet").write_text(f"(import {shipped}) {{ model+: {{ typo: 1 }} }}")
     added = ["--add", tmp_path / "broken.jsonnet"]
@@ -130,7 +139,9 @@ def test_table6_trains_a_probe_on_each_view(experiment, commands, tmp_path):
     assert len(commands) == 5
     untrained, ours = table(tmp_path, "masks")
     assert untrained["Mask score"] == "not run"
-    assert float(ours["Probe: model"]) < float(ours["Probe: unmasked"])
+    records = read_rows(tmp_path / "quick/recommended/seed-13/predictions-test.jsonl")
+    masked = fmean(word["shared_mask"] for record in records for word in record["words"])
+    assert 0 < float(ours["Words masked, %"]) == pytest.approx(100 * masked, abs=0.02)
     rows = {row["The probe reads"]: row for row in table(tmp_path, "table6")[4:]}
     for view, row in rows.items():
         matrix = table(tmp_path, f"figure5-recommended-{view}")

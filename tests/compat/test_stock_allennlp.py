@@ -3,26 +3,36 @@
 import json
 import sys
 from importlib.util import find_spec
-from pathlib import Path
 
 import pytest
+from allennlp.commands.test_install import _run_test
 from allennlp.commands.train import train_model_from_file
 from allennlp.data.image_loader import TorchImageLoader
 from allennlp.predictors import Predictor
 
-from tests.helpers import DEV, EXPERIMENT, MINILM, ROOT, TRAIN, allennlp, run, succeeded
+from tests.helpers import DEV, EXPERIMENT, MINILM, ROOT, TRAIN, run, succeeded
 
 MODELS = ROOT / ".venv/models"
+TRAIN_EACH = """
+import sys
+from allennlp.__main__ import run
+folder, *configs = sys.argv[1:]
+for n, config in enumerate(configs):
+    sys.argv[1:] = "train", config, "-s", f"{folder}/{n}", "--include-package", "bertmasker_plugin"
+    run()
+"""
 
 
-def test_test_install():
-    process = succeeded(run(Path(sys.executable).with_name("allennlp"), "test-install"))
-    assert "AllenNLP version 2.10.1 installed" in process.stderr
-    assert "ERROR" not in process.stderr
+def test_test_install(caplog):
+    with caplog.at_level("INFO"):
+        _run_test(None)
+    assert "AllenNLP version 2.10.1 installed" in caplog.text
+    assert "ERROR" not in caplog.text
 
 
 def test_a_stock_text_classifier_trains_recovers_and_predicts(tmp_path):
     transformer = {"type": "pretrained_transformer", "model_name": MINILM}
+    shallow = transformer | {"transformer_kwargs": {"num_hidden_layers": 1}}
     config = {
         "dataset_reader": {
             "type": "text_classification_json",
@@ -34,13 +44,13 @@ def test_a_stock_text_classifier_trains_recovers_and_predicts(tmp_path):
         "data_loader": {"batch_size": 16, "shuffle": True},
         "model": {
             "type": "basic_classifier",
-            "text_field_embedder": {"token_embedders": {"tokens": transformer}},
+            "text_field_embedder": {"token_embedders": {"tokens": shallow}},
             "namespace": "tags",
-            "seq2vec_encoder": {"type": "cls_pooler", "embedding_dim": 384},
+            "seq2vec_encoder": {"type": "boe", "embedding_dim": 384, "averaged": True},
         },
         "trainer": {
             "num_epochs": 3,
-            "optimizer": {"type": "huggingface_adamw", "lr": 1e-4},
+            "optimizer": {"type": "huggingface_adamw", "lr": 1e-3},
             "learning_rate_scheduler": {"type": "slanted_triangular"},
         },
     }
@@ -74,12 +84,11 @@ def test_allennlp_models_works_beside_the_plugin(tmp_path):
         },
         "trainer": {"num_epochs": 1, "optimizer": "adam"},
     }
-    theirs = tmp_path / "sst.json"
-    theirs.write_text(json.dumps(config))
-    for path in (theirs, EXPERIMENT):
-        process = succeeded(allennlp("train", path, "-s", tmp_path / path.stem, env=env))
-        assert "Plugin allennlp_models available" in process.stderr
-        assert (tmp_path / path.stem / "model.tar.gz").is_file()
+    (tmp_path / "sst.json").write_text(json.dumps(config))
+    paths = [tmp_path / "sst.json", EXPERIMENT]
+    process = succeeded(run(sys.executable, "-c", TRAIN_EACH, tmp_path, *paths, env=env))
+    assert "Plugin allennlp_models available" in process.stderr
+    assert len(list(tmp_path.glob("*/model.tar.gz"))) == 2
 
 
 @pytest.mark.skipif(find_spec("torchvision") is not None, reason="torchvision is installed")

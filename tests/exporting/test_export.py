@@ -34,7 +34,8 @@ sys.modules.update(dict.fromkeys(["torch", "allennlp", "transformers", "sklearn"
 from bertmasker_plugin.commands import main
 import waitress.server, werkzeug.test
 def once(self):
-    print(werkzeug.test.Client(self.application).post("/", data={"text": "A tent"}).text)
+    client, peer = werkzeug.test.Client(self.application), {"REMOTE_ADDR": "127.0.0.1"}
+    print(client.post("/", data={"text": "A tent"}, environ_base=peer).text)
 waitress.server.BaseWSGIServer.run = once
 folder, source, target = sys.argv[1:]
 sys.exit(main(["predict", folder, source, "-o", target]) or main(["serve", folder, "--port", "0"]))
@@ -77,12 +78,19 @@ def test_fp32_gives_the_archives_records(exports, name):
     assert_close(found, expected, 2e-5)
 
 
-@pytest.mark.parametrize("family", ["roberta", "distilbert"])
-def test_other_encoders_export_too(family, tmp_path):
-    """RoBERTa is the one that `fit` takes on a GPU."""
+@pytest.mark.parametrize(
+    ("family", "config"),
+    [
+        ("roberta", "baselines/pooled"),
+        pytest.param("roberta", "recommended", marks=pytest.mark.other_encoders),
+        pytest.param("distilbert", "recommended", marks=pytest.mark.other_encoders),
+    ],
+)
+def test_other_encoders_export_too(family, config, tmp_path):
+    """RoBERTa is the one that `fit` takes on a GPU. With a gate, an export takes a minute."""
     encoder, run_folder = tiny_encoder(family, tmp_path / "encoder", layers=1), tmp_path / "run"
     more = f"{{ size:: 'full', encoder:: '{encoder}', trainer+: {{ num_epochs: 1 }} }}"
-    train_model_from_file(write_config(tmp_path, on_the_fixture("recommended", more)), run_folder)
+    train_model_from_file(write_config(tmp_path, on_the_fixture(config, more)), run_folder)
     assert main(["export", str(run_folder), "-o", str(tmp_path / "export")]) == 0
     expected, fp32, int8 = (
         bertmasker_plugin.load(tmp_path / path).predict(TEXTS, DOMAINS)

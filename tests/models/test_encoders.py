@@ -21,7 +21,7 @@ FAMILIES = ["bert", "distilbert", "roberta", "modernbert"]
 
 @pytest.fixture(
     scope="module",
-    params=[*FAMILIES, *(pytest.param(name, marks=pytest.mark.real_weights) for name in REAL)],
+    params=[*FAMILIES, *(pytest.param(name, marks=pytest.mark.other_encoders) for name in REAL)],
 )
 def encoder(request, tmp_path_factory):
     if request.param in REAL:

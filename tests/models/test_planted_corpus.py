@@ -22,6 +22,8 @@ PLANTED = {
 }
 VERDICTS = {"positive": ["great", "excellent", "best"], "negative": ["awful", "terrible", "worst"]}
 SEEDS = [13, 1, 2]
+# A sentiment phase would saturate the gate before the adversary has a say.
+JOINT = {"model.domain_steps": 0, "trainer.num_epochs": 6}
 FILLERS = ["week", "money", "price", "buy", "year", "first", "one", "every"]
 
 
@@ -73,17 +75,16 @@ def rate(records, mask, groups):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_the_reversal_makes_the_shared_gate_hide_the_planted_words(seed, tmp_path, monkeypatch):
-    # A sentiment phase would saturate the gate before the adversary has a say.
-    joint = {"model.domain_steps": 0, "trainer.num_epochs": 6}
-    rows, records = train_and_predict(tmp_path / "reversed", seed, joint)
+def test_the_reversal_makes_the_shared_gate_hide_the_planted_words(seed, tmp_path):
+    rows, records = train_and_predict(tmp_path, seed, JOINT)
     assert fmean(a["label"] == b["label"] for a, b in zip(rows, records, strict=True)) > 0.95
-    hidden = rate(records, "shared_mask", PLANTED)
-    assert hidden > 0.8
+    assert rate(records, "shared_mask", PLANTED) > 0.8
     assert rate(records, "shared_mask", VERDICTS) < 0.6
 
+
+def test_without_the_reversal_it_does_not(tmp_path, monkeypatch):
     monkeypatch.setattr(parts, "reverse_gradient", lambda features: features)
-    _, records = train_and_predict(tmp_path / "control", seed, joint)
+    _, records = train_and_predict(tmp_path, SEEDS[0], JOINT)
     assert rate(records, "shared_mask", PLANTED) < 0.5
 
 

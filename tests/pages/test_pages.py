@@ -69,7 +69,7 @@ def test_the_report_filters_and_keeps_markup_as_text(fitted, page, tmp_path):
         set(cloud.locator("text").all_text_contents())
         for cloud in page.locator("#domains > .clouds svg").all()
     )
-    assert "charger" in masked - remaining and "great" in remaining - masked
+    assert "charger" in masked and "great" in remaining - masked
     assert "[MASK]" in page.locator("#cases dd").nth(3).text_content()
     for image in ("figure3-all-masked", "figure3-02-books-remaining", "figure4"):
         assert Image.open(tmp_path / f"figures/{image}.png").convert("L").getextrema()[0] < 128

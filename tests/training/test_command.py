@@ -38,7 +38,7 @@ def test_no_file_of_the_users_runs_and_the_run_gets_a_new_folder(tmp_path):
     process = succeeded(allennlp("train", EXPERIMENT, "-o", json.dumps(SHORT), cwd=tmp_path))
     assert list(tmp_path.glob("ran-*")) == []
     assert "This run's folder is runs/experiment-2" in process.stderr
-    assert "Training on " in process.stdout + process.stderr
+    assert "training on " in (process.stdout + process.stderr).lower()
     assert (tmp_path / "runs/experiment-2/model.tar.gz").is_file()
     assert not any((tmp_path / "runs/experiment").iterdir())
 
@@ -91,10 +91,11 @@ def test_no_input_is_overwritten(command, archive, tmp_path, name, flag, target)
 
 @pytest.mark.parametrize(("size", "loud"), [("full", True), ("quick", False)])
 def test_a_full_size_config_on_the_cpu_is_loud(size, loud, tmp_path):
-    more = f"""{{ size:: '{size}', dataset_reader+: {{ max_instances: 40 }},
+    more = f"""{{ size:: '{size}', reader+:: {{ max_pieces: 16 }},
+                  dataset_reader+: {{ max_instances: 40 }},
                   trainer+: {{ num_epochs: 1, cuda_device: -1 }} }}"""
     config = write_config(tmp_path, on_the_fixture("baselines/pooled", more))
-    train.train_model_from_file(config, tmp_path / "run", {"dataset_reader.max_pieces": 16})
+    train.train_model_from_file(config, tmp_path / "run")
     assert ("TRAINING ON THE CPU" in (tmp_path / "run/out.log").read_text()) is loud
 
 

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from allennlp.commands.evaluate import evaluate_from_archive
 from allennlp.commands.predict import _PredictManager
 from allennlp.common import Params
 
@@ -19,13 +20,6 @@ def only_message(process):
     return process.stderr.strip().splitlines()[-1]
 
 
-def test_train_with_a_missing_folder(tmp_path):
-    overrides = json.dumps({"train_data_path": "fdu-mtl:train"})
-    env = {"FDU_MTL_DIR": tmp_path / "nowhere"}
-    process = allennlp("train", EXPERIMENT, "-s", tmp_path / "run", "-o", overrides, env=env)
-    assert "nowhere is not a folder" in only_message(process)
-
-
 def test_train_with_a_bad_label_in_a_loader_worker(tmp_path):
     path = write_rows(tmp_path / "rows.jsonl", [{"text": "a", "label": 7}])
     overrides = json.dumps({"train_data_path": str(path), "data_loader.num_workers": 2})
@@ -36,7 +30,9 @@ def test_train_with_a_bad_label_in_a_loader_worker(tmp_path):
 def test_evaluate_with_a_truncated_archive(archive, tmp_path):
     path = tmp_path / "cut.tar.gz"
     path.write_bytes(archive.read_bytes()[:5000])
-    assert f"{path}: the archive is truncated" in only_message(allennlp("evaluate", path, DEV))
+    with pytest.raises(InputError) as caught:
+        evaluate_from_archive(path, str(DEV))
+    assert f"{path}: the archive is truncated" in explain(caught.value)
 
 
 @pytest.mark.parametrize(

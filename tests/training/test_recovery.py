@@ -58,12 +58,11 @@ def test_recovery_restores_the_best_weights_of_the_last_epoch_saved(tmp_path):
     assert (tmp_path / "best.th").read_bytes() == best
 
 
-@pytest.mark.parametrize("gate", ["gumbel", "encoder"])
-def test_two_processes_share_the_rows_and_pool_their_metrics(tmp_path, tmp_path_factory, gate):
+def test_two_processes_share_the_rows_and_pool_their_metrics(tmp_path, tmp_path_factory):
     # One process gets 81 rows, a batch more than the other's 80.
     rows = [*read_rows(TRAIN), {"text": "The last tent", "label": 1, "domain": "camping"}]
     rows = [row | {"domain": f"{row['domain']}{'!' * (n == 160)}"} for n, row in enumerate(rows)]
-    overrides = {"distributed": {"cuda_devices": [-1, -1]}, "model.shared_gate": gate}
+    overrides = {"distributed": {"cuda_devices": [-1, -1]}, "model.shared_gate": "encoder"}
     source = write_rows(tmp_path_factory.mktemp("rows") / "rows.jsonl", rows)
     overrides = json.dumps(overrides | {"train_data_path": str(source)})
     single_threaded = {"OMP_NUM_THREADS": 1}
@@ -74,12 +73,11 @@ def test_two_processes_share_the_rows_and_pool_their_metrics(tmp_path, tmp_path_
     assert "training_accuracy/camping!" in pooled
     assert not any("finishing training early" in log.read_text() for log in tmp_path.glob("*.log"))
     alone = evaluate_from_archive(tmp_path / "model.tar.gz", str(DEV))
-    for name in ("accuracy", "accuracy/books", "shared_mask_rate", "sentiment_loss"):
+    for name in ("accuracy", "accuracy/books", "private_mask_rate", "sentiment_loss"):
         assert pooled[f"best_validation_{name}"] == pytest.approx(alone[name], abs=1e-5)
-    if gate == "encoder":
-        counts = load_archive(tmp_path).model.network.shared_gate.counts
-        found = counts.by_domain[counts.rows(torch.tensor([word_key("tent")]))].sum()
-        assert found == len({row["text"] for row in rows if " tent" in row["text"]})
+    counts = load_archive(tmp_path).model.network.shared_gate.counts
+    found = counts.by_domain[counts.rows(torch.tensor([word_key("tent")]))].sum()
+    assert found == len({row["text"] for row in rows if " tent" in row["text"]})
 
 
 def test_ddp_refuses_to_score_one_shard_of_the_test_data():

@@ -68,7 +68,7 @@ class DsrAt(WordModel):
 
     def _remember(self, domain: int, texts: Tensor) -> None:
         slots = self.written[domain] + torch.arange(len(texts), device=texts.device)
-        self.memory[domain, slots % self.memory.size(1)] = texts
+        self.memory[domain, slots % self.memory.size(1)] = texts.to(self.memory.dtype)
         self.written[domain] += len(texts)
 
     def _domain_losses(self, features: Tensor, domain: Tensor) -> dict[str, Tensor]:
