@@ -4,6 +4,8 @@
  *   gcc -O3 -ffast-math -mavx2 -mfma -fopenmp -fPIC -c benchmarks/int16_sgemm.c -o /tmp/sgemm.o
  *   gcc -shared -fopenmp /tmp/sgemm.o -o /tmp/sgemm.so
  *   LD_PRELOAD=/tmp/sgemm.so allennlp train ...
+ *
+ * With INT8_BACKWARD=1, the products of the backward pass take int8_backward.h.
  */
 #include <dlfcn.h>
 #include <immintrin.h>
@@ -81,6 +83,8 @@ static inline void tile(const int32_t *a, const int32_t *b, long pairs, int32_t 
         "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15");
 }
 
+#include "int8_backward.h"
+
 void sgemm_(char *ta, char *tb, int *pm, int *pn, int *pk, float *alpha, float *a, int *lda,
             float *b, int *ldb, float *beta, float *c, int *ldc) {
   int m = *pm, n = *pn, k = *pk;
@@ -90,6 +94,8 @@ void sgemm_(char *ta, char *tb, int *pm, int *pn, int *pk, float *alpha, float *
     return mkl(ta, tb, pm, pn, pk, alpha, a, lda, b, ldb, beta, c, ldc);
   }
   int a_along = (*ta | 32) != 'n', b_along = (*tb | 32) == 'n';
+  if (!a_along && getenv("INT8_BACKWARD"))
+    return sgemm8(m, n, k, *alpha, a, *lda, b, *ldb, b_along, *beta, c, *ldc);
   long down = (m + CHUNK - 1) / CHUNK, across = (n + CHUNK - 1) / CHUNK, size = CHUNK * DEPTH / 2;
   int32_t *panels = aligned_alloc(64, (down + across) * size * 4);
   float *steps = malloc((down + across) * CHUNK * 4);
