@@ -1,5 +1,21 @@
-/* The backward pass's products in 8 bits, twice as many again. Each is off by 2 to 3%, which is
- * small beside the noise of a batch of 8. `a` is not transposed in any of them. */
+/* The backward pass's large matrix products in 8-bit integers, of which AVX-512 multiplies twice as
+ * many at once as of floats. It lets BERT-base train on two cores. Each product is off by 2 to 3%,
+ * which is small beside the noise of a batch of 8. The forward pass is left as it is.
+ *
+ *   gcc -O3 -ffast-math -march=skylake-avx512 -mprefer-vector-width=512 -fopenmp -fPIC \
+ *     -c benchmarks/int8_backward.c -o /tmp/int8.o
+ *   gcc -shared -fopenmp /tmp/int8.o -o /tmp/int8.so
+ *   LD_PRELOAD=/tmp/int8.so allennlp train ...
+ */
+#include <dlfcn.h>
+#include <immintrin.h>
+#include <math.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { COLUMNS = 8, CHUNK = 96, SMALL = 256 };
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
 
 /* CHUNK vectors, CHUNK deep. Sums wrap in 16 bits, and no product of two lengths of 178 is lost. */
 typedef struct __attribute__((aligned(64))) {
@@ -36,10 +52,10 @@ static __attribute__((noinline)) void round_across(const float *x, long stride, 
       if (is_a) row[i] = pair(first, second);
       else out->values[p * CHUNK + i] = pair(first, second) * 0x10001, sums[i] += first + second;
     }
-    for (int i = 0; is_a && i < CHUNK; i += 16) {
-      __m256i low = _mm256_loadu_si256((void *)(row + i)), high = _mm256_loadu_si256((void *)(row + i + 8));
-      *(__m256i *)(out->values + (p * CHUNK + i) / 2) =
-          (low | _mm256_slli_epi32(high, 16)) ^ _mm256_set1_epi8(-128);
+    for (int i = 0; is_a && i < CHUNK; i += 32) {
+      __m512i low = _mm512_loadu_si512(row + i), high = _mm512_loadu_si512(row + i + 16);
+      *(__m512i *)(out->values + (p * CHUNK + i) / 2) =
+          (low | _mm512_slli_epi32(high, 16)) ^ _mm512_set1_epi8(-128);
     }
   }
   for (int i = 0; i < CHUNK; i++) out->offsets[i] = offset(sums[i]);
@@ -63,41 +79,35 @@ static __attribute__((noinline)) void round_along(const float *x, long stride, i
   }
 }
 
-#define START8(j, low, high) "vpbroadcastd 4*" #j "(%3), %%ymm" #low "\n vpbroadcastd 4*" #j "(%3), %%ymm" #high "\n"
-#define COLUMN8(j, low, high)                                                       \
-  "vpbroadcastd %c5*" #j "(%1), %%ymm14\n"                                          \
-  "vpmaddubsw %%ymm14, %%ymm12, %%ymm15\n vpmaddubsw %%ymm14, %%ymm13, %%ymm14\n"   \
-  "vpaddw %%ymm15, %%ymm" #low ", %%ymm" #low "\n vpaddw %%ymm14, %%ymm" #high ", %%ymm" #high "\n"
-#define SIX(F) F(0, 0, 1) F(1, 2, 3) F(2, 4, 5) F(3, 6, 7) F(4, 8, 9) F(5, 10, 11)
-
-/* Adds the product of two blocks to `sums`, in tiles of 32 by 6. */
+/* Adds the product of two blocks to `sums`, in tiles of 96 by 8 that stay in 24 registers. */
 static inline __attribute__((always_inline)) void multiply8(const Block *a, const Block *b, const int along,
                                                             int columns, float sums[CHUNK][CHUNK]) {
-  for (int j = 0; j < columns; j += COLUMNS)
-    for (int i = 0; i < CHUNK; i += 32) {
-      const int32_t *left = a->values + i / 2, *right = b->values + j * (along ? CHUNK / 2 : 1);
-      long rounds = CHUNK / 4;
-      __m256i tile[COLUMNS][2];
-      /* This tile's share of the next two blocks. */
-      for (int line = 0; line < 4; line++) __builtin_prefetch((char *)(a + 1) + (j / 2 + i / 32) * 224 + 64 * line, 0, 2);
-      for (int line = 0; line < 7; line++) __builtin_prefetch((char *)(b + 1) + (j / 2 + i / 32) * 400 + 64 * line, 0, 2);
-      __asm__ volatile(
-          SIX(START8) ".p2align 6\n 1: .rept 2\n vmovdqa (%0), %%ymm12\n vmovdqa 32(%0), %%ymm13\n"
-          SIX(COLUMN8) "add $192, %0\n add %6, %1\n .endr\n sub $1, %2\n jnz 1b\n"
-          ".irp r,0,1,2,3,4,5,6,7,8,9,10,11\n vmovdqa %%ymm\\r, 32*\\r(%4)\n .endr\n"
-          : "+&r"(left), "+&r"(right), "+&r"(rounds)
-          : "r"(b->offsets + j), "r"(tile), "i"(along ? 2 * CHUNK : 4), "i"(along ? 4 : 4 * CHUNK)
-          : "memory", "cc", "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8",
-            "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15");
-      for (int y = 0; y < COLUMNS; y++)
-        for (int half = 0; half < 2; half++) {
-          __m256 *out = (__m256 *)(sums[j + y] + i + 16 * half);
-          const __m256 *steps = (const __m256 *)(a->steps + i + 16 * half);
-          __m256 low = _mm256_cvtepi32_ps(_mm256_slli_epi32(tile[y][half], 16));
-          __m256 high = _mm256_cvtepi32_ps(tile[y][half] & _mm256_set1_epi32(0xffff0000));
-          out[0] += low * (steps[0] * b->steps[j + y]), out[1] += high * (steps[1] * b->steps[j + y]);
-        }
+  for (int j = 0; j < columns; j += COLUMNS) {
+    __m512i tile[COLUMNS][3];
+#pragma GCC unroll 24
+    for (int t = 0; t < 3 * COLUMNS; t++) tile[t / 3][t % 3] = _mm512_set1_epi32(b->offsets[j + t / 3]);
+#pragma GCC unroll 1
+    for (int p = 0; p < CHUNK / 2; p++) {
+      const __m512i *left = (const __m512i *)(a->values + p * CHUNK / 2);
+      /* This round's share of the next two blocks. */
+      __builtin_prefetch((char *)(a + 1) + (j * 6 + p) * 18, 0, 2);
+      __builtin_prefetch((char *)(b + 1) + (j * 6 + p) * 34, 0, 2);
+#pragma GCC unroll 24
+      for (int t = 0; t < 3 * COLUMNS; t++) {
+        int y = j + t / 3;
+        __m512i right = _mm512_set1_epi32(b->values[along ? y * CHUNK / 2 + p : p * CHUNK + y]);
+        __asm__("vpaddw %1, %0, %0" : "+v"(tile[t / 3][t % 3]) : "v"(_mm512_maddubs_epi16(left[t % 3], right)));
+      }
     }
+#pragma GCC unroll 24
+    for (int t = 0; t < 3 * COLUMNS; t++) {
+      __m512 *out = (__m512 *)(sums[j + t / 3] + t % 3 * 32);
+      const __m512 *steps = (const __m512 *)(a->steps + t % 3 * 32);
+      __m512 low = _mm512_cvtepi32_ps(_mm512_slli_epi32(tile[t / 3][t % 3], 16));
+      __m512 high = _mm512_cvtepi32_ps(tile[t / 3][t % 3] & _mm512_set1_epi32(0xffff0000));
+      out[0] += low * (steps[0] * b->steps[j + t / 3]), out[1] += high * (steps[1] * b->steps[j + t / 3]);
+    }
+  }
 }
 
 static void sgemm8(int m, int n, int k, float alpha, float *a, long lda, float *b, long ldb, int along,
@@ -133,4 +143,14 @@ static void sgemm8(int m, int n, int k, float alpha, float *a, long lda, float *
       }
   }
   free(blocks);
+}
+
+void sgemm_(char *ta, char *tb, int *m, int *n, int *k, float *alpha, float *a, int *lda, float *b,
+            int *ldb, float *beta, float *c, int *ldc) {
+  static __typeof__(sgemm_) *mkl;
+  if (!mkl) mkl = dlsym(dlopen("libtorch_cpu.so", RTLD_LAZY | RTLD_NOLOAD), "sgemm_");
+  /* A linear layer transposes `a` on the way forward, and only then. */
+  if ((*ta | 32) != 'n' || *m < SMALL || *n < SMALL || *k < SMALL)
+    return mkl(ta, tb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
+  sgemm8(*m, *n, *k, *alpha, a, *lda, b, *ldb, (*tb | 32) == 'n', *beta, c, *ldc);
 }
