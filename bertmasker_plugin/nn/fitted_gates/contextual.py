@@ -24,7 +24,7 @@ from bertmasker_plugin.nn.fitted_gates.word_counts import (
 from bertmasker_plugin.nn.layers import MLP
 
 FEATURES = 10
-_STEPS = 60
+STEPS = 60
 # The readers hold all their texts in one batch. The counts come from every text regardless.
 _MOST_TEXTS = 24_000
 
@@ -40,6 +40,8 @@ class Described(NamedTuple):
 
 
 class ContextualGate(CountingGate):
+    _least_polarity = 0.0
+
     def __init__(
         self,
         *,
@@ -83,7 +85,7 @@ class ContextualGate(CountingGate):
             3 * uneven,
             spread.amax(dim=-1),
             support.log1p() / 3,
-            counts.polarity[rows].clamp(min=0).sqrt() * 4,
+            counts.polarity[rows].where(counts.polarity[rows] > self._least_polarity, 0).sqrt() * 4,
             repeats.log(),
             (length.log() - 4).expand_as(repeats),
             (context * hints).sum(dim=-1),
@@ -100,7 +102,12 @@ class ContextualGate(CountingGate):
         self._hold_rate(texts, self._batches(texts))
 
     def _outwit_readers(
-        self, texts: Sequence[CountedText], batches: Iterable[Words], counts: WordCounts
+        self,
+        texts: Sequence[CountedText],
+        batches: Iterable[Words],
+        counts: WordCounts,
+        steps: int = STEPS,
+        sentiment_share: float = 1.0,
     ) -> None:
         parts = []
         for words in batches:
@@ -116,18 +123,19 @@ class ContextualGate(CountingGate):
         domain = NaiveBayes(rows, sizes, rows.new_tensor([text.domain for text in texts]))
         sentiment = NaiveBayes(rows, sizes, rows.new_tensor([text.label for text in texts]))
 
+        weight = self._sentiment_weight * sentiment_share
         optimizer = torch.optim.Adam(self.mlp.requires_grad_(True).parameters(), lr=0.03)
-        for step in range(_STEPS):
+        for step in range(steps):
             scores = self._corrected(features)
             # The masks start soft, and end nearly as hard as they will be used.
             logits = (
-                (scores - scores.mean()) / (scores.var() + 1e-6).sqrt() * (3 + 9 * step / _STEPS)
+                (scores - scores.mean()) / (scores.var() + 1e-6).sqrt() * (3 + 9 * step / steps)
             )
             visible = cost.new_ones(len(free)).masked_scatter(
                 free, 1 - _spend(logits, cost, budget)
             )
             optimizer.zero_grad()
-            (self._sentiment_weight * sentiment.loss(visible) - domain.loss(visible)).backward()
+            (weight * sentiment.loss(visible) - domain.loss(visible)).backward()
             optimizer.step()
         self.mlp.requires_grad_(False).zero_grad()
 

@@ -9,12 +9,13 @@ import math
 import random
 from collections.abc import Iterator, Sequence
 from itertools import chain
+from statistics import fmean
 
 import torch
 from torch import Tensor, nn
 
 from bertmasker_plugin.nn.encoder import Encoder
-from bertmasker_plugin.nn.fitted_gates.contextual import FEATURES, ContextualGate, Described
+from bertmasker_plugin.nn.fitted_gates.contextual import FEATURES, STEPS, ContextualGate, Described
 from bertmasker_plugin.nn.fitted_gates.counting import Words, by_length, cut, in_batches, padded
 from bertmasker_plugin.nn.fitted_gates.word_counts import CountedText, WordCounts
 from bertmasker_plugin.nn.inputs import Inputs
@@ -22,6 +23,7 @@ from bertmasker_plugin.nn.masking import Mask
 
 # The encoder reads this many texts. The counts come from every text regardless.
 _MOST_TEXTS = 4800
+_TEXTS_A_STEP, _MOST_STEPS = 12, 200
 # Strong, and linear: an MLP learns the counted words by heart, and knows new ones less well.
 _RIDGE = 1000.0
 # In a text of no known domain, the hunch alone masks this much of the rate, beside the counts.
@@ -31,6 +33,8 @@ _BY_HUNCH = 0.8
 class EncoderGate(ContextualGate):
     reads_lower_states = True
     hunch_threshold: Tensor
+    # Below it, polarity is mostly a labelled text's own count, which no new text has.
+    _least_polarity = 0.08
 
     def __init__(
         self, *, state_size: int, num_domains: int, mask_rate: float, sentiment_weight: float
@@ -73,7 +77,7 @@ class EncoderGate(ContextualGate):
         drawn = sorted(drawn, key=lambda text: text.label < 0)[:_MOST_TEXTS]
         # Readers of the counted texts would lean on the counts' accidents, and the gate would learn
         # to mask those. So their texts are taken out of the counts while it learns.
-        share = min(math.ceil(len(texts) / 3), _MOST_TEXTS)
+        share = min(math.ceil(len(texts) / 2), _MOST_TEXTS)
         apart, others = by_length(drawn[:share]), by_length(drawn[share:])
         batches = [*self._batches(apart), *self._batches(others)]
         read = chain(_word_states(apart, encoder), _word_states(others, encoder))
@@ -87,7 +91,10 @@ class EncoderGate(ContextualGate):
             words._replace(counted_in=torch.full_like(words.counted_in, -1))
             for words, _ in zip(batches, in_batches(apart), strict=False)
         ]
-        self._outwit_readers(apart, uncounted, self.counts.without(apart))
+        # More texts bear more steps, and a reader of few labels is mostly noise.
+        steps = min(max(len(apart) // _TEXTS_A_STEP, STEPS), _MOST_STEPS)
+        labelled = fmean(text.label >= 0 for text in apart)
+        self._outwit_readers(apart, uncounted, self.counts.without(apart), steps, labelled)
 
         self._hold_rate([*apart, *others], batches)
         hunches = [
