@@ -110,7 +110,7 @@ def _fit_gates(network: Network, loader: DataLoader) -> None:
         logger.info("Fitting the gate")
         shares = from_all_processes([_counted(instance) for instance in loader.iter_instances()])
         # One process fits for all: on GPUs, two fits would differ in their rounding.
-        state = None
+        state = {}
         if not is_distributed() or distributed.get_rank() == 0:
             gate.fit([text for share in shares for text in share], network.encoder)
             state = {name: values.cpu() for name, values in gate.state_dict().items()}

@@ -46,8 +46,8 @@ class ExactCheckpointer(Checkpointer):
         if saved["random"]["cuda"] is not None and torch.cuda.is_available():
             # Under DDP the state is the first process's, and each has a GPU of its own.
             index = None if is_distributed() else saved["random"].get("cuda_device")
-            own = index is not None and index < torch.cuda.device_count()
-            torch.cuda.set_rng_state(saved["random"]["cuda"], index if own else "cuda")
+            device = index if index is not None and index < torch.cuda.device_count() else "cuda"
+            torch.cuda.set_rng_state(saved["random"]["cuda"], device)
         # The trainer saves the best weights only after the epoch's checkpoint.
         best = Path(self._serialization_dir, "best.th")
         if saved["batches_in_epoch_completed"] == 0 and saved["metric_tracker"]["is_best_so_far"]:
