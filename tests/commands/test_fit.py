@@ -42,6 +42,13 @@ def test_the_scores_are_those_of_the_archive_on_rows_it_never_met(fitted):
     assert metrics["masks"]["probe"].keys() == {"unmasked", "random", "counting", "model"}
 
 
+def test_a_small_files_own_rows_are_masked_at_about_the_rate(fitted, analyst_file):
+    records = bertmasker_plugin.load(fitted).predict_batch_json(read_rows(analyst_file))
+    masks = [word["shared_mask"] for record in records for word in record["words"]]
+    # These rows vouch for their own rare words, so they lose a few more than new ones.
+    assert 0.09 < sum(masks) / len(masks) < 0.17
+
+
 def test_allennlp_train_runs_the_saved_config_to_the_same_weights(fitted, tmp_path):
     train_model_from_file(fitted / "config.json", tmp_path)
     torch.testing.assert_close(weights(tmp_path), weights(fitted), rtol=0, atol=0)

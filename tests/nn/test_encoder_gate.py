@@ -36,12 +36,13 @@ def counted(ids, domain):
     return CountedText(tuple(ids), (True,) * len(ids), domain, -1, tuple(ids), places)
 
 
-@pytest.fixture(scope="module")
-def masks():
+@pytest.fixture(scope="module", params=[100, 400], ids=["without readers", "with readers"])
+def masks(request):
     torch.manual_seed(0)
     encoder = KnowsThings()
     gate = EncoderGate(state_size=8, num_domains=DOMAINS, mask_rate=RATE, sentiment_weight=1)
-    texts = [counted(ids, n) for n in range(DOMAINS) for ids in texts_of(n, 200).tolist()]
+    size = request.param
+    texts = [counted(ids, n) for n in range(DOMAINS) for ids in texts_of(n, size).tolist()]
     gate.fit(texts, encoder)
 
     def find(ids, domain, states=None):
@@ -54,7 +55,7 @@ def masks():
 
 
 def test_it_masks_a_known_domains_things_at_its_rate(masks):
-    found = masks(texts_of(1, 100), 1)
+    found = masks(texts_of(1, 150), 1)
     assert found.mean() == pytest.approx(RATE, abs=0.015)
     assert found[:, :2].mean() > 0.9
 

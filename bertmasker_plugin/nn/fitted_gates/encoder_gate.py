@@ -24,6 +24,8 @@ from bertmasker_plugin.nn.masking import Mask
 # The encoder reads this many texts. The counts come from every text regardless.
 _MOST_TEXTS = 4800
 _TEXTS_A_STEP, _MOST_STEPS = 12, 200
+# Readers of fewer texts hide no more of a new text, and upset the rate in the counted ones.
+_ENOUGH_FOR_READERS = 1000
 # Strong, and linear: an MLP learns the counted words by heart, and knows new ones less well.
 _RIDGE = 1000.0
 # In a text of no known domain, the hunch alone masks this much of the rate, beside the counts.
@@ -87,14 +89,11 @@ class EncoderGate(ContextualGate):
         self._fit_hunch(batches, torch.cat(states))
         batches = [self._with_hunch(*pair) for pair in zip(batches, states, strict=True)]
 
-        uncounted = [
-            words._replace(counted_in=torch.full_like(words.counted_in, -1))
-            for words, _ in zip(batches, in_batches(apart), strict=False)
-        ]
-        # More texts bear more steps, and a reader of few labels is mostly noise.
-        steps = min(max(len(apart) // _TEXTS_A_STEP, STEPS), _MOST_STEPS)
-        labelled = fmean(text.label >= 0 for text in apart)
-        self._outwit_readers(apart, uncounted, self.counts.without(apart), steps, labelled)
+        if len(texts) >= _ENOUGH_FOR_READERS:
+            self._learn_from_readers(apart, batches)
+        elif self.threshold.isinf():
+            # Nothing has been learned before, so the first guess stands.
+            nn.init.zeros_(self.mlp[-1].weight)
 
         self._hold_rate([*apart, *others], batches)
         hunches = [
@@ -103,6 +102,17 @@ class EncoderGate(ContextualGate):
             if words.hunch is not None
         ]
         self.hunch_threshold.fill_(cut(torch.cat(hunches), _BY_HUNCH * self._mask_rate))
+
+    def _learn_from_readers(self, apart: Sequence[CountedText], batches: Sequence[Words]) -> None:
+        """The batches of `apart` come first in `batches`."""
+        uncounted = [
+            words._replace(counted_in=torch.full_like(words.counted_in, -1))
+            for words, _ in zip(batches, in_batches(apart), strict=False)
+        ]
+        # More texts bear more steps, and a reader of few labels is mostly noise.
+        steps = min(max(len(apart) // _TEXTS_A_STEP, STEPS), _MOST_STEPS)
+        labelled = fmean(text.label >= 0 for text in apart)
+        self._outwit_readers(apart, uncounted, self.counts.without(apart), steps, labelled)
 
     def _fit_hunch(self, batches: Sequence[Words], states: Tensor) -> None:
         """Ridge regression, towards the weights so far. `states` has the maskable words."""
