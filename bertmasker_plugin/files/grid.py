@@ -7,7 +7,7 @@ from typing import Any
 
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.files import names
-from bertmasker_plugin.files.cells import is_value
+from bertmasker_plugin.files.cells import is_value, word_count
 from bertmasker_plugin.files.layout import (
     SAMPLE_ROWS,
     Layout,
@@ -25,7 +25,15 @@ Lines = Callable[[], Iterator[tuple[int, Sequence[Any]]]]
 """Reads from the start, and gives each line's number and cells."""
 
 _TEXT_NAMES = frozenset().union(*names.TEXT)
-_LONGEST_NAME = 40
+_LONGEST_NAME, _LONGEST_HEADING = 40, 6
+
+
+class Merged(list[Any]):
+    """A row with one cell, which is merged across the columns `span`."""
+
+    def __init__(self, cells: Sequence[Any], span: range) -> None:
+        super().__init__(cells)
+        self.span = span
 
 
 class Grid:
@@ -55,6 +63,7 @@ class Grid:
             # A cell beyond the header may be the half of a text with a bare comma.
             usual = Counter(len(cells) for _, cells in layout.body).most_common(1)[0][0]
             self._width = min(self._width, len(self.header) or usual)
+        self._kinds = layout.kinds
         self._remarks = Remarks(layout, self._width)
         self._top = {line.number: "title above the table" for line in layout.titles}
         self._top |= {line.number: "further header" for line in layout.subheaders}
@@ -72,7 +81,11 @@ class Grid:
                 if not self.layout.named:
                     notes.add("line of unknown names, taken for the header", place)
                 continue
+            if apart and following and self._heads_summary(number, cells, following[1]):
+                raise _second_table(place)
             reason = self._top.get(number) or self._remarks.kind(cells, apart, not following)
+            if reason is None and self._is_heading(cells):
+                reason = "heading merged across the columns"
             if reason is None and self._is_header(cells):
                 columns, reason = self._reordered(cells, columns, place), "repeated header"
             if reason is None and self._again and tuple(cells) in self._again:
@@ -86,6 +99,8 @@ class Grid:
                     f"{place}: {width(cells)} cells, where the table has {self._width} columns. "
                     + (remedy if self._quoted else "Give the column a name.")
                 )
+            if not following and self._remarks.may_be_average(cells):
+                notes.add("last row read as a review, to be deleted if it is an average", place)
             if self._quoted and len(cells) < self._width:
                 notes.add("row with too few cells, read as if the last were empty", place)
             yield place, dict(zip(columns, [*cells, *[None] * self._width], strict=False))
@@ -108,6 +123,16 @@ class Grid:
     def _place(self, number: int) -> str:
         return f"{self._name}, {'line' if self._quoted else 'row'} {number}"
 
+    def _heads_summary(self, number: int, cells: Sequence[Any], below: Sequence[Any]) -> bool:
+        known = number in self._top or self._is_header(cells)
+        return not known and self._remarks.heads_summary(cells, below)
+
+    def _is_heading(self, cells: Sequence[Any]) -> bool:
+        # A text may be merged for its width too, but then over columns that hold nothing else.
+        if not isinstance(cells, Merged) or word_count(cells[-1]) > _LONGEST_HEADING:
+            return False
+        return filled(self._kinds[cells.span.start : cells.span.stop]) > 1
+
     def _is_header(self, cells: Sequence[Any]) -> bool:
         short = [c.strip().lower() for c in cells if isinstance(c, str) and len(c) < _LONGEST_NAME]
         if self._spellings.isdisjoint(short):
@@ -121,11 +146,15 @@ class Grid:
         if not first or own == first:
             return _column_names(self.header, self._width)
         if sorted(own) != sorted(first) or len(set(own)) < len(own):
-            raise InputError(
-                f"{place}: a second table begins, with other columns. "
-                "Save each table as a file or a sheet of its own."
-            )
+            raise _second_table(place)
         return _column_names([self.header[first.index(name)] for name in own], len(columns))
+
+
+def _second_table(place: str) -> InputError:
+    return InputError(
+        f"{place}: a second table begins, with other columns. "
+        "Save each table as a file or a sheet of its own."
+    )
 
 
 def _folded(cells: Sequence[Any]) -> list[str]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from bertmasker_plugin.files.cells import is_value, is_words, word_count
 from bertmasker_plugin.files.layout import Layout
 from bertmasker_plugin.files.table import is_blank
 
@@ -16,6 +17,7 @@ _NUMBER = re.compile(_FIGURE)
 _TOTAL = re.compile(
     rf"(?:(?:{_SUM})(?: (?:of|g[ée]n[ée]ral|{_WHAT}|{_SUM}|{_MEAN}))*"
     rf"|(?:{_MEAN})(?: of)?(?: (?:{_WHAT}))+|(?:{_MEAN}|n)(?= ?[:=])"
+    r"|avg\.?|median|mittelwert"
     r"|\u00f8|\u03c3|\u5408\u8a08|\u5408\u8ba1|\u0438\u0442\u043e\u0433\u043e)" + _TAIL
 )
 # "Average" and "Pretty average" are reviews too.
@@ -28,6 +30,9 @@ _FOOTER = re.compile(
 )
 _ANY = re.compile("|".join(own.pattern for own in (_NUMBER, _TOTAL, _MAYBE_TOTAL, _FOOTER)))
 _FRACTION = re.compile(r"\d[.,]0*[1-9]\d*")
+_DECIMAL = re.compile(r"\d[.,]\d+")
+_SUMMARY_NAME = re.compile(rf"(?:{_SUM}|average|mean)(?: (?:of|-) .+)?")
+_MEAN_ALONE = re.compile(rf"(?:overall )?(?:{_MEAN})")
 _LONGEST = 100
 
 
@@ -36,6 +41,8 @@ class Remarks:
         self._prose, self._kinds, self._width = layout.prose, layout.kinds, width
         fractions = (any(_FRACTION.fullmatch(str(c)) for c in cells) for _, cells in layout.body)
         self._has_fractions = sum(fractions) > max(2, len(layout.body) / 4)
+        decimals = (any(_DECIMAL.fullmatch(str(c)) for c in cells) for _, cells in layout.body)
+        self._has_decimals = sum(decimals) > 1
 
     def kind(self, cells: Sequence[Any], apart: bool, last: bool) -> str | None:
         """None for a review. `apart` is whether a blank line is above, and `last` none below."""
@@ -50,6 +57,18 @@ class Remarks:
         if self._width > 1 and all(map(_FOOTER.fullmatch, texts.values())):
             return "remark on the export"
         return "total or average" if self._is_total(texts, apart, last) else None
+
+    def may_be_average(self, cells: Sequence[Any]) -> bool:
+        """Whether a review is nothing but such a word, and perhaps a figure."""
+        texts = [str(cell).strip().lower() for cell in cells if not is_blank(cell)]
+        words = [text for text in texts if not _NUMBER.fullmatch(text)]
+        return self._width > 1 and len(words) == 1 and bool(_MEAN_ALONE.fullmatch(words[0]))
+
+    def heads_summary(self, cells: Sequence[Any], below: Sequence[Any]) -> bool:
+        """Whether this is the header of a pivot table, such as `Rating, Count`."""
+        texts = [str(cell).strip().lower() for cell in cells if not is_blank(cell)]
+        named = any(map(_SUMMARY_NAME.fullmatch, texts[1:])) and all(map(is_words, texts))
+        return named and any(map(is_value, below)) and max(map(word_count, [*cells, *below])) < 5
 
     def _is_total(self, texts: dict[int, str], apart: bool, last: bool) -> bool:
         figures = [text for text in texts.values() if _NUMBER.fullmatch(text)]
@@ -68,6 +87,9 @@ class Remarks:
         halves = all(text[2:] == "5" for text in fractions)
         if fractions and (last or not (halves or self._has_fractions)):
             return alone or self._prose not in words or (last and not self._has_fractions)
+        # 3.0 below a column of whole numbers was computed.
+        if last and alone and not self._has_decimals and any(map(_DECIMAL.fullmatch, figures)):
+            return True
         typed = {n for n, kind in enumerate(self._kinds) if kind in ("value", "date")}
         no_text = self._prose not in texts
         return alone and bool(words & typed or (no_text and last) or (apart and figures))

@@ -32,7 +32,10 @@ _SYNONYMS = {
 
 _NUMBER = r"[-+]?[0-9]{1,9}(?:[.,][0-9]*)?(?:e[-+]?[0-9]{1,2})?"
 _STAR = "[*\u2605\u2b50\u272d\U0001f31f]"
-_STARS = rf"(?:stars?|ster(?:ne|nen|n|ren)?|[e\u00e9]toiles?|estrell?as?|stell[ae]|\u661f|{_STAR}+)"
+_STARS = (
+    r"(?:stars?|bubbles?|ster(?:ne|nen|n|ren)?|[e\u00e9]toiles?|estrell?as?|stell[ae]|\u661f"
+    rf"|{_STAR}+)"
+)
 _COUNT = f"{_NUMBER}|{'|'.join(NUMBER_WORDS)}"
 _RATING = regex.compile(
     rf"(?:rated |rating:? |(?P<stars>{_STAR}) ?)?(?P<number>{_COUNT})[ _-]?(?P<stars>{_STARS})? ?"
@@ -46,8 +49,10 @@ _CAPTIONED = regex.compile(
     rf"(?P<number>[0-9]{{1,2}})(?: ?[-=:(] ?{_CAPTION}\)?| (?P<caption>\p{{L}}+))"
     rf"|{_CAPTION} \((?P<number>[0-9]{{1,2}})\)"
 )
-# A list of one, as a CSV holds it, and fastText's prefix.
-_WRAPPED = regex.compile(r"""\[["']?(?P<bare>[^,"']*)["']?\]|__label__(?P<bare>.+)""")
+# A list of one, as a CSV holds it, fastText's prefix, and the formula that keeps Excel off a value.
+_WRAPPED = regex.compile(
+    r"""\[["']?(?P<bare>[^,"']*)["']?\]|__label__(?P<bare>.+)|="(?P<bare>[^"]*)["]"""
+)
 _UNSEEN = regex.compile(r"[\p{Cf}\p{Emoji_Modifier}\ufe0e\ufe0f]|^'(?=[-+\d])")
 
 

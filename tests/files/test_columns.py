@@ -34,6 +34,7 @@ def read(tmp_path):
             [NO, MID, YES],
         ),
         ("label", "4/10|7 out of 10|5/10|90%", [NO, YES, MID, YES]),
+        ("rating", '4 of 5 bubbles|="1"', [YES, NO]),
         ("starRating", "FIVE|ONE|N/A", [YES, NO, None]),
         ("rating", "5 - Very good|1 (poor)|Fair (3)|4 gwiazdki", [YES, NO, MID, YES]),
         ("label", "\U0001f44d\U0001f3fd|\U0001f44e", [YES, NO]),

@@ -35,6 +35,8 @@ def lines_noted(path):
         [["Grand Total:", 3], ["Average rating", 3]],
         [["Average", 3.25]],
         [[], ["Average", 3]],
+        [["Moyenne", "3,0"]],
+        [["Avg.", 3], ["Median", 3]],
         [["Kettles Average", "3,3"]],
         [[None, "Mean"]],
         [["Total reviews: 3"]],
@@ -57,6 +59,18 @@ def test_sums_and_remarks_below_the_rows_are_noted(save, footer):
 def test_a_short_review_is_no_sum(save, text):
     path = save([HEADER, ROWS[0], [text, 3], *ROWS[1:], [text, 3]])
     assert read_reviews(path) == [READ[0], (text, MID, "a"), *READ[1:], (text, MID, "a")]
+    assert lines_noted(path) == ([6] if text == "Average" else [])
+
+
+def test_a_review_below_a_blank_line_is_no_pivot_table(save):
+    rows = [["review", "title"], *[[text, "Kettle"] for text, _ in ROWS]]
+    assert len(read_reviews(save([*rows, [], ["It is fine", "Average"], rows[1]]))) == 5
+
+
+@pytest.mark.parametrize("header", [["Rating", "Count"], ["Row Labels", "Count of review"]])
+def test_a_pivot_table_below_the_rows_is_refused(save, header):
+    with pytest.raises(InputError, match=r" 6: a second table begins"):
+        read_reviews(save([HEADER, *ROWS, [], header, [1, 1], [5, 2]]))
 
 
 @pytest.mark.parametrize(
@@ -181,6 +195,16 @@ def test_a_merged_cell_stands_in_each_of_its_rows(tmp_path):
     book.active.merge_cells("C3:C4")
     book.save(tmp_path / "a.xlsx")
     assert [row[2] for row in read_reviews(tmp_path / "a.xlsx")] == ["pots", "pots", None]
+
+
+def test_a_heading_merged_across_the_columns_is_no_review(tmp_path):
+    rows = [[text, None, stars] for text, stars in [HEADER, ["Pots", None], *ROWS, ["Meh", None]]]
+    book = workbook({"a": rows})
+    for area in ("A2:C2", "A3:B3", "A6:B6"):
+        book.active.merge_cells(area)
+    book.save(tmp_path / "a.xlsx")
+    assert read_reviews(tmp_path / "a.xlsx") == [*READ, ("Meh", None, "a")]
+    assert "heading" in noted(tmp_path / "a.xlsx")["row 2"]
 
 
 def test_formatted_empty_cells_are_no_columns_and_no_rows(tmp_path):

@@ -11,13 +11,13 @@ from tempfile import mkstemp
 from typing import IO, Any
 
 from bertmasker_plugin.errors import InputError
-from bertmasker_plugin.files.grid import Grid
+from bertmasker_plugin.files.grid import Grid, Merged
 from bertmasker_plugin.files.sources import opening
 from bertmasker_plugin.files.table import Notes, Source, Table, is_blank
 from bertmasker_plugin.text import limits
 
-_Merges = dict[int, list[tuple[int, int]]]
-"""By its first row, each merged range's first column and last row."""
+_Merges = dict[int, list[tuple[range, int]]]
+"""By its first row, each merged range's columns and last row."""
 
 
 def read_xlsx(source: Source, wanted: Collection[str], scratch: Path, notes: Notes) -> list[Table]:
@@ -78,7 +78,7 @@ def _parse(sheet: Any, name: str, target: IO[bytes]) -> _Merges:
                 pickle.dump((number, row), target)
     merges: _Merges = defaultdict(list)
     for area in parser.merged_cells.mergeCell if parser.merged_cells else ():
-        merges[area.min_row].append((area.min_col - 1, area.max_row))
+        merges[area.min_row].append((range(area.min_col - 1, area.max_col), area.max_row))
     return merges
 
 
@@ -89,5 +89,9 @@ def _lines(spool: Path, merges: _Merges) -> Iterator[tuple[int, list[Any]]]:
         while file.peek(1):
             number, row = pickle.load(file)
             row = {n: value for n, (value, last) in held.items() if number <= last} | row
-            held |= {n: (row[n], last) for n, last in merges.get(number, ()) if n in row}
-            yield number, [row.get(n) for n in range(max(row) + 1)]
+            cells = [row.get(n) for n in range(max(row) + 1)]
+            for span, last in merges.get(number, ()):
+                if span.start in row:
+                    held[span.start] = row[span.start], last
+                    cells = Merged(cells, span) if len(row) == 1 else cells
+            yield number, cells
