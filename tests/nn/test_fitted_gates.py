@@ -6,7 +6,8 @@ import pytest
 import torch
 from sklearn.linear_model import LogisticRegression
 
-from bertmasker_plugin.nn.fitted_gates.contextual import ContextualGate, _spend
+from bertmasker_plugin.nn.fitted_gates.contest import _spend
+from bertmasker_plugin.nn.fitted_gates.contextual import ContextualGate
 from bertmasker_plugin.nn.fitted_gates.counting import CountingGate, affinity
 from bertmasker_plugin.nn.fitted_gates.naive_bayes import NaiveBayes
 from bertmasker_plugin.nn.fitted_gates.word_counts import CountedText

@@ -7,23 +7,40 @@ the descriptor's place, and a threshold takes the place of sampling.
 
 import math
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from statistics import fmean
 
 import torch
 from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
 
 from bertmasker_plugin.nn.encoder import Encoder
-from bertmasker_plugin.nn.fitted_gates.contextual import FEATURES, STEPS, ContextualGate, Described
-from bertmasker_plugin.nn.fitted_gates.counting import Words, by_length, cut, in_batches, padded
-from bertmasker_plugin.nn.fitted_gates.word_counts import CountedText, WordCounts
+from bertmasker_plugin.nn.fitted_gates.contest import Contest, Described
+from bertmasker_plugin.nn.fitted_gates.contextual import FEATURES, ContextualGate
+from bertmasker_plugin.nn.fitted_gates.counting import (
+    Words,
+    by_length,
+    cut,
+    evidence,
+    in_batches,
+    padded,
+)
+from bertmasker_plugin.nn.fitted_gates.word_counts import (
+    CountedText,
+    WordCounts,
+    shares,
+    unevenness,
+)
 from bertmasker_plugin.nn.inputs import Inputs
 from bertmasker_plugin.nn.masking import Mask
 
 # The encoder reads this many texts. The counts come from every text regardless.
 _MOST_TEXTS = 4800
-_TEXTS_A_STEP, _MOST_STEPS = 12, 200
+_DRAWS, _STEPS = 6, 300
+_LEARNING_RATES = [0.03 * min(1, 2 * (1 - step / _STEPS)) for step in range(_STEPS)]
+# A second, stronger smoothing of the counts.
+_CAUTIOUS = 1.0
 # Readers of fewer texts hide no more of a new text, and upset the rate in the counted ones.
 _ENOUGH_FOR_READERS = 1000
 # Strong, and linear: an MLP learns the counted words by heart, and knows new ones less well.
@@ -45,7 +62,8 @@ class EncoderGate(ContextualGate):
             num_domains=num_domains,
             mask_rate=mask_rate,
             sentiment_weight=sentiment_weight,
-            features=FEATURES + 1,
+            features=FEATURES + 6,
+            hidden_size=32,
         )
         self.hunch = nn.Linear(state_size, 1).requires_grad_(False)
         nn.init.zeros_(self.hunch.weight)
@@ -66,53 +84,79 @@ class EncoderGate(ContextualGate):
     def _describe(self, words: Words, counts: WordCounts) -> Described:
         described = super()._describe(words, counts)
         assert words.hunch is not None
-        features = torch.cat([described.features, words.hunch.unsqueeze(-1)], dim=-1)
-        return described._replace(features=features, allowed=words.maskable)
+        length, spread = words.length(), shares(described.found, _CAUTIOUS)
+        hints = evidence(spread)
+        hints = hints - hints.mean(dim=-1, keepdim=True)
+        # The domain by the protected words, which no mask can hide. Shape: (batch, 1, domains)
+        kept = (hints * (described.first & ~words.maskable).unsqueeze(-1)).sum(dim=1, keepdim=True)
+        told = (2 * kept / length.sqrt().unsqueeze(-1)).softmax(dim=-1)
+        free = (words.maskable & words.starts) / length
+        features = [
+            unevenness(spread).clamp(min=1e-4).log() / 2,
+            (told * hints).sum(dim=-1),
+            2 * told.amax(dim=-1),
+            # How much there is to hide: masks are wasted on a text that stays plain to read.
+            10 * (described.features[..., 1] * free).sum(dim=1, keepdim=True),
+            4 * free.sum(dim=1, keepdim=True) - 1.5,
+            words.hunch,
+        ]
+        added = torch.stack([own.expand_as(free) for own in features], dim=-1)
+        return described._replace(
+            features=torch.cat([described.features, added], dim=-1), allowed=words.maskable
+        )
 
     def _first_guess(self, features: Tensor) -> Tensor:
         """Unevenness and hunch, and a lead for short texts, whose domain fewer masks hide."""
         return features[..., 0] + features[..., -1] - 0.3 * features[..., 6]
 
     def _learn(self, texts: Sequence[CountedText], encoder: Encoder) -> None:
-        drawn = random.Random(0).sample(texts, len(texts))
+        rng = random.Random(0)
         # Labelled texts first: they are the most like those to come.
-        drawn = sorted(drawn, key=lambda text: text.label < 0)[:_MOST_TEXTS]
-        # Readers of the counted texts would lean on the counts' accidents, and the gate would learn
-        # to mask those. So their texts are taken out of the counts while it learns.
-        share = min(math.ceil(len(texts) / 2), _MOST_TEXTS)
-        apart, others = by_length(drawn[:share]), by_length(drawn[share:])
-        batches = [*self._batches(apart), *self._batches(others)]
-        read = chain(_word_states(apart, encoder), _word_states(others, encoder))
-        states = [own[words.maskable] for own, words in zip(read, batches, strict=True)]
+        read = sorted(rng.sample(texts, len(texts)), key=lambda text: text.label < 0)
+        read = by_length(read[:_MOST_TEXTS])
+        batches = list(self._batches(read))
+        pairs = zip(_word_states(read, encoder), batches, strict=True)
+        states = [own[words.maskable] for own, words in pairs]
         if sum(map(len, states)) < 2:
             return
         self._fit_hunch(batches, torch.cat(states))
-        batches = [self._with_hunch(*pair) for pair in zip(batches, states, strict=True)]
+        hunches = [self._hunch_of(*pair) for pair in zip(batches, states, strict=True)]
+        batches = [words._replace(hunch=own) for words, own in zip(batches, hunches, strict=True)]
 
         if len(texts) >= _ENOUGH_FOR_READERS:
-            self._learn_from_readers(apart, batches)
+            by_text = dict(zip(read, chain.from_iterable(hunches), strict=True))
+            # Several draws, unless each would hold all that was read.
+            size = len(texts) // 3
+            draws = [rng.sample(read, size) for _ in range(_DRAWS)] if size < len(read) else [read]
+            self._outwit([self._apart(by_length(own), by_text) for own in draws], _LEARNING_RATES)
         elif self.threshold.isinf():
             # Nothing has been learned before, so the first guess stands.
             nn.init.zeros_(self.mlp[-1].weight)
 
-        self._hold_rate([*apart, *others], batches)
-        hunches = [
-            words.hunch.masked_fill(~words.maskable, -math.inf)[words.starts]
-            for words in batches
-            if words.hunch is not None
+        self._hold_rate(read, batches)
+        allowed = [
+            own.masked_fill(~words.maskable, -math.inf)[words.starts]
+            for words, own in zip(batches, hunches, strict=True)
         ]
-        self.hunch_threshold.fill_(cut(torch.cat(hunches), _BY_HUNCH * self._mask_rate))
+        self.hunch_threshold.fill_(cut(torch.cat(allowed), _BY_HUNCH * self._mask_rate))
 
-    def _learn_from_readers(self, apart: Sequence[CountedText], batches: Sequence[Words]) -> None:
-        """The batches of `apart` come first in `batches`."""
-        uncounted = [
-            words._replace(counted_in=torch.full_like(words.counted_in, -1))
-            for words, _ in zip(batches, in_batches(apart), strict=False)
-        ]
-        # More texts bear more steps, and a reader of few labels is mostly noise.
-        steps = min(max(len(apart) // _TEXTS_A_STEP, STEPS), _MOST_STEPS)
-        labelled = fmean(text.label >= 0 for text in apart)
-        self._outwit_readers(apart, uncounted, self.counts.without(apart), steps, labelled)
+    def _apart(
+        self, texts: Sequence[CountedText], hunches: Mapping[CountedText, Tensor]
+    ) -> Contest:
+        """Readers of these texts, which are taken out of the counts meanwhile.
+
+        Otherwise they would lean on the counts' accidents, and the gate would learn to mask those.
+        """
+        batches = (
+            words._replace(
+                counted_in=torch.full_like(words.counted_in, -1),
+                hunch=pad_sequence([hunches[t][: len(t.keys)] for t in batch], batch_first=True),
+            )
+            for words, batch in zip(self._batches(texts), in_batches(texts), strict=True)
+        )
+        # A reader of few labels is mostly noise.
+        labelled = fmean(text.label >= 0 for text in texts)
+        return self._contest(texts, batches, self.counts.without(texts), labelled)
 
     def _fit_hunch(self, batches: Sequence[Words], states: Tensor) -> None:
         """Ridge regression, towards the weights so far. `states` has the maskable words."""
@@ -126,9 +170,8 @@ class EncoderGate(ContextualGate):
         self.hunch.weight.add_(change)
         self.hunch.bias.add_(errors.mean() - mean @ change)
 
-    def _with_hunch(self, words: Words, states: Tensor) -> Words:
-        empty = states.new_zeros(words.key.shape)
-        return words._replace(hunch=empty.masked_scatter(words.maskable, self.hunch(states)))
+    def _hunch_of(self, words: Words, states: Tensor) -> Tensor:
+        return states.new_zeros(words.key.shape).masked_scatter(words.maskable, self.hunch(states))
 
 
 def _word_states(texts: Sequence[CountedText], encoder: Encoder) -> Iterator[Tensor]:

@@ -1,0 +1,74 @@
+"""What a gate learns from: two readers of the words that it leaves visible.
+
+One should fail to tell the domain, and the other should still tell the sentiment.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from bertmasker_plugin.nn.fitted_gates.naive_bayes import NaiveBayes
+from bertmasker_plugin.nn.fitted_gates.word_counts import CountedText
+
+
+class Described(NamedTuple):
+    features: Tensor
+    """Shape: (batch, places, features)"""
+    found: Tensor
+    """The word's counts in other texts. Shape: (batch, places, domains)"""
+    allowed: Tensor
+    """Whether the word may be masked. Shape, as of the rest: (batch, places)"""
+    first: Tensor
+    """Whether this is the word's first place in the text."""
+    repeats: Tensor
+    rows: Tensor
+    """Of the word in the counts."""
+
+
+class Contest:
+    """`batches` describe `texts`, in their order."""
+
+    def __init__(
+        self,
+        texts: Sequence[CountedText],
+        batches: Iterable[Described],
+        *,
+        mask_rate: float,
+        sentiment_weight: float,
+    ) -> None:
+        parts = []
+        for own in batches:
+            columns = (own.features, own.allowed, own.repeats, own.rows)
+            parts.append([own.first.sum(dim=1), *(column[own.first] for column in columns)])
+        # But for `sizes`, each has an entry for each distinct word of each text.
+        sizes, features, free, cost, rows = map(torch.cat, zip(*parts, strict=True))
+        self.features, self._free, self._cost = features[free], free, cost[free]
+        self.teaches = len(self.features) > 1 and len({text.domain for text in texts}) > 1
+        self._budget = min(mask_rate * float(cost.sum()), 0.95 * float(self._cost.sum()))
+        self._domain = NaiveBayes(rows, sizes, rows.new_tensor([text.domain for text in texts]))
+        self._sentiment = NaiveBayes(rows, sizes, rows.new_tensor([text.label for text in texts]))
+        self._weight = sentiment_weight
+
+    def loss(self, scores: Tensor, hardness: float) -> Tensor:
+        """`scores` has one for each of `features`."""
+        logits = (scores - scores.mean()) / (scores.var() + 1e-6).sqrt() * hardness
+        chosen = _spend(logits, self._cost, self._budget)
+        visible = chosen.new_ones(len(self._free)).masked_scatter(self._free, 1 - chosen)
+        return self._weight * self._sentiment.loss(visible) - self._domain.loss(visible)
+
+
+def _spend(logits: Tensor, cost: Tensor, budget: float) -> Tensor:
+    """Probabilities of masking, shifted so that their expected cost is `budget`."""
+    with torch.no_grad():
+        low, high = -logits.max() - 10, -logits.min() + 10
+        for _ in range(20):
+            shift = (low + high) / 2
+            over = (logits + shift).sigmoid() @ cost > budget
+            low, high = torch.where(over, low, shift), torch.where(over, shift, high)
+        chosen = (logits + shift).sigmoid()
+        slope = chosen * (1 - chosen) * cost
+    # The shift's own gradient: to mask one word more is to mask the others less.
+    drift = (logits - logits.detach()) @ slope / slope.sum().clamp(min=1e-6)
+    return (logits + shift - drift).sigmoid()
