@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 import torch
@@ -67,6 +68,11 @@ def fit_arguments(source, folder):
         AutoModel.from_config(AutoConfig.from_pretrained(encoder)).save_pretrained(encoder)
     options = ["--encoder", encoder, "--epochs", 3, "--sentiment-words", "vader"]
     return [str(part) for part in ("fit", source, "-o", folder, *options)]
+
+
+def with_readers():
+    """The encoder gate learns from the fixture's few texts as it does from many."""
+    return patch("bertmasker_plugin.nn.fitted_gates.encoder_gate._ENOUGH_FOR_READERS", 0)
 
 
 def tiny_encoder(family, folder, *, layers=3, head=True):

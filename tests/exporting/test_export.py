@@ -17,11 +17,13 @@ from bertmasker_plugin.exporting.writing import _draft_of
 from tests.helpers import (
     DEV,
     ROOT,
+    fit_arguments,
     on_the_fixture,
     read_rows,
     run,
     succeeded,
     tiny_encoder,
+    with_readers,
     write_config,
 )
 
@@ -43,9 +45,11 @@ sys.exit(main(["predict", folder, source, "-o", target]) or main(["serve", folde
 
 
 @pytest.fixture(scope="module")
-def exports(fitted, archive, tmp_path_factory):
+def exports(analyst_file, archive, tmp_path_factory):
     """Of our recipe, calibrated, and of the paper's model, each with its archive."""
-    found = {}
+    found, fitted = {}, tmp_path_factory.mktemp("fitted")
+    with with_readers():
+        assert main(fit_arguments(analyst_file, fitted)) == 0
     for name, source in (("ours", fitted), ("paper", archive)):
         found[name] = (source, tmp_path_factory.mktemp(name))
         assert main(["export", str(source), "-o", str(found[name][1])]) == 0

@@ -66,6 +66,12 @@ def test_it_masks_things_that_it_has_never_counted(masks):
     assert found[:, 2:].mean() < 0.02
 
 
+def test_padding_changes_no_mask(masks):
+    ids = texts_of(1, 50)
+    padded = masks(torch.nn.functional.pad(ids, (0, 30)), 1)
+    assert torch.equal(padded, torch.nn.functional.pad(masks(ids, 1), (0, 30)))
+
+
 def test_one_word_twice_in_a_text_can_be_masked_once(masks):
     ids = torch.tensor([[300, 5, 300, 6]])
     states = masks.encoder.embed(ids)

@@ -13,7 +13,14 @@ import bertmasker_plugin
 from bertmasker_plugin.commands import main
 from bertmasker_plugin.nn.inputs import Inputs
 from bertmasker_plugin.nn.phases import Schedule
-from tests.helpers import DEV, fit_arguments, on_the_fixture, tiny_encoder, write_config
+from tests.helpers import (
+    DEV,
+    fit_arguments,
+    on_the_fixture,
+    tiny_encoder,
+    with_readers,
+    write_config,
+)
 from tests.simulated_gpu import simulated_gpus
 
 SHORT = """{
@@ -24,7 +31,7 @@ SHORT = """{
 
 @pytest.fixture
 def gpus():
-    with simulated_gpus() as simulation:
+    with simulated_gpus() as simulation, with_readers():
         yield simulation
 
 

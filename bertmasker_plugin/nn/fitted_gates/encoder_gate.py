@@ -131,7 +131,7 @@ class EncoderGate(ContextualGate):
             self._outwit([self._apart(by_length(own), by_text) for own in draws], _LEARNING_RATES)
         elif self.threshold.isinf():
             # Nothing has been learned before, so the first guess stands.
-            nn.init.zeros_(self.mlp[-1].weight)
+            nn.init.zeros_(self.mlp.get_parameter("2.weight"))
 
         self._hold_rate(read, batches)
         allowed = [
