@@ -3,7 +3,7 @@ STOCK_PYTHON ?= python3.10
 BIN := .venv/bin
 PLUGIN := --include-package bertmasker_plugin
 
-.PHONY: install demo test lint format test-encoders test-install test-stock constraints
+.PHONY: install demo test pytest lint format test-encoders test-install test-stock constraints
 
 install: .venv/.installed
 
@@ -22,8 +22,11 @@ demo: install
 	@ALLENNLP_LOG_LEVEL=WARNING $(BIN)/allennlp train demo/demo.jsonnet -s runs/demo --force $(PLUGIN)
 	@$(BIN)/python demo/show.py runs/demo/model.tar.gz
 
+test: install
+	$(MAKE) --no-print-directory -j2 lint pytest
+
 # The test models are too small to gain from threads, so two files run side by side instead.
-test: lint
+pytest: install
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 
 lint: install
