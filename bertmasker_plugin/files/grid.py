@@ -63,7 +63,6 @@ class Grid:
             # A cell beyond the header may be the half of a text with a bare comma.
             usual = Counter(len(cells) for _, cells in layout.body).most_common(1)[0][0]
             self._width = min(self._width, len(self.header) or usual)
-        self._kinds = layout.kinds
         self._remarks = Remarks(layout, self._width)
         self._top = {line.number: "title above the table" for line in layout.titles}
         self._top |= {line.number: "further header" for line in layout.subheaders}
@@ -131,7 +130,7 @@ class Grid:
         # A text may be merged for its width too, but then over columns that hold nothing else.
         if not isinstance(cells, Merged) or word_count(cells[-1]) > _LONGEST_HEADING:
             return False
-        return filled(self._kinds[cells.span.start : cells.span.stop]) > 1
+        return filled(self.layout.kinds[cells.span.start : cells.span.stop]) > 1
 
     def _is_header(self, cells: Sequence[Any]) -> bool:
         short = [c.strip().lower() for c in cells if isinstance(c, str) and len(c) < _LONGEST_NAME]

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import dropwhile, zip_longest
 from typing import Any, NamedTuple
 
@@ -35,7 +36,7 @@ class Layout:
     body: list[Line]
     """The rest of the sample."""
 
-    @property
+    @cached_property
     def kinds(self) -> _Kinds:
         return _kinds(self.body)
 

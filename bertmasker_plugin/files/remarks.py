@@ -36,13 +36,19 @@ _MEAN_ALONE = re.compile(rf"(?:overall )?(?:{_MEAN})")
 _LONGEST = 100
 
 
+def _texts(cells: Sequence[Any]) -> dict[int, str]:
+    return {n: str(cell).strip().lower() for n, cell in enumerate(cells) if not is_blank(cell)}
+
+
+def _rows_with(pattern: re.Pattern[str], layout: Layout) -> int:
+    return sum(any(pattern.fullmatch(str(cell)) for cell in cells) for _, cells in layout.body)
+
+
 class Remarks:
     def __init__(self, layout: Layout, width: int) -> None:
         self._prose, self._kinds, self._width = layout.prose, layout.kinds, width
-        fractions = (any(_FRACTION.fullmatch(str(c)) for c in cells) for _, cells in layout.body)
-        self._has_fractions = sum(fractions) > max(2, len(layout.body) / 4)
-        decimals = (any(_DECIMAL.fullmatch(str(c)) for c in cells) for _, cells in layout.body)
-        self._has_decimals = sum(decimals) > 1
+        self._has_fractions = _rows_with(_FRACTION, layout) > max(2, len(layout.body) / 4)
+        self._has_decimals = _rows_with(_DECIMAL, layout) > 1
 
     def kind(self, cells: Sequence[Any], apart: bool, last: bool) -> str | None:
         """None for a review. `apart` is whether a blank line is above, and `last` none below."""
@@ -51,7 +57,7 @@ class Remarks:
             prose = str(prose).strip().lower()
             if len(prose) > _LONGEST or not _ANY.fullmatch(prose):
                 return None
-        texts = {n: str(cell).strip().lower() for n, cell in enumerate(cells) if not is_blank(cell)}
+        texts = _texts(cells)
         if any(len(text) > _LONGEST for text in texts.values()):
             return None
         if self._width > 1 and all(map(_FOOTER.fullmatch, texts.values())):
@@ -60,13 +66,12 @@ class Remarks:
 
     def may_be_average(self, cells: Sequence[Any]) -> bool:
         """Whether a review is nothing but such a word, and perhaps a figure."""
-        texts = [str(cell).strip().lower() for cell in cells if not is_blank(cell)]
-        words = [text for text in texts if not _NUMBER.fullmatch(text)]
+        words = [text for text in _texts(cells).values() if not _NUMBER.fullmatch(text)]
         return self._width > 1 and len(words) == 1 and bool(_MEAN_ALONE.fullmatch(words[0]))
 
     def heads_summary(self, cells: Sequence[Any], below: Sequence[Any]) -> bool:
         """Whether this is the header of a pivot table, such as `Rating, Count`."""
-        texts = [str(cell).strip().lower() for cell in cells if not is_blank(cell)]
+        texts = list(_texts(cells).values())
         named = any(map(_SUMMARY_NAME.fullmatch, texts[1:])) and all(map(is_words, texts))
         return named and any(map(is_value, below)) and max(map(word_count, [*cells, *below])) < 5
 
