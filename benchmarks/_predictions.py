@@ -3,15 +3,11 @@
 import json
 from pathlib import Path
 
-from bertmasker_plugin.data import fdu_mtl
+from _scoring import read_split
+
 from bertmasker_plugin.files.writing import write_whole
 from bertmasker_plugin.predictors.loading import load_for_files
 from bertmasker_plugin.text.records import Record
-from bertmasker_plugin.text.reviews import Review
-
-
-def read_split(split: str) -> list[Review]:
-    return [review for review in fdu_mtl.read_split(split) if review.has_text]
 
 
 def predictions(archive: Path, split: str, *, give_domain: bool = True) -> list[Record]:

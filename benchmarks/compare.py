@@ -4,9 +4,10 @@ import argparse
 from pathlib import Path
 
 import numpy as np
-from _predictions import predictions, read_split
+from _predictions import predictions
+from _scoring import accuracy, read_split
 
-from bertmasker_plugin.analysis.paired import mean_over_domains, paired_difference
+from bertmasker_plugin.analysis.paired import paired_difference
 
 
 def main() -> None:
@@ -21,18 +22,14 @@ def main() -> None:
     if rivals and len(rivals) != len(args.archives):
         parser.error("Give as many archives on each side, in the same order of seeds.")
 
-    reviews, seen = read_split(args.split), {review.text for review in read_split("train")}
+    reviews = read_split(args.split)
     domains = np.array([review.domain for review in reviews])
-    unseen = np.array([review.text not in seen for review in reviews])
 
     def score(name: str, archives: list[Path], *, give_domain: bool) -> np.ndarray:
         runs = [predictions(archive, args.split, give_domain=give_domain) for archive in archives]
-        labels = np.array([[record["label"] for record in run] for run in runs])
-        hits = 100.0 * (labels == [review.label for review in reviews])
-        each = mean_over_domains(hits, domains)
-        new = mean_over_domains(hits[:, unseen], domains[unseen])
-        print(f"{name}: {each.mean():.2f} {each.round(2).tolist()}, unseen {new.mean():.2f}")
-        return hits
+        labels = [[record["label"] for record in run] for run in runs]
+        print(f"{name}: {accuracy(reviews, labels)}")
+        return 100.0 * (np.array(labels) == [review.label for review in reviews])
 
     hits = score("Accuracy", args.archives, give_domain=True)
     if rivals:

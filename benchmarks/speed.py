@@ -18,12 +18,12 @@ HERE = Path(__file__).parent
 # The first of each group is the default peer, and the second the tuned one.
 GROUPS = {
     "paper": ["train_peer_minilm", "train_tuned_minilm", "train_paper"],
-    "recipe": ["train_peer", "train_tuned", "train_recommended", "train_fast"],
+    "recipe": ["train_peer", "train_tuned", "train_two_pass", "train_fast"],
     "prediction": [
         "predict_peer",
         "predict_tuned_int8",
         "predict_sorted",
-        "predict_recommended",
+        "predict_two_pass",
         "predict_fast",
         "predict_export_fp32",
         "predict_export_int8",

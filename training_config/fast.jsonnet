@@ -1,2 +1,2 @@
-// Our recipe at about the cost of one pass. See docs/speed.md.
-(import 'recommended.jsonnet') + (import 'recipes.libsonnet').fast
+// two_pass at about the cost of one pass. See docs/speed.md.
+(import 'two_pass.jsonnet') + (import 'recipes.libsonnet').fast

@@ -1,4 +1,4 @@
-// Our recipe and its fair rival. Both take template.libsonnet's arguments, and
+// Our recipes and their fair rival. All take template.libsonnet's arguments, and
 //
 //   labels   labelled rows a domain; null takes the size's own
 local template = import 'template.libsonnet';
@@ -10,7 +10,7 @@ local sizes = {
   quick: { encoder: e5, pieces: 64, labels: 300, unlabelled: 300, epochs: 1, lr: 1e-4, trained: 6, dropout: 0 },
 };
 
-// All that the two share: encoder, pieces, labelled rows, optimizer and steps.
+// All that two_pass and pooled share: encoder, pieces, labelled rows, optimizer and steps.
 local common(size, encoder, target, seed, labels) =
   template(size, null, target, seed) {
     labels:: if labels == null then chosen.labels else labels,
@@ -18,7 +18,7 @@ local common(size, encoder, target, seed, labels) =
 
     local chosen = sizes[$.size],
     local rows = if $.labels == null then 22179 else std.min(16 * $.labels, 22179),
-    local batches = std.ceil(rows / 16),
+    local batches = std.max(std.ceil(rows / 16), 1),
     // With few labels, one epoch is too few steps.
     local epochs = std.max(chosen.epochs, std.ceil(100 / batches)),
 
@@ -40,23 +40,77 @@ local common(size, encoder, target, seed, labels) =
     },
   };
 
+local gated = {
+  train_data_path: ['fdu-mtl:train', 'fdu-mtl:unlabelled'],
+  dataset_reader+: { unlabelled_per_domain: sizes[$.size].unlabelled },
+  model+: {
+    shared_gate: { type: 'encoder', mask_rate: 0.105 },
+    private_gate: { type: 'top_words', mask_rate: 0.11 },
+    infer_domain: true,
+    loss_weights+: { private_domain: 0.02 },
+    // The shared gate is fitted beforehand, and needs no head start.
+    domain_steps: 0,
+    sentiment_steps: 0,
+  },
+};
+
+local large = 'answerdotai/ModernBERT-large';
+local has(text, part) = std.length(std.findSubstr(part, std.asciiLower(text))) > 0;
+local prompt(encoder) =
+  if has(encoder, 'e5-') then 'query: {text}'
+  else if has(encoder, 'modernbert-') || (has(encoder, 'roberta-') && !has(encoder, 'xlm') && !has(encoder, 'sentence-'))
+  then '{text} Overall, it was [MASK]. I give it [MASK] out of 5 stars.'
+  else '{text}';
+
+local one_pass(encoder) = {
+  encoder:: if encoder != null then encoder else if $.size == 'quick' then e5 else large,
+  // Whether steps train the encoder. If not, a few train the private gate and the domain's guess.
+  tuned:: !is_large && ($.labels == null || $.labels >= 64),
+  // Where the encoder's states are kept; null is the run's folder.
+  cache:: null,
+
+  local is_large = has($.encoder, 'modernbert-large'),
+  local steps = if $.size == 'full' then 500 else 100,
+
+  reader+:: {
+    prompt: prompt($.encoder),
+    max_pieces: { full: 512, cpu: if is_large then 384 else 256, quick: 64 }[$.size],
+  },
+  dataset_reader+: { labelled_seed: if $.labels == null then null else $.seed },
+  vocabulary: { tokens_to_add: { labels: if $.labels == 0 then ['negative', 'positive'] else [] } },
+  data_loader+: if $.tuned then {} else { unlabelled_ratio: null, batches_per_epoch: steps },
+  model+: {
+    readout: true,
+    freeze_encoder: !$.tuned,
+    // Its upper layers turn from the verdict to the word for it.
+    encoder_layers: if is_large then 19 else null,
+    bf16_weights: is_large,
+  },
+  trainer+: {
+    callbacks: [{ type: 'readout', cache: $.cache }] + super.callbacks,
+    optimizer+: {
+      lr: if is_large then 2e-5 else super.lr,
+      local readout = '(^head|readout)[.](weight|bias)',
+      parameter_groups: [
+        [['^(?!.*encoder[.]|.*%s)' % readout], { lr: 1e-3 }],
+        // It is fitted beforehand, and only follows the encoder.
+        [[readout], { lr: if $.tuned then 1e-4 else 0 }],
+      ],
+    },
+  } + if $.tuned then {} else { num_epochs: 1, learning_rate_scheduler+: { warmup_steps: steps / 10 } },
+};
+
 {
+  // One pass, and a readout that needs few labels or none. The masks explain.
   recommended(size='full', encoder=null, target=null, seed=13, labels=null)::
-    common(size, encoder, target, seed, labels) {
+    common(size, encoder, target, seed, labels) + gated + one_pass(encoder),
+
+  // The paper's two passes, with our gates.
+  two_pass(size='full', encoder=null, target=null, seed=13, labels=null)::
+    common(size, encoder, target, seed, labels) + gated + {
       local run = self,
-      train_data_path: ['fdu-mtl:train', 'fdu-mtl:unlabelled'],
-      dataset_reader+: { unlabelled_per_domain: sizes[run.size].unlabelled },
-      model+: {
-        shared_gate: { type: 'encoder', mask_rate: 0.105 },
-        private_gate: { type: 'top_words', mask_rate: 0.11 },
-        infer_domain: true,
-        // It needs a pretrained head, which e5 lacks.
-        masked_language_weight: if run.size == 'full' then 0.5 else 0,
-        loss_weights+: { private_domain: 0.02 },
-        // The shared gate is fitted beforehand, and needs no head start.
-        domain_steps: 0,
-        sentiment_steps: 0,
-      },
+      // It needs a pretrained head, which e5 lacks.
+      model+: { masked_language_weight: if run.size == 'full' then 0.5 else 0 },
     },
 
   pooled(size='full', encoder=null, target=null, seed=13, labels=null)::
@@ -69,8 +123,8 @@ local common(size, encoder, target, seed, labels) =
   // Added to an experiment, it leaves the encoder and one classifier.
   plainly:: {
     local masker = super.model,
-    local shared = ['encoder', 'freeze_encoder', 'trained_layers', 'encoder_dropout', 'bf16', 'hidden_size', 'class_weights', 'held_out_domain', 'regularizer'],
-    model: { [key]: masker[key] for key in shared } + { type: 'pooled' },
+    local shared = ['encoder', 'freeze_encoder', 'trained_layers', 'encoder_dropout', 'bf16', 'hidden_size', 'class_weights', 'held_out_domain', 'regularizer', 'readout', 'encoder_layers', 'bf16_weights'],
+    model: { [key]: masker[key] for key in shared if key in masker } + { type: 'pooled' },
     trainer+: { callbacks: std.filter(function(own) own.type != 'bertmasker', super.callbacks) },
   },
 }

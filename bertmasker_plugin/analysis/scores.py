@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from scipy.stats import binomtest
+from sklearn.dummy import DummyClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
@@ -28,7 +29,8 @@ def rival_predictions(train: Sequence[Review], test: Sequence[Review]) -> dict[s
     words = TfidfVectorizer(
         tokenizer=words_of, token_pattern=None, ngram_range=(1, 2), sublinear_tf=True
     )
-    model = make_pipeline(words, LinearSVC(class_weight="balanced", random_state=0))
+    svm = LinearSVC(class_weight="balanced", random_state=0)
+    model = make_pipeline(words, svm if len(overall) > 1 else DummyClassifier())
     model.fit([review.text for review in train], [review.label for review in train])
     return {
         "majority": [str(by_domain.get(r.domain, overall).most_common(1)[0][0]) for r in test],

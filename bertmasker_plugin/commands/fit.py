@@ -13,7 +13,9 @@ if TYPE_CHECKING:
 
 
 def add_parser(subparsers: Any) -> None:
-    parser = _options.subcommand(subparsers, "fit", "Train on your reviews, and write a report.")
+    parser = _options.subcommand(
+        subparsers, "fit", "Train on your reviews, with or without labels."
+    )
     _options.add_files(parser)
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="DIR")
     again = parser.add_mutually_exclusive_group()
@@ -26,7 +28,9 @@ def add_parser(subparsers: Any) -> None:
         "--from", dest="start_from", type=Path, metavar="MODEL", help="go on from a trained model"
     )
     group.add_argument("--encoder", help="a name on Hugging Face, or a folder")
-    group.add_argument("--epochs", type=_options.positive, help="by default, more for fewer rows")
+    group.add_argument(
+        "--epochs", type=_options.positive, help="tune the encoder, however few the labels"
+    )
     group.add_argument(
         "--max-pieces", type=_options.positive, metavar="N", help="read of each text"
     )
@@ -35,7 +39,7 @@ def add_parser(subparsers: Any) -> None:
     )
     group.add_argument("--mask-rate", type=float, metavar="SHARE", help="of all words")
     group.add_argument(
-        "--fast", action="store_true", help="read the masked text with two layers, in half the time"
+        "--fast", action="store_true", help="with --from a model of two passes: halve its time"
     )
     group.add_argument("--seed", type=seed, default=13, help="default: %(default)s")
     group = parser.add_argument_group(
@@ -52,12 +56,14 @@ def seed(text: str) -> int:
 
 def run(args: argparse.Namespace) -> None:
     from bertmasker_plugin.files.review_files import open_reviews
-    from bertmasker_plugin.files.summary import as_text, summarise
+    from bertmasker_plugin.files.summary import as_text, no_labels_found, summarise
     from bertmasker_plugin.fitting.workspace import Workspace
 
     workspace = Workspace(args.output, force=args.force, recover=args.recover)
     with open_reviews(args.files, _options.reading_options(args)) as files:
         summary = summarise(files, english=args.encoder is None and args.start_from is None)
+        if not summary["labels"] and args.start_from is None:
+            print(no_labels_found(summary), end="\n\n")
         print(as_text(summary, files.notes.as_lines()), end="\n\n", flush=True)
         reviews = [row.review for row in files.rows()]
 
@@ -67,8 +73,9 @@ def run(args: argparse.Namespace) -> None:
 
 def _train(args: argparse.Namespace, reviews: list["Review"], workspace: "Workspace") -> None:
     from bertmasker_plugin.analysis.scores import as_lines
+    from bertmasker_plugin.fitting.judging import findings
     from bertmasker_plugin.fitting.recipe import Choices
-    from bertmasker_plugin.fitting.training import findings, fit
+    from bertmasker_plugin.fitting.training import fit, how_to_measure
 
     lists = {name: getattr(args, name) for name in WORD_LISTS if getattr(args, name) is not None}
     choices = Choices(
@@ -82,8 +89,9 @@ def _train(args: argparse.Namespace, reviews: list["Review"], workspace: "Worksp
         start_from=args.start_from,
         word_lists={name: None if value == "none" else value for name, value in lists.items()},
     )
-    metrics = fit(reviews, workspace, choices, _options.say)
+    metrics = fit(reviews, workspace, choices, _options.say, _options.reading_options(args))
     table = as_lines(metrics["test"]) if "test" in metrics else []
-    for line in ("", *table, *findings(metrics), ""):
+    advice = [how_to_measure(workspace.to_label)] if "to_label" in metrics else []
+    for line in ("", *table, *findings(metrics), *advice, ""):
         _options.say(line)
     _options.say(f"Wrote {workspace.model}, {workspace.metrics} and {workspace.report}")

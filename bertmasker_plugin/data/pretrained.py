@@ -62,12 +62,23 @@ def fetch_architecture(encoder: str) -> dict[str, Any]:
 
 
 def build_transformer(
-    architecture: dict[str, Any], *, weights_from: str | None, dropout: float | None
+    architecture: dict[str, Any],
+    *,
+    weights_from: str | None,
+    dropout: float | None,
+    layers: int | None = None,
 ) -> PreTrainedModel:
-    """With `weights_from` None, the weights are random and nothing is fetched."""
+    """With `weights_from` None, the weights are random and nothing is fetched.
+
+    With `layers`, only that many of the lowest are built.
+    """
     if dropout is not None:
         architecture = architecture | {key: dropout for key in _DROPOUTS if key in architecture}
     config = AutoConfig.for_model(**{k: v for k, v in architecture.items() if not _CODE.search(k)})
+    if layers is not None and layers < config.num_hidden_layers:
+        config.num_hidden_layers = layers
+        if getattr(config, "layer_types", None):
+            config.layer_types = config.layer_types[:layers]
     if weights_from is None:
         return AutoModel.from_config(config).float()
     with _fetching(weights_from):

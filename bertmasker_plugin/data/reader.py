@@ -15,10 +15,8 @@ from bertmasker_plugin.data.reading import ReviewReader
 from bertmasker_plugin.data.truncation import Head, Truncation
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.text.constraints import Constraints
-from bertmasker_plugin.text.pieces import PieceTokenizer
+from bertmasker_plugin.text.pieces import TEXT, PieceTokenizer
 from bertmasker_plugin.text.reviews import Review
-
-_MIN_PIECES = 3
 
 
 @DatasetReader.register("multi_domain_reviews")
@@ -35,6 +33,7 @@ class MultiDomainReviewsReader(ReviewReader):
         negations: Optional[str] = "vader_negations",
         intensifiers: Optional[str] = "vader_boosters",
         protect_punctuation: bool = True,
+        prompt: str = TEXT,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -46,18 +45,22 @@ class MultiDomainReviewsReader(ReviewReader):
             for word in assets.word_list(source, load_word_list)
         ]
         tokenizer = assets.get("tokenizer", lambda: fetch_tokenizer(encoder))
-        if not _MIN_PIECES <= max_pieces <= tokenizer["max_pieces"]:
-            raise InputError(
-                f"max_pieces is {max_pieces}. For {encoder}, choose a value "
-                f"from {_MIN_PIECES} to {tokenizer['max_pieces']}."
-            )
+        if prompt.count(TEXT) != 1:
+            raise InputError(f"The prompt is {prompt!r}. Write {TEXT} in it once, for the review.")
         self._mask_id: int = tokenizer["mask_id"]
         self._tokenize = PieceTokenizer(
             tokenizer["definition"],
             Constraints(protected, punctuation=protect_punctuation),
             max_pieces=max_pieces,
             tail_pieces=(truncation or Head()).tail_pieces(max_pieces),
+            prompt=prompt,
+            mask_id=self._mask_id,
         )
+        if not self._tokenize.added_pieces < max_pieces <= tokenizer["max_pieces"]:
+            raise InputError(
+                f"max_pieces is {max_pieces}. For {encoder}, choose a value "
+                f"from {self._tokenize.added_pieces + 1} to {tokenizer['max_pieces']}."
+            )
 
     def _text_field(self, review: Review) -> ReviewField:
         return ReviewField(review, self._tokenize(review.text))

@@ -19,6 +19,7 @@ from bertmasker_plugin.data.assets import run_config
 from bertmasker_plugin.data.selection import (
     first_per_domain,
     held_out_names,
+    labelled_shuffled,
     of_domain,
     without_copies_of,
     without_domains,
@@ -56,6 +57,7 @@ class ReviewReader(DatasetReader):
         encoding: Optional[str] = None,
         drop_held_out: bool = False,
         label_scale: Optional[str] = None,
+        labelled_seed: Optional[int] = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(
@@ -66,6 +68,7 @@ class ReviewReader(DatasetReader):
         self._only_domain = only_domain
         self._verify_checksums = verify_checksums
         self._limits = {"labelled": labelled_per_domain, "unlabelled": unlabelled_per_domain}
+        self._labelled_seed = labelled_seed
         self._options = Options(
             text_columns or (),
             label_column,
@@ -86,7 +89,10 @@ class ReviewReader(DatasetReader):
         raise NotImplementedError
 
     def _read(self, file_path: Paths) -> Iterator[Instance]:
-        reviews = self._all_reviews(file_path)
+        return map(self._instance, self._selected(file_path))
+
+    def _selected(self, file_path: Paths) -> Iterator[Review]:
+        reviews: Iterable[Review] = self._all_reviews(file_path)
         if not self._predicting:
             if self._only_domain is not None:
                 reviews = of_domain(reviews, self._only_domain)
@@ -97,11 +103,13 @@ class ReviewReader(DatasetReader):
                 held_out = (config.get(f"{split}_data_path") for split in ("validation", "test"))
                 rows = (row for paths in held_out if paths for row in self._all_reviews(paths))
                 reviews = without_copies_of(rows, reviews)
+            if self._labelled_seed is not None:
+                reviews = labelled_shuffled(reviews, self._labelled_seed)
             reviews = first_per_domain(reviews, **self._limits)
         for review in self.shard_iterable(reviews):
             if find_domain(review.domain, self._held_out):
                 review = replace(review, label=None)
-            yield self._instance(review)
+            yield review
 
     def _all_reviews(self, paths: Paths) -> Iterator[Review]:
         # Files of one name are read together, so that their folders tell their domains apart.

@@ -1,6 +1,7 @@
 """Which rows a training reads."""
 
 import logging
+import random
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -49,6 +50,14 @@ def without_domains(reviews: Iterable[Review], names: Sequence[str]) -> Iterator
     for name in (name for name in names if domain_key(name) not in seen):
         known = ", ".join(sorted(seen - {""}))
         raise InputError(f"held_out_domain {name!r} is not in the data. Choose from: {known}.")
+
+
+def labelled_shuffled(reviews: Iterable[Review], seed: int) -> list[Review]:
+    """The labelled rows change places, and the others keep theirs."""
+    rows = list(reviews)
+    labelled = [review for review in rows if review.label is not None]
+    random.Random(seed).shuffle(labelled)
+    return [review if review.label is None else labelled.pop() for review in rows]
 
 
 def first_per_domain(

@@ -30,7 +30,8 @@ def _row(config: str, *minutes: float, per_domain: bool = False) -> Row:
 
 
 _MDSC = Row(_CONFIGS / "mdsc.jsonnet")
-_RECOMMENDED = _row("recommended", 2000, 50, 7)
+_RECOMMENDED = _row("recommended", 400, 200, 5)
+_TWO_PASS = _row("two_pass", 2000, 50, 7)
 _POOLED = _row("baselines/pooled", 1000, 30, 4)
 _ASP_MTL = _row("baselines/asp_mtl", 60, 10, 1)
 _DSR_AT = _row("baselines/dsr_at", 400, 8, 1)
@@ -50,9 +51,10 @@ TABLES: dict[str, list[Row]] = {
         _MDSC,
         _row("baselines/tfidf_svm", 1, 1, 0.5),
         _POOLED,
+        _TWO_PASS,
         _RECOMMENDED,
     ],
-    "table3": [_ASP_MTL, _DSR_AT, _DAEA, _MDSC, _POOLED, _RECOMMENDED],
+    "table3": [_ASP_MTL, _DSR_AT, _DAEA, _MDSC, _POOLED, _TWO_PASS, _RECOMMENDED],
     "table4": [
         _MDSC,
         _row("ablations/no_shared_part", 2000, 30, 4),
@@ -62,9 +64,9 @@ TABLES: dict[str, list[Row]] = {
         Row(_CONFIGS / "ablations/no_sentiment_words.jsonnet"),
         Row(_CONFIGS / "ablations/no_stop_words.jsonnet"),
     ],
-    "table5": [_MDSC, _RECOMMENDED],
-    "table6": [_MDSC, _RECOMMENDED],
-    "masks": [_MDSC, _RECOMMENDED],
+    "table5": [_MDSC, _TWO_PASS, _RECOMMENDED],
+    "table6": [_MDSC, _TWO_PASS, _RECOMMENDED],
+    "masks": [_MDSC, _TWO_PASS, _RECOMMENDED],
 }
 COMPARED_WITH = {"table2": "mdsc", "table3": "pooled", "table4": "mdsc"}
 

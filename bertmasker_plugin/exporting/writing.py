@@ -17,6 +17,7 @@ from bertmasker_plugin.predictors import export_folder as files
 from bertmasker_plugin.predictors.archives import open_archive
 from bertmasker_plugin.predictors.exported import Export
 from bertmasker_plugin.predictors.predictor import BertMaskerPredictor
+from bertmasker_plugin.text.pieces import TEXT
 from bertmasker_plugin.text.records import Record
 
 # As in setup.py. Without transformers, nothing else holds tokenizers to the interface that we use.
@@ -38,6 +39,7 @@ def export(archive: Path, folder: Path, say: Callable[[str], None]) -> None:
         raise InputError(f"{archive}: {settings['type']} has no export. Use it as an archive.")
     if sum(4 * parameter.numel() for parameter in model.parameters()) >= _ONNX_BYTES:
         raise InputError(f"{archive}: over 2 GB, ONNX's limit. Use it as an archive.")
+    model._encoder.hold_in_bf16(False)
     predictor, tokenizer = BertMaskerPredictor(model, reader), reader._tokenize
     expected = predictor.predict(_SAMPLES, contributions=True)
     pieces = tokenizer(_SAMPLES[0])
@@ -45,13 +47,16 @@ def export(archive: Path, folder: Path, say: Callable[[str], None]) -> None:
     row = {name: torch.from_numpy(values)[None] for name, values in arrays.items()}
     row["domain"] = torch.tensor([-1])
     manifest = {
-        "format": files.FORMAT_VERSION,
+        "format": 1,
         "labels": model.labels,
         "domains": model.domains,
         "max_pieces": tokenizer.settings["max_pieces"],
         "tail_pieces": tokenizer.settings["tail_pieces"],
         "contribution_steps": predictor._steps,
     }
+    if tokenizer.settings["prompt"] != TEXT:
+        manifest["format"] = files.FORMAT_VERSION
+        manifest |= {key: tokenizer.settings[key] for key in files.PROMPT_KEYS}
     contents = {
         files.TOKENIZER: tokenizer.settings["definition"],
         files.WORDS: json.dumps(tokenizer.settings["constraints"]),

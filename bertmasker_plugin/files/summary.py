@@ -115,6 +115,13 @@ def _perhaps(file: dict[str, Any], role: str) -> str:
     return f"; perhaps {' or '.join(options)}" if options else ""
 
 
+def no_labels_found(summary: dict[str, Any]) -> str:
+    likely = dict.fromkeys(name for own in summary["files"] for name in own["likely_label_columns"])
+    options = " or ".join(f"--label-column {shlex.quote(name)}" for name in likely)
+    remedy = f"If a column holds them, add {options}" if likely else "No column looks like them"
+    return printable(f"Found no labels, so the model will teach itself. {remedy}.")
+
+
 def as_text(summary: dict[str, Any], notes: list[str]) -> str:
     def counts(values: dict[str, int]) -> str:
         shown = [f"{name} {count:,}" for name, count in list(values.items())[:_NAMES_SHOWN]]

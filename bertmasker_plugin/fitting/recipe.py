@@ -15,16 +15,19 @@ from _jsonnet import evaluate_snippet
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.predictors.archives import Archive
 from bertmasker_plugin.text import WORD_LISTS
-from bertmasker_plugin.text.splits import Splits
+from bertmasker_plugin.text.splits import FEWEST_SCORED, Splits
 
 _WANTED_STEPS, _MOST_EPOCHS = 300, 8
 _MOST_DOMAINS = 200
+_LAPTOP_ENCODER = "intfloat/e5-small-v2"
+# How many labels it takes for steps to beat the frozen encoder. Another encoder may know less.
+_LABELS_TO_TUNE = {"e5-": 1000, "modernbert-large": math.inf, "": 100}
 # Enough to count words by. More would only slow the start.
 _UNLABELLED_ROWS = 50_000
 _IMBALANCE = 1.5
 # Of release 0.1.0, and of today.
-_DEFAULT_RATES = (0.11, 0.105)
-_READ_ALIKE = ("encoder", "max_pieces", "truncation", "protect_punctuation", *WORD_LISTS)
+_DEFAULT_RATES, _DEFAULT_PIECES = (0.11, 0.105), (128, 256)
+_READ_ALIKE = ("encoder", "max_pieces", "truncation", "prompt", "protect_punctuation", *WORD_LISTS)
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,14 @@ class Choices:
     word_lists: Mapping[str, str | None] = field(default_factory=dict)
 
 
+def labels_to_tune(choices: Choices, start: Archive | None) -> float:
+    """With fewer labelled texts, the encoder stays as it is and only the readout is fitted."""
+    if choices.epochs is not None or (start and not start.model_settings.get("readout")):
+        return FEWEST_SCORED
+    encoder = start.model_settings["encoder"] if start else _recipe(choices)["model"]["encoder"]
+    return next(labels for part, labels in _LABELS_TO_TUNE.items() if part in encoder.lower())
+
+
 def choose_config(
     splits: Splits, paths: Mapping[str, Path], choices: Choices, start: Archive | None
 ) -> tuple[dict[str, Any], list[str]]:
@@ -54,16 +65,25 @@ def choose_config(
         )
     masks = len(domains) > 1 if start is None else start.model_settings["type"] == "bertmasker"
     on_gpu = torch.cuda.is_available()
-    config = _recipe("recommended" if masks else "pooled", "full" if on_gpu else "cpu", choices)
+    tuned = bool(splits.test or splits.corrections)
+    old = start is not None and not start.model_settings.get("readout")
+    if old and not tuned:
+        raise InputError("--from needs labels of two classes for that model. Add the other class.")
+    config = _recipe(choices, start, tuned=tuned, masks=masks)
     readers = (config["dataset_reader"], config["validation_dataset_reader"])
     for reader in readers:
         reader["sentiment_words"] = "hu_liu_or_vader"
     if start is not None:
         _go_on_from(start, config, choices)
+    else:
+        trained = {review.label for review in splits.train}
+        config["vocabulary"]["tokens_to_add"]["labels"] = [
+            name for name in splits.classes if name not in trained
+        ]
     for reader in readers:
         reader.update(choices.word_lists)
         reader["max_pieces"] = choices.max_pieces or reader.get("max_pieces", 128)
-    if masks and choices.fast:
+    if masks and old and choices.fast:
         config["model"] |= _from_recipes("fast.model")
     if masks and choices.mask_rate is not None:
         config["model"]["shared_gate"] = _with_rate(config["model"].get("shared_gate"), choices)
@@ -74,21 +94,31 @@ def choose_config(
         for loader in ("data_loader", "validation_data_loader"):
             config[loader]["batch_size"] = choices.batch_size
 
-    config["train_data_path"] = [str(paths["train"])]
-    if masks and splits.unlabelled:
+    config["train_data_path"] = [str(paths["train"])] if splits.train else []
+    if (masks or start is None) and splits.unlabelled:
         config["train_data_path"].append(str(paths["unlabelled"]))
         readers[0]["unlabelled_per_domain"] = _UNLABELLED_ROWS // max(len(domains), 1)
     # After a few corrections the last epoch counts, since an earlier one may not know them yet.
-    config["validation_data_path"] = None if splits.corrections else str(paths["dev"])
+    config["validation_data_path"] = (
+        str(paths["dev"]) if splits.dev and not splits.corrections else None
+    )
     if splits.corrections:
         _soften(config["trainer"]["optimizer"])
-    epochs = _scale(config, len(splits.train), choices.epochs, least=3 if on_gpu else 1)
+    if tuned:
+        epochs = _scale(config, len(splits.train), choices.epochs, least=3 if on_gpu else 1)
+        work = f"Training {config['model']['encoder']} for {epochs} epoch{'s' * (epochs > 1)}"
+    else:
+        _keep_frozen(config, splits, masks=masks)
+        work = f"Fitting a classifier to {config['model']['encoder']}"
+    config["trainer"]["callbacks"].append({"type": "time_left"})
+    config["trainer"]["checkpointer"] = {"type": "exact", "save_every_num_seconds": 120}
 
     place = f"the GPU ({torch.cuda.get_device_name(0)})" if on_gpu else "the CPU"
-    reasons = [
-        f"Training {config['model']['encoder']} on {place} for {epochs} "
-        f"epoch{'s' * (epochs > 1)}, on up to {readers[0]['max_pieces']} word pieces a text."
-    ]
+    reasons = [f"{work} on {place}, on up to {readers[0]['max_pieces']} word pieces a text."]
+    if choices.epochs is not None and not tuned:
+        reasons.append(f"--epochs is not used: it takes {FEWEST_SCORED} labels, of two classes.")
+    if splits.train and not splits.corrections and len({r.label for r in splits.train}) == 1:
+        reasons.append(f"Every label is {splits.train[0].label!r}. Add some of the other class.")
     if start is not None:
         reasons.append(
             f"It starts from {choices.start_from}. If that model saw some of these rows, "
@@ -97,14 +127,13 @@ def choose_config(
     if not masks:
         why = "there is only one domain" if start is None else "that model had only one domain"
         reasons.append(
-            f"Nothing is masked and unlabelled rows are not used, because {why}: "
-            "domain words are found by comparing domains."
+            f"Nothing is masked, because {why}: domain words are found by comparing domains."
         )
-    elif splits.unlabelled:
+    elif splits.unlabelled and splits.train:
         reasons.append("The unlabelled rows help to find the domain words.")
     # The classes of a few corrections say nothing of the classes' sizes.
     labels = Counter(str(review.label) for review in splits.train)
-    if weights := None if splits.corrections else _class_weights(labels):
+    if weights := _class_weights(labels) if splits.test and not splits.corrections else None:
         listed = ", ".join(f"{label} {weight:.1f}" for label, weight in weights.items())
         reasons.append(f"Rare classes weigh more: {listed}.")
     config["model"]["class_weights"] = weights
@@ -117,9 +146,9 @@ def chosen(config: dict[str, Any]) -> list[Any]:
     gate = model.get("shared_gate")
     rate = gate.get("mask_rate") if isinstance(gate, dict) else None
     return [
-        *(reader.get(key) for key in _READ_ALIKE),
+        *(reader.get(key) for key in _READ_ALIKE if key not in ("prompt", "max_pieces")),
+        None if reader.get("max_pieces") in _DEFAULT_PIECES else reader.get("max_pieces"),
         None if rate in _DEFAULT_RATES else rate,
-        model.get("second_pass_layers"),
         config["pytorch_seed"],
         config["data_loader"]["batch_size"],
         trainer["num_epochs"],
@@ -127,14 +156,27 @@ def chosen(config: dict[str, Any]) -> list[Any]:
     ]
 
 
-def _recipe(name: str, size: str, choices: Choices) -> dict[str, Any]:
-    encoder = json.dumps(choices.encoder)
-    return _from_recipes(f"{name}(size='{size}', encoder={encoder}, seed={choices.seed})")
+def _recipe(
+    choices: Choices, start: Archive | None = None, *, tuned: bool = True, masks: bool = True
+) -> dict[str, Any]:
+    on_gpu = torch.cuda.is_available()
+    encoder = start.model_settings["encoder"] if start else choices.encoder
+    arguments = {
+        "size": "full" if on_gpu else "cpu",
+        "encoder": encoder or (None if on_gpu else _LAPTOP_ENCODER),
+        "seed": choices.seed,
+    }
+    name = "recommended" if start is None or start.model_settings.get("readout") else "two_pass"
+    listed = ", ".join(f"{key}={json.dumps(value)}" for key, value in arguments.items())
+    plainly = "" if masks else " + recipes.plainly"
+    return _from_recipes(f"{name}({listed}) {{ tuned:: {json.dumps(tuned)} }}{plainly}")
 
 
 def _from_recipes(expression: str) -> dict[str, Any]:
     recipes = json.dumps(str(files("bertmasker_plugin.training_config") / "recipes.libsonnet"))
-    return json.loads(evaluate_snippet("fit", f"(import {recipes}).{expression}"))
+    return json.loads(
+        evaluate_snippet("fit", f"local recipes = import {recipes}; recipes.{expression}")
+    )
 
 
 def _go_on_from(start: Archive, config: dict[str, Any], choices: Choices) -> None:
@@ -142,13 +184,16 @@ def _go_on_from(start: Archive, config: dict[str, Any], choices: Choices) -> Non
         raise InputError("--from keeps that model's encoder. Leave out --encoder.")
     if start.model_settings["type"] not in ("bertmasker", "pooled"):
         raise InputError("--from takes a model of `fit`, or of its recipes, and not a baseline.")
+    frozen = config["model"]["freeze_encoder"]
     config["model"] = start.model_settings | {"held_out_domain": None}
+    if config["model"].get("readout"):
+        config["model"]["freeze_encoder"] = frozen
     if config["model"]["type"] == "bertmasker":
         config["model"] |= {"domain_steps": 0, "sentiment_steps": 0}
     for reader in (config["dataset_reader"], config["validation_dataset_reader"]):
         # What the old config left out takes the reader's default, as it did then.
         for key in _READ_ALIKE:
-            del reader[key]
+            reader.pop(key, None)
         reader.update(
             {key: value for key, value in start.reader_settings.items() if key in _READ_ALIKE}
         )
@@ -179,9 +224,18 @@ def _scale(config: dict[str, Any], rows: int, epochs: int | None, *, least: int)
     # It never stops early. Saying so spares AllenNLP's warning.
     trainer["patience"] = trainer["num_epochs"]
     trainer["learning_rate_scheduler"]["warmup_steps"] = batches * trainer["num_epochs"] // 10
-    trainer["callbacks"].append({"type": "time_left"})
-    trainer["checkpointer"] = {"type": "exact", "save_every_num_seconds": 120}
     return trainer["num_epochs"]
+
+
+def _keep_frozen(config: dict[str, Any], splits: Splits, *, masks: bool) -> None:
+    for callback in (own for own in config["trainer"]["callbacks"] if own["type"] == "readout"):
+        callback["cross_validate"] = splits.cross_validated
+    loader = config["data_loader"]
+    # The steps train only the private gate and the domain's guess, if there are any.
+    twice = math.ceil(2 * len(splits.train + splits.unlabelled) / loader["batch_size"])
+    loader["batches_per_epoch"] = min(loader["batches_per_epoch"], twice) if masks else 1
+    config["trainer"]["learning_rate_scheduler"]["warmup_steps"] = loader["batches_per_epoch"] // 10
+    config["trainer"]["patience"] = 1
 
 
 def _class_weights(counts: Counter[str]) -> dict[str, float] | None:

@@ -16,47 +16,62 @@ from allennlp.commands.train import train_model
 from allennlp.common import Params
 from allennlp.models.archival import archive_model
 
-from bertmasker_plugin.analysis import calibration, scores
-from bertmasker_plugin.analysis.mask_audit import audit, masked_texts, sentence
+from bertmasker_plugin.analysis.mask_audit import audit, masked_texts
 from bertmasker_plugin.analysis.topics import Case
 from bertmasker_plugin.data import (
     assets,
     loader,  # noqa: F401
 )
 from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.files.columns import Options
+from bertmasker_plugin.files.to_label import write_to_label
 from bertmasker_plugin.files.writing import whole_file, write_whole
+from bertmasker_plugin.fitting import judging
 from bertmasker_plugin.fitting.corrections import with_earlier_rows
-from bertmasker_plugin.fitting.recipe import Choices, choose_config
+from bertmasker_plugin.fitting.recipe import Choices, choose_config, labels_to_tune
 from bertmasker_plugin.fitting.workspace import Workspace
 from bertmasker_plugin.pages.report import build_report
 from bertmasker_plugin.predictors.archives import open_archive, unpacked
 from bertmasker_plugin.predictors.loading import load_for_files
 from bertmasker_plugin.text.records import Record
 from bertmasker_plugin.text.reviews import Review, find_domain
-from bertmasker_plugin.text.splits import Splits, split
+from bertmasker_plugin.text.splits import FEWEST_SCORED, Splits, split
 from bertmasker_plugin.training import (
     callbacks,  # noqa: F401
     checkpoints,  # noqa: F401
     device,  # noqa: F401
     optimizers,  # noqa: F401
+    readout,
 )
 from bertmasker_plugin.training.explain import is_out_of_memory
 
 _UNLABELLED_IN_REPORT = 2000
+_TO_LABEL = 100
+_HOW_SCORED = {
+    "test_rows": "These rows were used neither to train, nor to choose the epoch, "
+    "nor to calibrate.",
+    "cross_validation": "Each labelled row was scored by a model that had not seen its label. "
+    "The final model learned from them all.",
+}
 
 
 def fit(
-    reviews: Iterable[Review], workspace: Workspace, choices: Choices, say: Callable[[str], None]
+    reviews: Iterable[Review],
+    workspace: Workspace,
+    choices: Choices,
+    say: Callable[[str], None],
+    options: Options,
 ) -> dict[str, Any]:
-    """Writes the workspace, and returns the content of its metrics.json."""
+    """Writes the workspace, and returns its metrics. `options` are those that read `reviews`."""
     splits, reasons, temperature = _prepare(reviews, workspace, choices)
     for line in reasons:
         say(line)
     _train(workspace)
 
     say("Calibrating and scoring.")
-    if splits.dev:
-        temperature = _calibrate(workspace.run, splits.dev)
+    held = _held_out(workspace.run, splits)
+    if held:
+        temperature = judging.temperature_of(held)
     assets.save_temperature(workspace.run, temperature)
     ready = workspace.run / "calibrated.tar.gz"
     archive_model(workspace.run, archive_path=ready, include_in_archive=[assets.FOLDER])
@@ -65,13 +80,15 @@ def fit(
     size = min(len(splits.unlabelled), _UNLABELLED_IN_REPORT)
     others = random.Random(choices.seed).sample(splits.unlabelled, size)
     corrected = splits.train[: splits.corrections]
+    shown = splits.test or splits.train[splits.corrections :]
     cases, unlabelled, corrections = (
-        _readable(rows, model.predict_reviews(rows)) for rows in (splits.test, others, corrected)
+        _readable(rows, model.predict_reviews(rows)) for rows in (shown, others, corrected)
     )
+    scored = held if splits.cross_validated else cases if splits.test else []
     metrics: dict[str, Any] = {
         "rows": {name: len(getattr(splits, name)) for name in workspace.splits},
         "copies_left_out": splits.copies,
-        **(_judged(cases, splits.train, temperature) if cases else {}),
+        **(judging.judged(scored, splits, temperature) if scored else {}),
     }
     if corrections:
         learned = sum(review.label == record["label"] for review, record in corrections)
@@ -81,12 +98,17 @@ def fit(
         metrics["masks"] = audit(texts, model._constraints, splits.train)
 
     say("Writing the report.")
-    held = "These rows were used neither to train, nor to choose the epoch, nor to calibrate."
+    remarks = [_HOW_SCORED[metrics["scored_by"]]] if scored else []
+    remarks += judging.findings(metrics)
+    if not scored and others and not splits.corrections:
+        write_to_label(workspace.to_label, others[:_TO_LABEL], options)
+        metrics["to_label"] = workspace.to_label.name
+        remarks.append(how_to_measure(workspace.to_label.name))
     page = build_report(
         cases + unlabelled or corrections,
         partial(model.predict_reviews, contributions=True),
         scores=metrics.get("test"),
-        remarks=[*[held] * bool(cases), *findings(metrics), " ".join(reasons)],
+        remarks=[*remarks, " ".join(reasons)],
     ).page
     with whole_file(workspace.model) as path:
         shutil.copyfile(ready, path)
@@ -96,19 +118,12 @@ def fit(
     return metrics
 
 
-def findings(metrics: dict[str, Any]) -> list[str]:
-    """What metrics.json holds beside the scores, in sentences."""
-    lines = []
-    if errors := metrics.get("calibration"):
-        lines.append(
-            f"Probabilities are off by {100 * errors['error']:.1f} points on average "
-            f"({100 * errors['error_before']:.1f} before calibration)."
-        )
-    else:
-        lines.append("No accuracy was measured: every labelled row was needed for training.")
-    if counts := metrics.get("corrections"):
-        lines.append(f"The model now follows {counts['learned']} of {counts['rows']} corrections.")
-    return lines + ([sentence(metrics["masks"])] if "masks" in metrics else [])
+def how_to_measure(sheet: str | Path) -> str:
+    return (
+        f"To measure it, write positive or negative beside the reviews in {sheet}, which were "
+        f"drawn at random. Then fit again, with that file beside yours. {FEWEST_SCORED} labels "
+        f"give a first figure, and {_TO_LABEL} one within about 5 points."
+    )
 
 
 def _train(workspace: Workspace) -> None:
@@ -131,21 +146,6 @@ def _train(workspace: Workspace) -> None:
         ) from None
 
 
-def _judged(cases: list[Case], train: list[Review], temperature: float) -> dict[str, Any]:
-    test, records = [case.review for case in cases], [case.record for case in cases]
-    labels = [review.label for review in test]
-    predictions = {"model": [record["label"] for record in records]}
-    before = calibration.calibration_error(records, labels, 1 / temperature)
-    return {
-        "test": scores.score(test, predictions | scores.rival_predictions(train, test)),
-        "calibration": {
-            "temperature": round(temperature, 4),
-            "error_before": round(before, 4),
-            "error": round(calibration.calibration_error(records, labels), 4),
-        },
-    }
-
-
 def _prepare(
     reviews: Iterable[Review], workspace: Workspace, choices: Choices
 ) -> tuple[Splits, list[str], float]:
@@ -154,7 +154,8 @@ def _prepare(
     if start is not None:
         known = start.model.domains
         reviews = (replace(r, domain=find_domain(r.domain, known) or r.domain) for r in reviews)
-    splits = split(reviews, seed=choices.seed, may_correct=start is not None)
+    enough = labels_to_tune(choices, start)
+    splits = split(reviews, seed=choices.seed, may_correct=start is not None, divide_from=enough)
     if splits.corrections and choices.start_from:
         splits = with_earlier_rows(splits, choices.start_from, seed=choices.seed)
     config, reasons = choose_config(splits, workspace.splits, choices, start)
@@ -171,6 +172,14 @@ def _prepare(
 
 def _sizes(splits: Splits) -> str:
     copies = f" {splits.copies:,} more only repeat one of these." if splits.copies else ""
+    if not splits.train:
+        return f"The model teaches itself from {len(splits.unlabelled):,} rows.{copies}"
+    if not (splits.corrections or splits.test):
+        scored = ", and give the scores by cross-validation" * splits.cross_validated
+        return (
+            f"All {len(splits.train):,} labelled rows train{scored}. "
+            f"{len(splits.unlabelled):,} have no label.{copies}"
+        )
     if not splits.corrections:
         return (
             f"{len(splits.train):,} rows train, {len(splits.dev):,} choose the epoch and "
@@ -181,7 +190,7 @@ def _sizes(splits: Splits) -> str:
         f"So do {len(splits.train) - splits.corrections} of the earlier model's rows, and its "
         f"{len(splits.test):,} test rows give the scores."
         if splits.test
-        else "That model's folder has no splits/, so nothing shows what the new one forgets."
+        else "No test rows lie beside that model, so nothing shows what the new one forgets."
     )
     return f"The {splits.corrections} labelled rows all train, as corrections. {earlier}{copies}"
 
@@ -190,7 +199,10 @@ def _readable(reviews: list[Review], records: list[Record]) -> list[Case]:
     return [Case(*pair) for pair in zip(reviews, records, strict=True) if pair[1]["status"] == "ok"]
 
 
-def _calibrate(run: Path, dev: list[Review]) -> float:
-    cases = _readable(dev, load_for_files(run).predict_reviews(dev))
-    records, labels = [case.record for case in cases], [case.review.label for case in cases]
-    return calibration.fit_temperature(records, labels)
+def _held_out(run: Path, splits: Splits) -> list[Case]:
+    """Uncalibrated verdicts on labelled rows that did not teach them."""
+    if splits.cross_validated:
+        return judging.cross_validated(run / readout.HELD_OUT, splits.train)
+    if not splits.dev:
+        return []
+    return _readable(splits.dev, load_for_files(run).predict_reviews(splits.dev))

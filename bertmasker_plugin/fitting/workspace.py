@@ -19,6 +19,7 @@ class Workspace:
         self.metrics = folder / "metrics.json"
         self.report = folder / "report.html"
         self.config = folder / "config.json"
+        self.to_label = folder / "to-label.csv"
         self.splits = {name: (folder / "splits" / f"{name}.jsonl").absolute() for name in _SPLITS}
         self.run = folder / "unfinished-run"
         """AllenNLP's serialization folder. It is removed when all else is written."""

@@ -16,6 +16,7 @@ from bertmasker_plugin.models.base import ReviewModel
 from bertmasker_plugin.nn.additions.contributions import contributions
 from bertmasker_plugin.nn.encoder import Encoder
 from bertmasker_plugin.nn.inputs import Inputs
+from bertmasker_plugin.nn.readout.layer import Readout, summary
 
 
 class EncoderModel(ReviewModel):
@@ -27,11 +28,16 @@ class EncoderModel(ReviewModel):
         trained_layers: Optional[int] = None,
         encoder_dropout: Optional[float] = None,
         bf16: bool = False,
+        encoder_layers: Optional[int] = None,
+        bf16_weights: bool = False,
+        readout: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(vocab, encoder=encoder, **kwargs)
         check_layers("trained_layers", trained_layers)
+        check_layers("encoder_layers", encoder_layers)
         self._encoder_name = encoder
+        self._has_readout = readout
         self._weights_from = encoder if self._load_weights else None
         # A subclass calls this once, and places the encoder where it belongs.
         self._build_encoder = partial(
@@ -43,11 +49,25 @@ class EncoderModel(ReviewModel):
             frozen=freeze_encoder,
             trained_layers=trained_layers,
             bf16=bf16,
+            layers=encoder_layers,
+            bf16_weights=bf16_weights,
         )
 
     @property
     def _encoder(self) -> Encoder:
         return next(module for module in self.modules() if isinstance(module, Encoder))
+
+    @property
+    def _readout(self) -> Readout | None:
+        return next((module for module in self.modules() if isinstance(module, Readout)), None)
+
+    def _build_readout(self, encoder: Encoder) -> Readout | None:
+        sizes = {"state_size": encoder.output_size, "num_classes": len(self.labels)}
+        return Readout(**sizes) if self._has_readout else None
+
+    def _read_out(self, readout: Readout, inputs: Inputs, embeddings: Tensor) -> Tensor:
+        states = self._encoder(embeddings, inputs.present)
+        return readout(summary(states, inputs, mask_id=self._encoder.mask_id))
 
     def _classify(self, inputs: Inputs, embeddings: Tensor) -> Tensor:
         """The sentiment logits, with `embeddings` in place of those of the ids."""
@@ -72,12 +92,13 @@ def build_encoder(
     *,
     weights_from: str | None,
     dropout: float | None,
+    layers: int | None = None,
     **settings: Any,
 ) -> Encoder:
     assets = Assets(folder, encoder=name)
     architecture = assets.get("architecture", lambda: pretrained.fetch_architecture(name))
     transformer = pretrained.build_transformer(
-        architecture, weights_from=weights_from, dropout=dropout
+        architecture, weights_from=weights_from, dropout=dropout, layers=layers
     )
     mask_id = assets.get("tokenizer", lambda: pretrained.fetch_tokenizer(name))["mask_id"]
     return Encoder(transformer, mask_id=mask_id, **settings)

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
-from bertmasker_plugin.nn.tuning import bert_layers
+from bertmasker_plugin.nn.tuning import bert_layers, modern_layers
 
 
 class Encoder(nn.Module):
@@ -22,6 +22,7 @@ class Encoder(nn.Module):
         frozen: bool = False,
         trained_layers: int | None = None,
         bf16: bool = False,
+        bf16_weights: bool = False,
     ) -> None:
         super().__init__()
         if getattr(transformer, "pooler", None) is not None:
@@ -40,7 +41,16 @@ class Encoder(nn.Module):
         self._fast = bert_layers.supports(transformer.config)
         if self._fast:
             bert_layers.replace_dropout(transformer)
+        self._modern = modern_layers.supports(transformer)
+        self.hold_in_bf16(bf16_weights and frozen and _multiplies_bf16())
         self.train()
+
+    def hold_in_bf16(self, wanted: bool) -> None:
+        """The matrices of a frozen encoder, which then computes in bfloat16 at all times."""
+        self._bf16_weights = wanted
+        for module in self.transformer.modules():
+            if isinstance(module, nn.Linear):
+                module.to(torch.bfloat16 if wanted else torch.float32)
 
     def train(self, mode: bool = True) -> "Encoder":
         super().train(mode)
@@ -90,6 +100,10 @@ class Encoder(nn.Module):
                 stack = list(self.transformer.encoder.layer)[:layers]
                 states = self.transformer.embeddings(inputs_embeds=embeddings)
                 return bert_layers.run(stack, states, present, only_first=only_first).float()
+            if self._modern:
+                states = self.transformer.embeddings(inputs_embeds=embeddings)
+                states = self.transformer.final_norm(self._run_modern(states, present, 0, layers))
+                return states[:, : 1 if only_first else None].float()
             transformer = self.transformer
             if layers is not None:
                 transformer = _shortened(transformer, self._stack.split("."), layers)
@@ -98,22 +112,44 @@ class Encoder(nn.Module):
 
     def lower_states(self, embeddings: Tensor, present: Tensor) -> Tensor:
         """Those of the layers that `freeze_lower` froze. Shape: (batch, pieces, hidden)"""
+        if self._modern:
+            # Without the final norm, so that the next layer can go on from them.
+            states = self.transformer.embeddings(inputs_embeds=embeddings)
+            return self._run_modern(states, present, 0, self._lower)
         return self(embeddings, present, self._lower)
 
     def continued(
         self, lower: Tensor, embeddings: Tensor, present: Tensor, layers: int | None
     ) -> Tensor:
         """`forward`, from the `lower_states` where the architecture allows."""
-        if not self._fast or (layers is not None and layers < (self._lower or 0)):
+        if not (self._fast or self._modern) or (layers is not None and layers < (self._lower or 0)):
             return self(embeddings, present, layers)
+        if self._modern:
+            return self.transformer.final_norm(
+                self._run_modern(lower, present, self._lower, layers)
+            )
         stack = list(self.transformer.encoder.layer)[self._lower : layers]
         with self._precision(lower):
             return bert_layers.run(stack, lower, present, only_first=False).float()
 
+    def _run_modern(
+        self, states: Tensor, present: Tensor, start: int | None, stop: int | None
+    ) -> Tensor:
+        stack = list(self.transformer.layers)[start:stop]
+        with self._precision(states):
+            return modern_layers.run(self.transformer, stack, states, present)
+
     def _precision(self, states: Tensor) -> AbstractContextManager[Any]:
-        # Evaluation stays in fp32, so that a score does not depend on the setting.
-        half = self._bf16 and self.training
+        # With `bf16`, evaluation stays in fp32, so that a score does not depend on the setting.
+        half = self._bf16_weights or (self._bf16 and self.training)
         return torch.autocast(states.device.type, torch.bfloat16) if half else nullcontext()
+
+
+def _multiplies_bf16() -> bool:
+    """Whether this machine does so in hardware. Otherwise it is far slower than fp32."""
+    abilities = getattr(torch.cpu, "get_capabilities", dict)()
+    on_cpu = any(abilities.get(name) for name in ("avx512_bf16", "amx_bf16"))
+    return on_cpu and (not torch.cuda.is_available() or torch.cuda.is_bf16_supported(False))
 
 
 def _find_stack(transformer: PreTrainedModel) -> str:

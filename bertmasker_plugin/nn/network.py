@@ -15,6 +15,7 @@ from bertmasker_plugin.nn.layers import MLP
 from bertmasker_plugin.nn.masking import GateSettings, GumbelGate, Mask
 from bertmasker_plugin.nn.parts import FirstPass, PrivatePart, SharedPart, reads_lower_states
 from bertmasker_plugin.nn.pooling import domain_clue
+from bertmasker_plugin.nn.readout.layer import Readout, summary
 
 GateBuilder = Callable[[GateSettings], nn.Module | None]
 
@@ -48,6 +49,7 @@ class Network(nn.Module):
         second_pass_layers: int | None = None,
         infer_domain: bool = False,
         language_head: MaskedLanguage | None = None,
+        readout: Readout | None = None,
     ) -> None:
         """The defaults give the paper's network. What a setting leaves unused is not built."""
         super().__init__()
@@ -68,15 +70,17 @@ class Network(nn.Module):
         self.mixture = mixture if _reads_states(private) else None
         self.shared_gate, self.private_gate = shared, private
         names = ["shared"] * shared_part + ["private"] * private_part
-        for name in names:
+        for name in ["private"] * private_part if readout else names:
             self.add_module(f"{name}_domain_head", head(num_domains))
-        self.sentiment_head = head(num_classes, len(names) * width)
-        for name in names:
-            self.add_module(f"{name}_sentiment_head", head(num_classes))
+        if not readout:
+            self.sentiment_head = head(num_classes, len(names) * width)
+            for name in names:
+                self.add_module(f"{name}_sentiment_head", head(num_classes))
         self.domain_guesser = head(num_domains) if infer_domain else None
         self.language_head = language_head
+        self.readout = readout
 
-        self._needs_first_pass = private_part or infer_domain or _reads_states(shared)
+        self._needs_first_pass = any([private_part, infer_domain, _reads_states(shared), readout])
         self._first_pass_layers = first_pass_layers
         self._needs_lower_states = reads_lower_states(shared) or reads_lower_states(private)
         if self._needs_lower_states:
@@ -101,6 +105,8 @@ class Network(nn.Module):
         """`embeddings` stands in for those of `inputs.ids`."""
         # Section 3.2.
         first, extras = self._first_pass(inputs, embeddings)
+        if self.readout:
+            return self._read_once(self.readout, first, inputs, extras)
         # Section 3.3.
         masks = {name: part.choose(first, inputs) for name, part in self._parts.items()}
         # Sections 3.4 and 3.5.
@@ -113,8 +119,22 @@ class Network(nn.Module):
             extras.update(reading.extras)
         # Equations 18 and 19. Shape: (batch, classes)
         logits["sentiment"] = self.sentiment_head(torch.cat(features, dim=-1))
-        gated = {name: masks[name] for name, part in self._parts.items() if part.gate is not None}
-        return NetworkOutput(logits, gated, extras)
+        return NetworkOutput(logits, self._gated(masks), extras)
+
+    def _read_once(
+        self, readout: Readout, first: FirstPass, inputs: Inputs, extras: dict[str, Tensor]
+    ) -> NetworkOutput:
+        """The first pass gives the verdict, and the parts only explain it."""
+        logits = {"sentiment": readout(summary(first.states, inputs, mask_id=self.encoder.mask_id))}
+        first = first._replace(states=first.states.detach())
+        masks = {name: part.choose(first, inputs) for name, part in self._parts.items()}
+        if "private" in masks:
+            reading = self._parts["private"].read(first, masks["private"].chosen, inputs)
+            logits["private_domain"], extras = reading.domain_logits, extras | reading.extras
+        return NetworkOutput(logits, self._gated(masks), extras)
+
+    def _gated(self, masks: dict[str, Mask]) -> dict[str, Mask]:
+        return {name: masks[name] for name, part in self._parts.items() if part.gate is not None}
 
     @property
     def counting_gates(self) -> list[CountingGate]:
@@ -149,7 +169,9 @@ class Network(nn.Module):
         return FirstPass(embeddings, states, descriptor, lower), extras
 
     def _heads(self, part: str) -> tuple[nn.Module, nn.Module]:
-        return getattr(self, f"{part}_domain_head"), getattr(self, f"{part}_sentiment_head")
+        """One that the readout replaces passes its features on."""
+        domain, sentiment = (f"{part}_{task}_head" for task in ("domain", "sentiment"))
+        return getattr(self, domain, nn.Identity()), getattr(self, sentiment, nn.Identity())
 
 
 def _reads_states(gate: nn.Module | None) -> bool:

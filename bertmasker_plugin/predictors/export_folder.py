@@ -13,10 +13,12 @@ WORDS = "protected-words.json"
 FP32, INT8, GRADIENT = "fp32.onnx", "int8.onnx", "gradient.onnx"
 REQUIREMENTS = "requirements.txt"
 FILES = (MANIFEST, TOKENIZER, WORDS, FP32, INT8, GRADIENT, REQUIREMENTS)
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _CHECKSUMS = "crc32"
 _CHECKED = (TOKENIZER, WORDS, FP32, INT8, GRADIENT)
 _KEYS = {"format", "labels", "domains", "max_pieces", "tail_pieces", "contribution_steps"}
+# Format 2 adds them. A model without a prompt is still written in format 1.
+PROMPT_KEYS = ("prompt", "mask_id")
 REMEDY = "Copy the whole folder that `bertmasker export` wrote."
 
 
@@ -33,7 +35,8 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         )
     # Exports of release 0.1.0 have no checksums.
     sums = manifest.pop(_CHECKSUMS, None)
-    if manifest.keys() != _KEYS or (sums and sums[MANIFEST] != _of_manifest(manifest)):
+    keys = _KEYS.union(PROMPT_KEYS) if manifest["format"] > 1 else _KEYS
+    if manifest.keys() != keys or (sums and sums[MANIFEST] != _of_manifest(manifest)):
         raise InputError(f"{folder / MANIFEST}: not a complete export (it is damaged). {REMEDY}")
     return manifest | {_CHECKSUMS: sums}
 

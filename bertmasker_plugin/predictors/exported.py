@@ -43,6 +43,7 @@ class Export(Predicting):
                 Constraints(**json.loads(self._file(files.WORDS).read_bytes())),
                 max_pieces=manifest["max_pieces"],
                 tail_pieces=manifest["tail_pieces"],
+                **{key: manifest[key] for key in files.PROMPT_KEYS if key in manifest},
             )
         except InputError:
             raise

@@ -1,16 +1,19 @@
 """Divides users' rows into those that train, those that choose, and those that judge."""
 
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from hashlib import blake2b
 from typing import NamedTuple
 
 from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.text.anchors import POLES
+from bertmasker_plugin.text.labels import SENTIMENTS
 from bertmasker_plugin.text.reviews import Review, encodable, text_key
 
 _HELD_SHARE = 0.15
 _MOST_DEV, _MOST_TEST = 1000, 2000
-_FEWEST_TEXTS = 20
+FEWEST_SCORED = 20
+_FOLDS = 5
+_OWN_LABELS = "Nearly every text has a label of its own. Check --label-column."
 
 
 class Splits(NamedTuple):
@@ -23,9 +26,31 @@ class Splits(NamedTuple):
     corrections: int = 0
     """How many of the training rows correct a model, being too few to divide."""
 
+    @property
+    def classes(self) -> list[str]:
+        """Those of the labels, and both POLES where a few labels may have missed one."""
+        found = {str(review.label) for review in self.train}
+        few = len(self.train) < FEWEST_SCORED or len(found) < 2
+        return sorted(found.union(POLES) if few and found <= set(SENTIMENTS) else found)
 
-def split(reviews: Iterable[Review], *, seed: int, may_correct: bool = False) -> Splits:
-    """By domain and label. All copies of a text fall on one side, and count once."""
+    @property
+    def cross_validated(self) -> bool:
+        """Whether all labelled rows train, and are enough to give scores too."""
+        several = len({review.label for review in self.train}) > 1
+        return several and len(self.train) >= FEWEST_SCORED and not (self.test or self.corrections)
+
+
+def split(
+    reviews: Iterable[Review],
+    *,
+    seed: int,
+    may_correct: bool = False,
+    divide_from: float = FEWEST_SCORED,
+) -> Splits:
+    """By domain and label. All copies of a text fall on one side, and count once.
+
+    With fewer labelled texts than `divide_from`, all train.
+    """
     groups: dict[str, dict[tuple[str, str], Review]] = {}
     rows = 0
     for review in reviews:
@@ -45,13 +70,23 @@ def split(reviews: Iterable[Review], *, seed: int, may_correct: bool = False) ->
             labelled.append(known)
         else:
             unlabelled += groups[key].values()
-    if may_correct and 0 < len(labelled) < _FEWEST_TEXTS:
-        train = [review for group in labelled for review in group]
-        return Splits(train, [], [], unlabelled, rows - len(train) - len(unlabelled), len(train))
-    _check(labelled)
+    every = [review for group in labelled for review in group]
+    whole = Splits(every, [], [], unlabelled, rows - len(every) - len(unlabelled))
+    if may_correct and 0 < len(labelled) < FEWEST_SCORED:
+        return whole._replace(corrections=len(every))
+    _check(whole, may_correct=may_correct)
+    if len(labelled) < divide_from or not whole.cross_validated:
+        return whole
     train, dev, test = _deal(labelled)
-    kept = len(train) + len(dev) + len(test) + len(unlabelled)
-    return Splits(train, dev, test, unlabelled, rows - kept)
+    return whole._replace(train=train, dev=dev, test=test)
+
+
+def folds_of(reviews: Sequence[Review]) -> list[int]:
+    """For cross-validation: each label is spread evenly, and copies of a text stay together."""
+    labels = {text_key(review.text): str(review.label) for review in reviews}
+    order = sorted(labels, key=lambda key: (labels[key], blake2b(encodable(key).encode()).digest()))
+    folds = {key: place % _FOLDS for place, key in enumerate(order)}
+    return [folds[text_key(review.text)] for review in reviews]
 
 
 def _deal(groups: list[list[Review]]) -> tuple[list[Review], list[Review], list[Review]]:
@@ -69,18 +104,21 @@ def _deal(groups: list[list[Review]]) -> tuple[list[Review], list[Review], list[
         dealt[side] += 1
         sides[side].extend(group)
     if not all(sides):
-        raise InputError("Nearly every text has a label of its own. Check --label-column.")
+        raise InputError(_OWN_LABELS)
     return sides
 
 
-def _check(groups: list[list[Review]]) -> None:
-    labels = Counter(review.label for group in groups for review in group)
-    if not labels:
-        raise InputError("No row has a label. Name the column with --label-column.")
-    if len(labels) == 1:
-        raise InputError(f"Every label is {next(iter(labels))!r}. Add rows of another class.")
-    if len(groups) < _FEWEST_TEXTS:
+def _check(whole: Splits, *, may_correct: bool) -> None:
+    labels = {str(review.label) for review in whole.train}
+    if not (labels or whole.unlabelled):
+        raise InputError("No row has text. Check the files with `bertmasker inspect`.")
+    if may_correct and not labels:
         raise InputError(
-            f"Only {len(groups)} different texts have a label. Label at least {_FEWEST_TEXTS}; "
-            "50 for each domain is a good start."
+            "No row has a label, so --from has nothing to learn. "
+            "Name the column with --label-column, or leave out --from."
         )
+    # Beside unlabelled rows, a user may just not have met the other class yet.
+    if len(labels) == 1 and (len(whole.classes) < 2 or not whole.unlabelled):
+        raise InputError(f"Every label is {labels.pop()!r}. Add rows of another class.")
+    if len(labels) > max(len(whole.train) / 2, _FOLDS):
+        raise InputError(_OWN_LABELS)

@@ -37,7 +37,7 @@ class BertMaskerCallback(TrainerCallback):
             raise InputError("The callback bertmasker serves that model alone. Remove it.")
         _check_length(trainer)
         # A recovered run has its counts from the checkpoint.
-        if _is_fresh(trainer):
+        if is_fresh(trainer):
             _fit_gates(trainer.model.network, trainer.data_loader)
         trainer.model._has_callback = True
         self._log = gate_log.GateLog(self.serialization_dir, step=trainer.model.schedule.step)
@@ -68,7 +68,7 @@ class StartFromCallback(TrainerCallback):
         super().on_start(trainer, *args, **kwargs)
         if getattr(trainer.model, "_has_callback", False):
             raise InputError("start_from would undo the gate's fit. Make it the first callback.")
-        if _is_fresh(trainer):
+        if is_fresh(trainer):
             transfer(open_archive(self._archive).model, trainer.model)
 
 
@@ -93,7 +93,7 @@ def _steps_recovered(trainer: GradientDescentTrainer) -> tuple[int, int]:
     return trainer._start_after_epochs_completed, trainer._start_after_batches_in_epoch_completed
 
 
-def _is_fresh(trainer: GradientDescentTrainer) -> bool:
+def is_fresh(trainer: GradientDescentTrainer) -> bool:
     return _steps_recovered(trainer) == (0, 0)
 
 

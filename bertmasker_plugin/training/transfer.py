@@ -13,7 +13,7 @@ _BY_DOMAIN = {
     r"descriptors\.table|(domain_head|domain_guesser)\.2\.\w+|counts\.texts": 0,
     r"counts\.by_domain": 1,
 }
-_BY_LABEL = {r"(^|sentiment_)head\.2\.\w+": 0}
+_BY_LABEL = {r"(^|sentiment_)head\.2\.\w+|(^head|readout)\.(weight|bias)": 0}
 
 
 def transfer(old: ReviewModel, new: ReviewModel) -> None:

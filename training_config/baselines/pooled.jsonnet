@@ -1,2 +1,2 @@
-// The fair rival of recommended.jsonnet: plain fine-tuning on all domains pooled.
+// The fair rival of two_pass.jsonnet: plain fine-tuning on all domains pooled.
 (import '../recipes.libsonnet').pooled(size='full')

@@ -13,16 +13,17 @@ from bertmasker_plugin.models.encoded import EncoderModel
 from bertmasker_plugin.nn.inputs import Inputs
 from bertmasker_plugin.nn.layers import MLP
 from bertmasker_plugin.nn.objective import cross_entropy
+from bertmasker_plugin.nn.readout.layer import Readout
 
 
 @Model.register("pooled")
 class Pooled(EncoderModel):
-    """One pass, and BertMasker's classifier on [CLS]. Domains serve only the metrics."""
+    """One pass, and BertMasker's classifier on [CLS] or a readout. Domains serve the metrics."""
 
     def __init__(self, vocab: Vocabulary, hidden_size: int = 200, **kwargs: Any) -> None:
         super().__init__(vocab, **kwargs)
         self.encoder = self._build_encoder()
-        self.head = MLP(
+        self.head = self._build_readout(self.encoder) or MLP(
             input_size=self.encoder.output_size,
             hidden_size=hidden_size,
             output_size=len(self.labels),
@@ -46,4 +47,6 @@ class Pooled(EncoderModel):
         return self._classify(Inputs(**text, domain=domain), self.encoder.embed(text["ids"]))
 
     def _classify(self, inputs: Inputs, embeddings: Tensor) -> Tensor:
+        if isinstance(self.head, Readout):
+            return self._read_out(self.head, inputs, embeddings)
         return self.head(self.encoder(embeddings, inputs.present, only_first=True)[:, 0])

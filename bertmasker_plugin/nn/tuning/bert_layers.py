@@ -28,7 +28,7 @@ def supports(config: Any) -> bool:
 
 def run(layers: Sequence[Any], states: Tensor, present: Tensor, *, only_first: bool) -> Tensor:
     """(batch, pieces, hidden) -> the same shape, or (batch, 1, hidden) with `only_first`."""
-    pack, unpack = _packing(present)
+    pack, unpack = packing(present)
     bias = states.new_zeros(present.shape).masked_fill(~present, -1e4)[:, None, None]
     states = pack(states)
     for layer in layers[:-1] if only_first else layers:
@@ -71,7 +71,7 @@ def _plain_cpu(tensor: Tensor) -> bool:
     return tensor.device.type == "cpu" and not recording
 
 
-def _packing(present: Tensor) -> tuple[Callable[[Tensor], Tensor], Callable[[Tensor], Tensor]]:
+def packing(present: Tensor) -> tuple[Callable[[Tensor], Tensor], Callable[[Tensor], Tensor]]:
     """From (batch, pieces, hidden) to the rows that are no padding, and back."""
     if not _plain_cpu(present) or present.float().mean() > 1 - _PADDING_WORTH_PACKING:
         return (lambda states: states), (lambda states: states)

@@ -1,0 +1,116 @@
+"""Our recipe's accuracy on FDU-MTL by the number of labels, with its encoder frozen.
+
+It fits the readout as `allennlp train` does. The gates, which change no verdict, are left out, and
+all runs share the encoder's reading of each text.
+"""
+
+import argparse
+import json
+import random
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import torch
+from _jsonnet import evaluate_snippet
+from _scoring import accuracy, read_split
+from allennlp.common import Params
+from allennlp.common.util import import_module_and_submodules
+from allennlp.data import DatasetReader, Vocabulary
+from allennlp.models import Model
+
+from bertmasker_plugin.nn.readout import fitting
+from bertmasker_plugin.nn.readout.layer import Readout
+from bertmasker_plugin.text.anchors import POLES
+from bertmasker_plugin.text.reviews import Review
+from bertmasker_plugin.training import readout
+
+RECIPES = Path(__file__).parent.parent / "training_config/recipes.libsonnet"
+
+
+class Recipe:
+    def __init__(self, encoder: str | None, cache: Path) -> None:
+        import_module_and_submodules("bertmasker_plugin")
+        self._encoder = encoder
+        config, vocab = self._config(None, 0), Vocabulary(tokens_to_add={"labels": list(POLES)})
+        self._model = Model.from_params(Params(config["model"]), vocab=vocab)
+        if torch.cuda.is_available():
+            self._model.cuda()
+        reader = DatasetReader.from_params(Params(config["validation_dataset_reader"]))
+        self._read = readout.summariser(self._model, reader, cache)
+        self._known: dict[str, torch.Tensor] = {}
+
+    def rows(self, labels: int | None, seed: int) -> list[Review]:
+        config = self._config(labels, seed)
+        reader = DatasetReader.from_params(Params(config["dataset_reader"]))
+        return list(reader._selected(config["train_data_path"]))
+
+    def guess(self, rows: Sequence[Review]) -> Readout:
+        return readout.first_guess(self._model, rows, self._summarise, texts=readout.SELF_TRAINED)
+
+    def teach(self, guess: Readout, rows: Sequence[Review]) -> Readout:
+        labelled = [row for row in rows if row.label is not None]
+        return fitting.taught(guess, *readout.lessons(self._model, labelled, self._summarise))
+
+    def predict(self, fitted: Readout, rows: Sequence[Review]) -> list[str]:
+        return [POLES[n] for n in fitted(self._summarise([row.text for row in rows])).argmax(dim=1)]
+
+    def _summarise(self, texts: Sequence[str]) -> torch.Tensor:
+        new = [text for text in texts if text not in self._known]
+        self._known.update(zip(new, found := self._read(new), strict=True))
+        return torch.stack([self._known[text] for text in texts]) if texts else found
+
+    def _config(self, labels: int | None, seed: int) -> dict[str, Any]:
+        given = {"size": "cpu", "encoder": self._encoder, "labels": labels, "seed": seed}
+        listed = ", ".join(f"{key}={json.dumps(value)}" for key, value in given.items())
+        code = f"local r = import {json.dumps(str(RECIPES))}; r.recommended({listed}) + r.plainly"
+        return json.loads(evaluate_snippet("labels", code + " { tuned:: false }"))
+
+
+def skewed(rows: Sequence[Review], label: str, share: float) -> list[Review]:
+    """All rows of `label`, and so few of the other that it has `share`."""
+    most, rest = ([row for row in rows if (row.label == label) is side] for side in (True, False))
+    return most + random.Random(0).sample(rest, round(len(most) * (1 - share) / share))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", nargs="+", help="labels a domain, `all`, `15-to-1` or `skewed`")
+    parser.add_argument("--encoder")
+    parser.add_argument("--splits", nargs="+", choices=["dev", "test"], default=["dev"])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[13, 1, 2])
+    parser.add_argument("--cache", type=Path, default=Path("runs/states.sqlite"))
+    args = parser.parse_args()
+    recipe = Recipe(args.encoder, args.cache)
+    for name in args.rows:
+        for split in args.splits:
+            for what, figures in measure(recipe, name, read_split(split), args.seeds):
+                print(f"{what}, {split}: {figures}", flush=True)
+
+
+def measure(recipe: Recipe, name: str, scored: list[Review], seeds: list[int]) -> Any:
+    if name == "skewed":
+        # As a user's file without labels: the texts that teach are those that are judged.
+        for label, share in ((label, share) for share in (0.85, 1) for label in POLES):
+            rows = skewed(scored, label, share)
+            found = recipe.predict(recipe.guess([replace(r, label=None) for r in rows]), rows)
+            yield f"{share:.0%} {label}", accuracy(rows, [found])
+    elif name == "15-to-1":
+        # The guess reads no label, so it serves every target.
+        guess, found = recipe.guess(rows := recipe.rows(None, seeds[0])), []
+        scored = sorted(scored, key=lambda row: str(row.domain))
+        for target in dict.fromkeys(row.domain for row in scored):
+            fitted = recipe.teach(guess, [row for row in rows if row.domain != target])
+            found += recipe.predict(fitted, [row for row in scored if row.domain == target])
+        yield name, accuracy(scored, [found])
+    else:
+        labels = None if name == "all" else int(name)
+        # A seed decides only which rows have labels.
+        drawn = [recipe.rows(labels, seed) for seed in (seeds if labels else seeds[:1])]
+        runs = [recipe.predict(recipe.teach(recipe.guess(rows), rows), scored) for rows in drawn]
+        yield f"{name} labels", accuracy(scored, runs)
+
+
+if __name__ == "__main__":
+    main()

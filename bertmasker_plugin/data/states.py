@@ -1,0 +1,74 @@
+"""What a frozen encoder makes of texts, read once and kept in a file."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from hashlib import blake2b
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from bertmasker_plugin.data.fields import UNKNOWN, ReviewField
+from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.nn.encoder import Encoder
+from bertmasker_plugin.nn.inputs import Inputs
+from bertmasker_plugin.nn.readout.layer import summary
+from bertmasker_plugin.terminal import Progress
+
+_BATCH_PIECES = 1536
+# Texts of like length are batched within so many, so that the time left can be told.
+_SORTED_TOGETHER = 1024
+
+
+def summaries(encoder: Encoder, texts: Sequence[ReviewField], cache: Path) -> Tensor:
+    """On the CPU. Any runs may share a `cache`. Shape: (texts, hidden)"""
+    weights = _fingerprint(encoder)
+    keys = [blake2b(weights + np.array(own.pieces.ids).tobytes()).digest() for own in texts]
+    try:
+        cache.parent.mkdir(parents=True, exist_ok=True)
+        with closing(sqlite3.connect(cache, timeout=60)) as kept:
+            kept.execute("CREATE TABLE IF NOT EXISTS states (key BLOB PRIMARY KEY, state BLOB)")
+            known = {key for (key,) in kept.execute("SELECT key FROM states")}
+            new = {key: text for key, text in zip(keys, texts, strict=True) if key not in known}
+            for rows in _read(encoder, new):
+                with kept:
+                    kept.executemany("REPLACE INTO states VALUES (?, ?)", rows)
+            query = "SELECT state FROM states WHERE key = ?"
+            found = bytearray().join(kept.execute(query, [key]).fetchone()[0] for key in keys)
+    except sqlite3.Error as error:
+        raise InputError(f"{cache}: no usable cache ({error}). Name another file.") from None
+    return torch.from_numpy(np.frombuffer(found, np.float32)).view(-1, encoder.output_size)
+
+
+def _read(encoder: Encoder, texts: dict[bytes, ReviewField]) -> Iterator[list[tuple[bytes, bytes]]]:
+    if not texts:
+        return
+    progress, keys = Progress("Texts read", len(texts)), list(texts)
+    for start in range(0, len(keys), _SORTED_TOGETHER):
+        order = sorted(keys[start : start + _SORTED_TOGETHER], key=lambda key: len(texts[key]))
+        while order:
+            size = max(_BATCH_PIECES // len(texts[order[-1]]), 1)
+            batch, order = order[-size:], order[:-size]
+            states = _summaries(encoder, [texts[key] for key in batch]).cpu().numpy()
+            yield list(zip(batch, map(np.ndarray.tobytes, states), strict=True))
+            progress.advance(len(batch))
+
+
+@torch.no_grad()
+def _summaries(encoder: Encoder, texts: Sequence[ReviewField]) -> Tensor:
+    width, device = {"pieces": max(map(len, texts))}, encoder.table.device
+    text = texts[0].batch_tensors([own.as_tensor(width) for own in texts])
+    text["domain"] = torch.full((len(texts),), UNKNOWN)
+    inputs = Inputs(**{name: values.to(device) for name, values in text.items()})
+    training = encoder.training
+    states = encoder.eval()(encoder.embed(inputs.ids), inputs.present)
+    encoder.train(training)
+    return summary(states, inputs, mask_id=encoder.mask_id)
+
+
+def _fingerprint(encoder: Encoder) -> bytes:
+    """From a few values of every tensor, which any training or rounding changes."""
+    some = [own.detach().flatten()[:64].float().cpu() for own in encoder.parameters()]
+    return blake2b(torch.cat(some).numpy().tobytes()).digest()

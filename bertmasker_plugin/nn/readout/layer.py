@@ -1,0 +1,39 @@
+"""The layer, and the state that it reads."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from bertmasker_plugin.nn.inputs import Inputs
+
+
+def summary(states: Tensor, inputs: Inputs, *, mask_id: int) -> Tensor:
+    """The mean state of the prompt's blanks, or of all pieces if it has none.
+
+    (batch, pieces, hidden) -> (batch, hidden)
+    """
+    blanks = (inputs.ids == mask_id) & (inputs.word_key == 0) & inputs.present
+    # Shape: (batch, pieces)
+    read = (blanks | (inputs.present & (blanks.sum(dim=1, keepdim=True) == 0))).float()
+    mean = (read.unsqueeze(1) @ states).squeeze(1) / read.sum(dim=1, keepdim=True)
+    return functional.layer_norm(mean, mean.shape[-1:])
+
+
+class Readout(nn.Module):
+    """Logits from a standardised summary. Its weights are 0 until it is fitted."""
+
+    mean: Tensor
+    spread: Tensor
+
+    def __init__(self, *, state_size: int, num_classes: int) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.zeros(num_classes, state_size))
+        self.bias = nn.Parameter(torch.zeros(num_classes))
+        self.register_buffer("mean", torch.zeros(state_size))
+        self.register_buffer("spread", torch.ones(state_size))
+
+    def forward(self, summaries: Tensor) -> Tensor:
+        return functional.linear(self.standardised(summaries), self.weight, self.bias)
+
+    def standardised(self, summaries: Tensor) -> Tensor:
+        return (summaries - self.mean) / self.spread

@@ -1,0 +1,79 @@
+"""Finds the line between blame and praise in texts that have no labels."""
+
+import torch
+from torch import Tensor
+
+from bertmasker_plugin.nn.readout.regression import regress
+
+_ROUNDS, _SUREST = 5, 0.8
+_RIDGE = 2.0
+# With fewer texts, the anchors alone know better.
+_ENOUGH = 50
+_MIXTURE_STEPS = 100
+_GROWTH = 1.2
+# The mixture also sees this many texts at each side's anchors, and this variance among them.
+_IMAGINED, _IMAGINED_VARIANCE = 10.0, 0.1
+
+
+def polarity(texts: Tensor, anchors: Tensor) -> Tensor:
+    """Weights for the log-odds of praise. The last feature is 1, and `anchors` take turns.
+
+    (texts, features), (anchors, features) -> (features,)
+    """
+    blame, praise = anchors[::2].mean(dim=0), anchors[1::2].mean(dim=0)
+    weights = praise - blame
+    weights[-1] = -weights @ (praise + blame) / 2
+    most = _GROWTH * torch.stack([texts @ weights <= 0, texts @ weights > 0]).float().mean(dim=1)
+    weights = _capped(_corrected(weights, texts, blame, praise), texts, most)
+    ridge = torch.full_like(weights, _RIDGE)
+    ridge[-1] = 1e-3
+    for _ in range(_ROUNDS if len(texts) >= _ENOUGH else 0):
+        odds = texts @ weights
+        # Of each side, or the larger would crowd out the smaller.
+        sides = [own.topk(int(_SUREST * (own > 0).sum())).indices for own in (-odds, odds)]
+        if not all(map(len, sides)):
+            break
+        rows = torch.cat(sides)
+        low, high = regress(
+            texts[rows],
+            (odds[rows] > 0).long(),
+            guess=texts.new_zeros(2, len(weights)),
+            ridge=ridge,
+            counts=torch.full((len(rows),), 1 / len(rows)),
+        )
+        weights = _capped(_corrected(high - low, texts, blame, praise), texts, most)
+    return weights
+
+
+def _corrected(weights: Tensor, texts: Tensor, blame: Tensor, praise: Tensor) -> Tensor:
+    """Scaled and shifted to the log-odds of two Gaussians that are fitted to the texts' scores.
+
+    Their sizes are free, since a cut at the median is right only for balanced classes.
+    """
+    # The anchors score -1 and 1 on this scale.
+    low, high = weights @ blame, weights @ praise
+    weights = _shifted(weights, -(low + high) / 2) * 2 / (high - low).clamp(min=1e-9)
+    scores, poles = texts @ weights, torch.tensor([-1.0, 1.0])
+    slope, shift = torch.tensor(10.0), torch.tensor(0.0)
+    for _ in range(_MIXTURE_STEPS):
+        # Shape: (2, texts)
+        shares = (poles[:, None] * (slope * scores + shift)).sigmoid()
+        sizes = shares.sum(dim=1) + _IMAGINED
+        means = (shares @ scores + _IMAGINED * poles) / sizes
+        squares = (shares * (scores - means[:, None]).square()).sum()
+        variance = (squares + 2 * _IMAGINED * _IMAGINED_VARIANCE) / sizes.sum()
+        slope = (means[1] - means[0]) / variance
+        shift = (sizes[1] / sizes[0]).log() - slope * means.mean()
+    return _shifted(slope * weights, shift)
+
+
+def _capped(weights: Tensor, texts: Tensor, most: Tensor) -> Tensor:
+    """Neither side outgrows its share `most`: the mixture would halve a file of one class."""
+    odds = texts @ weights
+    lowest = odds.quantile(1 - most[1]) if most[1] < 1 else None
+    highest = odds.quantile(most[0]) if most[0] < 1 else None
+    return _shifted(weights, -torch.tensor(0.0).clamp(min=lowest, max=highest))
+
+
+def _shifted(weights: Tensor, shift: Tensor) -> Tensor:
+    return torch.cat([weights[:-1], weights[-1:] + shift])

@@ -1,0 +1,2 @@
+// Our recipe with no labels at all. docs/method.md says how it learns.
+(import 'recipes.libsonnet').recommended(size='full', labels=0)
