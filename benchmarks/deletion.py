@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 import numpy as np
-from _predictions import read_split
+from _scoring import read_split
 
 from bertmasker_plugin.predictors.loading import _load_archive
 from bertmasker_plugin.text.records import Record

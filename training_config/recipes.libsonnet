@@ -74,7 +74,7 @@ local one_pass(encoder) = {
 
   reader+:: {
     prompt: prompt($.encoder),
-    max_pieces: { full: 512, cpu: if is_large then 384 else 256, quick: 64 }[$.size],
+    max_pieces: { full: 512, cpu: if is_large then 384 else if has($.encoder, 'e5-') then 256 else 128, quick: 64 }[$.size],
   },
   dataset_reader+: { labelled_seed: if $.labels == null then null else $.seed },
   vocabulary: { tokens_to_add: { labels: if $.labels == 0 then ['negative', 'positive'] else [] } },

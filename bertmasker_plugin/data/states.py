@@ -1,8 +1,9 @@
 """What a frozen encoder makes of texts, read once and kept in a file."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from hashlib import blake2b
 from pathlib import Path
 
@@ -22,9 +23,11 @@ _BATCH_PIECES = 1536
 _SORTED_TOGETHER = 1024
 
 
-def summaries(encoder: Encoder, texts: Sequence[ReviewField], cache: Path) -> Tensor:
+def summaries(
+    encoder: Encoder, texts: Sequence[ReviewField], cache: Path, *, layers: int | None = None
+) -> Tensor:
     """On the CPU. Any runs may share a `cache`. Shape: (texts, hidden)"""
-    weights = _fingerprint(encoder)
+    weights = _fingerprint(encoder) + bytes(layers or 0)
     keys = [blake2b(weights + np.array(own.pieces.ids).tobytes()).digest() for own in texts]
     try:
         cache.parent.mkdir(parents=True, exist_ok=True)
@@ -32,7 +35,7 @@ def summaries(encoder: Encoder, texts: Sequence[ReviewField], cache: Path) -> Te
             kept.execute("CREATE TABLE IF NOT EXISTS states (key BLOB PRIMARY KEY, state BLOB)")
             known = {key for (key,) in kept.execute("SELECT key FROM states")}
             new = {key: text for key, text in zip(keys, texts, strict=True) if key not in known}
-            for rows in _read(encoder, new):
+            for rows in _read(partial(_summaries, encoder, layers), new):
                 with kept:
                     kept.executemany("REPLACE INTO states VALUES (?, ?)", rows)
             query = "SELECT state FROM states WHERE key = ?"
@@ -42,7 +45,9 @@ def summaries(encoder: Encoder, texts: Sequence[ReviewField], cache: Path) -> Te
     return torch.from_numpy(np.frombuffer(found, np.float32)).view(-1, encoder.output_size)
 
 
-def _read(encoder: Encoder, texts: dict[bytes, ReviewField]) -> Iterator[list[tuple[bytes, bytes]]]:
+def _read(
+    summarise: Callable[[list[ReviewField]], Tensor], texts: dict[bytes, ReviewField]
+) -> Iterator[list[tuple[bytes, bytes]]]:
     if not texts:
         return
     progress, keys = Progress("Texts read", len(texts)), list(texts)
@@ -51,19 +56,19 @@ def _read(encoder: Encoder, texts: dict[bytes, ReviewField]) -> Iterator[list[tu
         while order:
             size = max(_BATCH_PIECES // len(texts[order[-1]]), 1)
             batch, order = order[-size:], order[:-size]
-            states = _summaries(encoder, [texts[key] for key in batch]).cpu().numpy()
+            states = summarise([texts[key] for key in batch]).cpu().numpy()
             yield list(zip(batch, map(np.ndarray.tobytes, states), strict=True))
             progress.advance(len(batch))
 
 
 @torch.no_grad()
-def _summaries(encoder: Encoder, texts: Sequence[ReviewField]) -> Tensor:
+def _summaries(encoder: Encoder, layers: int | None, texts: Sequence[ReviewField]) -> Tensor:
     width, device = {"pieces": max(map(len, texts))}, encoder.table.device
     text = texts[0].batch_tensors([own.as_tensor(width) for own in texts])
     text["domain"] = torch.full((len(texts),), UNKNOWN)
     inputs = Inputs(**{name: values.to(device) for name, values in text.items()})
     training = encoder.training
-    states = encoder.eval()(encoder.embed(inputs.ids), inputs.present)
+    states = encoder.eval()(encoder.embed(inputs.ids), inputs.present, layers)
     encoder.train(training)
     return summary(states, inputs, mask_id=encoder.mask_id)
 

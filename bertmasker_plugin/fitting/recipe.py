@@ -26,7 +26,7 @@ _LABELS_TO_TUNE = {"e5-": 1000, "modernbert-large": math.inf, "": 100}
 _UNLABELLED_ROWS = 50_000
 _IMBALANCE = 1.5
 # Of release 0.1.0, and of today.
-_DEFAULT_RATES, _DEFAULT_PIECES = (0.11, 0.105), (128, 256)
+_DEFAULT_RATES = (0.11, 0.105)
 _READ_ALIKE = ("encoder", "max_pieces", "truncation", "prompt", "protect_punctuation", *WORD_LISTS)
 
 
@@ -43,11 +43,13 @@ class Choices:
     fast: bool = False
     start_from: Path | None = None
     word_lists: Mapping[str, str | None] = field(default_factory=dict)
+    two_passes: bool = False
+    """Set to go on with a model or a run that has no readout."""
 
 
 def labels_to_tune(choices: Choices, start: Archive | None) -> float:
     """With fewer labelled texts, the encoder stays as it is and only the readout is fitted."""
-    if choices.epochs is not None or (start and not start.model_settings.get("readout")):
+    if choices.epochs is not None or choices.two_passes:
         return FEWEST_SCORED
     encoder = start.model_settings["encoder"] if start else _recipe(choices)["model"]["encoder"]
     return next(labels for part, labels in _LABELS_TO_TUNE.items() if part in encoder.lower())
@@ -66,8 +68,7 @@ def choose_config(
     masks = len(domains) > 1 if start is None else start.model_settings["type"] == "bertmasker"
     on_gpu = torch.cuda.is_available()
     tuned = bool(splits.test or splits.corrections)
-    old = start is not None and not start.model_settings.get("readout")
-    if old and not tuned:
+    if choices.two_passes and not tuned:
         raise InputError("--from needs labels of two classes for that model. Add the other class.")
     config = _recipe(choices, start, tuned=tuned, masks=masks)
     readers = (config["dataset_reader"], config["validation_dataset_reader"])
@@ -75,7 +76,7 @@ def choose_config(
         reader["sentiment_words"] = "hu_liu_or_vader"
     if start is not None:
         _go_on_from(start, config, choices)
-    else:
+    elif not choices.two_passes:
         trained = {review.label for review in splits.train}
         config["vocabulary"]["tokens_to_add"]["labels"] = [
             name for name in splits.classes if name not in trained
@@ -83,7 +84,7 @@ def choose_config(
     for reader in readers:
         reader.update(choices.word_lists)
         reader["max_pieces"] = choices.max_pieces or reader.get("max_pieces", 128)
-    if masks and old and choices.fast:
+    if masks and choices.two_passes and choices.fast:
         config["model"] |= _from_recipes("fast.model")
     if masks and choices.mask_rate is not None:
         config["model"]["shared_gate"] = _with_rate(config["model"].get("shared_gate"), choices)
@@ -95,7 +96,7 @@ def choose_config(
             config[loader]["batch_size"] = choices.batch_size
 
     config["train_data_path"] = [str(paths["train"])] if splits.train else []
-    if (masks or start is None) and splits.unlabelled:
+    if (masks or not (start or choices.two_passes)) and splits.unlabelled:
         config["train_data_path"].append(str(paths["unlabelled"]))
         readers[0]["unlabelled_per_domain"] = _UNLABELLED_ROWS // max(len(domains), 1)
     # After a few corrections the last epoch counts, since an earlier one may not know them yet.
@@ -146,9 +147,9 @@ def chosen(config: dict[str, Any]) -> list[Any]:
     gate = model.get("shared_gate")
     rate = gate.get("mask_rate") if isinstance(gate, dict) else None
     return [
-        *(reader.get(key) for key in _READ_ALIKE if key not in ("prompt", "max_pieces")),
-        None if reader.get("max_pieces") in _DEFAULT_PIECES else reader.get("max_pieces"),
+        *(reader.get(key) for key in _READ_ALIKE),
         None if rate in _DEFAULT_RATES else rate,
+        model.get("second_pass_layers"),
         config["pytorch_seed"],
         config["data_loader"]["batch_size"],
         trainer["num_epochs"],
@@ -166,7 +167,7 @@ def _recipe(
         "encoder": encoder or (None if on_gpu else _LAPTOP_ENCODER),
         "seed": choices.seed,
     }
-    name = "recommended" if start is None or start.model_settings.get("readout") else "two_pass"
+    name = "two_pass" if choices.two_passes else "recommended"
     listed = ", ".join(f"{key}={json.dumps(value)}" for key, value in arguments.items())
     plainly = "" if masks else " + recipes.plainly"
     return _from_recipes(f"{name}({listed}) {{ tuned:: {json.dumps(tuned)} }}{plainly}")

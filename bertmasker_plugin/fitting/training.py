@@ -154,6 +154,8 @@ def _prepare(
     if start is not None:
         known = start.model.domains
         reviews = (replace(r, domain=find_domain(r.domain, known) or r.domain) for r in reviews)
+    earlier = start.model_settings if start else workspace.model_to_recover()
+    choices = replace(choices, two_passes=bool(earlier) and not earlier.get("readout"))
     enough = labels_to_tune(choices, start)
     splits = split(reviews, seed=choices.seed, may_correct=start is not None, divide_from=enough)
     if splits.corrections and choices.start_from:

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -36,10 +37,17 @@ class Workspace:
         if any(path.exists() for path in own) and not (force or (recover and self.run.is_dir())):
             raise InputError(f"{folder} holds a run already. Name another folder, or add --force.")
 
+    def model_to_recover(self) -> dict[str, Any]:
+        """Its settings, or nothing."""
+        with suppress(KeyError, OSError, TypeError, ValueError):
+            if self._recover and self._has_checkpoint():
+                return dict(json.loads(self.config.read_bytes())["model"])
+        return {}
+
     def prepare(self, splits: Splits, config: dict[str, Any]) -> None:
         contents = {path: _lines(getattr(splits, name)) for name, path in self.splits.items()}
         contents[self.config] = (json.dumps(config, indent=2) + "\n").encode()
-        if self._recover and any(self.run.glob("model_state_*.th")):
+        if self._recover and self._has_checkpoint():
             # A run of an earlier release goes on with that release's config.
             if self.config.is_file() and _chosen_alike(self.config.read_bytes(), config):
                 contents[self.config] = self.config.read_bytes()
@@ -50,7 +58,9 @@ class Workspace:
                         "Repeat the command that began the run, or start again with --force."
                     )
         elif self.run.exists():
-            shutil.rmtree(self.run)
+            # What the encoder has read holds for any run, and may have taken long.
+            for path in (path for path in self.run.iterdir() if ".sqlite" not in path.name):
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
         if self.model.exists():
             self._replaced = {path: path.read_bytes() for path in contents if path.is_file()}
         write_whole(self.run / "config.json", contents[self.config])
@@ -59,13 +69,16 @@ class Workspace:
 
     def discard_if_untrained(self) -> None:
         """A mistyped option should leave no run to be forced aside, and an old one whole."""
-        if not any(self.run.glob("model_state_*.th")):
+        if not self._has_checkpoint():
             shutil.rmtree(self.run, ignore_errors=True)
             for path in (self.config, *self.splits.values()):
                 if path in self._replaced:
                     write_whole(path, self._replaced[path])
                 else:
                     path.unlink(missing_ok=True)
+
+    def _has_checkpoint(self) -> bool:
+        return any(self.run.glob("model_state_*.th"))
 
 
 def _chosen_alike(saved: bytes, config: dict[str, Any]) -> bool:

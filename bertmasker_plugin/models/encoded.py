@@ -38,6 +38,7 @@ class EncoderModel(ReviewModel):
         check_layers("encoder_layers", encoder_layers)
         self._encoder_name = encoder
         self._has_readout = readout
+        self._readout_layers: int | None = None
         self._weights_from = encoder if self._load_weights else None
         # A subclass calls this once, and places the encoder where it belongs.
         self._build_encoder = partial(
@@ -66,7 +67,7 @@ class EncoderModel(ReviewModel):
         return Readout(**sizes) if self._has_readout else None
 
     def _read_out(self, readout: Readout, inputs: Inputs, embeddings: Tensor) -> Tensor:
-        states = self._encoder(embeddings, inputs.present)
+        states = self._encoder(embeddings, inputs.present, self._readout_layers)
         return readout(summary(states, inputs, mask_id=self._encoder.mask_id))
 
     def _classify(self, inputs: Inputs, embeddings: Tensor) -> Tensor:

@@ -70,12 +70,14 @@ class Network(nn.Module):
         self.mixture = mixture if _reads_states(private) else None
         self.shared_gate, self.private_gate = shared, private
         names = ["shared"] * shared_part + ["private"] * private_part
-        for name in ["private"] * private_part if readout else names:
+        # Beside a readout, the second pass runs only for what learns from it.
+        learners = [own for own in (shared, language_head) if own and _learns(own)]
+        self._reads_once = readout is not None and not learners
+        for name in ["private"] * private_part if self._reads_once else names:
             self.add_module(f"{name}_domain_head", head(num_domains))
-        if not readout:
-            self.sentiment_head = head(num_classes, len(names) * width)
-            for name in names:
-                self.add_module(f"{name}_sentiment_head", head(num_classes))
+        self.sentiment_head = None if readout else head(num_classes, len(names) * width)
+        for name in [] if self._reads_once else names:
+            self.add_module(f"{name}_sentiment_head", head(num_classes))
         self.domain_guesser = head(num_domains) if infer_domain else None
         self.language_head = language_head
         self.readout = readout
@@ -105,27 +107,31 @@ class Network(nn.Module):
         """`embeddings` stands in for those of `inputs.ids`."""
         # Section 3.2.
         first, extras = self._first_pass(inputs, embeddings)
+        logits = {}
         if self.readout:
-            return self._read_once(self.readout, first, inputs, extras)
+            found = summary(first.states, inputs, mask_id=self.encoder.mask_id)
+            logits["sentiment"] = self.readout(found)
+        if self._reads_once:
+            return self._explained(logits, first, inputs, extras)
         # Section 3.3.
         masks = {name: part.choose(first, inputs) for name, part in self._parts.items()}
         # Sections 3.4 and 3.5.
-        features, logits = [], {}
+        features = []
         for name, part in self._parts.items():
             reading = part.read(first, masks[name].chosen, inputs)
             features.append(reading.features)
             logits[f"{name}_domain"] = reading.domain_logits
             logits[f"{name}_sentiment"] = reading.sentiment_logits
             extras.update(reading.extras)
-        # Equations 18 and 19. Shape: (batch, classes)
-        logits["sentiment"] = self.sentiment_head(torch.cat(features, dim=-1))
+        if self.sentiment_head:
+            # Equations 18 and 19. Shape: (batch, classes)
+            logits["sentiment"] = self.sentiment_head(torch.cat(features, dim=-1))
         return NetworkOutput(logits, self._gated(masks), extras)
 
-    def _read_once(
-        self, readout: Readout, first: FirstPass, inputs: Inputs, extras: dict[str, Tensor]
+    def _explained(
+        self, logits: dict[str, Tensor], first: FirstPass, inputs: Inputs, extras: dict[str, Tensor]
     ) -> NetworkOutput:
-        """The first pass gives the verdict, and the parts only explain it."""
-        logits = {"sentiment": readout(summary(first.states, inputs, mask_id=self.encoder.mask_id))}
+        """With one pass, the parts add their masks and change no verdict."""
         first = first._replace(states=first.states.detach())
         masks = {name: part.choose(first, inputs) for name, part in self._parts.items()}
         if "private" in masks:
@@ -172,6 +178,10 @@ class Network(nn.Module):
         """One that the readout replaces passes its features on."""
         domain, sentiment = (f"{part}_{task}_head" for task in ("domain", "sentiment"))
         return getattr(self, domain, nn.Identity()), getattr(self, sentiment, nn.Identity())
+
+
+def _learns(module: nn.Module) -> bool:
+    return any(weight.requires_grad for weight in module.parameters())
 
 
 def _reads_states(gate: nn.Module | None) -> bool:

@@ -90,7 +90,7 @@ class ReadoutCallback(TrainerCallback):
 def summariser(model: EncoderModel, reader: MultiDomainReviewsReader, cache: Path) -> Summarise:
     def summarise(texts: Sequence[str]) -> Tensor:
         fields = [reader._text_field(Review(text)) for text in texts]
-        return states.summaries(model._encoder, fields, cache)
+        return states.summaries(model._encoder, fields, cache, layers=model._readout_layers)
 
     return summarise
 

@@ -1,6 +1,7 @@
 import csv
 import json
 import shutil
+from unittest.mock import Mock
 
 import pytest
 import torch
@@ -8,11 +9,20 @@ from allennlp.commands.train import train_model_from_file
 
 import bertmasker_plugin
 from bertmasker_plugin.commands import main
+from bertmasker_plugin.fitting import training
 from bertmasker_plugin.fitting.workspace import Workspace
 from bertmasker_plugin.nn.phases import Schedule
 from bertmasker_plugin.text.pieces import word_key
 from bertmasker_plugin.text.splits import Splits
-from tests.helpers import DEV, TRAIN, fit_arguments, read_rows, write_rows
+from tests.helpers import (
+    DEV,
+    TRAIN,
+    fit_arguments,
+    on_the_fixture,
+    read_rows,
+    write_config,
+    write_rows,
+)
 
 
 def weights(folder):
@@ -108,14 +118,17 @@ def test_one_domain_trains_plainly_and_rare_classes_weigh_more(tmp_path, capsys)
 
 
 def test_fast_drops_the_masked_language_loss_even_of_the_model_it_starts_from(
-    fitted, analyst_file, tmp_path
+    analyst_file, tmp_path
 ):
-    changes = {"model.masked_language_weight": 0.5, "trainer.num_epochs": 1}
-    train_model_from_file(fitted / "config.json", tmp_path / "old", changes)
+    more = "{ model+: { masked_language_weight: 0.5 }, trainer+: { num_epochs: 1 } }"
+    train_model_from_file(
+        write_config(tmp_path, on_the_fixture("two_pass", more)), tmp_path / "old"
+    )
     options = ["--from", tmp_path / "old", "--fast", "--epochs", 1]
     assert main([str(part) for part in ("fit", analyst_file, "-o", tmp_path / "a", *options)]) == 0
     assert any("language_head" in name for name in weights(tmp_path / "old"))
     assert not any("language_head" in name for name in weights(tmp_path / "a"))
+    assert bertmasker_plugin.load(tmp_path / "a")._model.network._parts["shared"].layers == 2
 
 
 def test_from_goes_on_with_a_new_domain_and_class_and_keeps_what_it_knew(fitted, tmp_path):
@@ -124,10 +137,9 @@ def test_from_goes_on_with_a_new_domain_and_class_and_keeps_what_it_knew(fitted,
         for n in range(40)
     ]
     old = shutil.copy(fitted / "model.tar.gz", tmp_path)
-    arguments = ["fit", "--fast", write_rows(tmp_path / "rows.jsonl", rows), "-o", tmp_path / "a"]
+    arguments = ["fit", write_rows(tmp_path / "rows.jsonl", rows), "-o", tmp_path / "a"]
     assert main([*map(str, arguments), "--from", str(old), "--epochs", "1"]) == 0
     before, after = (bertmasker_plugin.load(path)._model for path in (old, tmp_path / "a"))
-    assert [own.network._parts["shared"].layers for own in (before, after)] == [None, 2]
     assert set(after.domains) == {*before.domains, "Bikes"}
     assert set(after.labels) == {*before.labels, "mixed"}
 
@@ -185,3 +197,20 @@ def test_a_corrected_output_of_predict_teaches_only_its_corrections(fitted, tmp_
     assert main(["fit", str(output), "-o", str(tmp_path / "a"), "--from", old]) == 0
     trained = {row["text"]: row["label"] for row in read_rows(tmp_path / "a/splits/train.jsonl")}
     assert trained == {row["text"]: row["label"] for row in rows[:3]}
+
+
+def test_an_unfinished_run_of_two_passes_goes_on_with_its_splits(
+    analyst_file, tmp_path, monkeypatch
+):
+    arguments = [
+        own for own in fit_arguments(analyst_file, tmp_path) if own not in ("--epochs", "3")
+    ]
+    with monkeypatch.context() as patch:
+        patch.setattr(Workspace, "model_to_recover", lambda self: {"type": "bertmasker"})
+        patch.setattr(training, "_train", Mock(side_effect=KeyboardInterrupt))
+        assert main(arguments) == 130
+    (tmp_path / "unfinished-run/model_state_e0_b1.th").touch()
+    monkeypatch.setattr(training, "_train", Mock(side_effect=KeyboardInterrupt))
+    assert main([*arguments, "--recover"]) == 130
+    assert "readout" not in json.loads((tmp_path / "config.json").read_text())["model"]
+    assert read_rows(tmp_path / "splits/test.jsonl")

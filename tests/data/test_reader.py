@@ -104,3 +104,26 @@ def test_files_of_one_name_take_their_folders_as_domains(tmp_path):
         path.parent.mkdir()
         write_rows(path, [{"text": "It is fine", "label": 1}])
     assert [row["domain"].label for row in make_reader().read(paths)] == ["books", "kitchen"]
+
+
+def test_a_prompt_stands_around_the_text_and_belongs_to_no_word():
+    text, plain = "the tent is great " * 20, make_reader(max_pieces=12)
+    reader = make_reader(max_pieces=17, prompt="the {text} it is [MASK].")
+    ours, bare = (own.text_to_instance(text)["text"].pieces for own in (reader, plain))
+    the, it, is_, stop = plain.text_to_instance("the it is .")["text"].pieces.ids[1:-1]
+    closing = [it, is_, reader._mask_id, stop]
+    assert ours.ids == [bare.ids[0], the, *bare.ids[1:-1], *closing, bare.ids[-1]]
+    assert ours.words == bare.words
+    assert ours.word_index == [-1, *bare.word_index, *[-1] * 4]
+    with pytest.raises(InputError, match="from 8 to"):
+        make_reader(max_pieces=7, prompt="the {text} it is [MASK].")
+    with pytest.raises(InputError, match="once"):
+        make_reader(prompt="It was [MASK].")
+
+
+def test_a_seed_draws_the_labelled_rows():
+    def drawn(seed):
+        reader = make_reader(labelled_per_domain=3, labelled_seed=seed)
+        return {instance["text"].review.text for instance in reader.read(TRAIN)}
+
+    assert len(drawn(1)) == 12 and drawn(1) == drawn(1) != drawn(2) != drawn(None)

@@ -85,15 +85,19 @@ def test_fp32_gives_the_archives_records(exports, name):
 @pytest.mark.parametrize(
     ("family", "config"),
     [
-        ("roberta", "baselines/pooled"),
+        ("modernbert", "recommended_cpu"),
+        pytest.param("roberta", "baselines/pooled", marks=pytest.mark.other_encoders),
         pytest.param("roberta", "recommended", marks=pytest.mark.other_encoders),
+        pytest.param("modernbert", "recommended", marks=pytest.mark.other_encoders),
         pytest.param("distilbert", "recommended", marks=pytest.mark.other_encoders),
     ],
 )
 def test_other_encoders_export_too(family, config, tmp_path):
-    """RoBERTa is the one that `fit` takes on a GPU. With a gate, an export takes a minute."""
-    encoder, run_folder = tiny_encoder(family, tmp_path / "encoder", layers=1), tmp_path / "run"
+    """With a gate, an export takes a minute."""
+    encoder, run_folder = tiny_encoder(family, tmp_path / f"{family}-a", layers=2), tmp_path / "run"
     more = f"{{ size:: 'full', encoder:: '{encoder}', trainer+: {{ num_epochs: 1 }} }}"
+    if config.endswith("_cpu"):
+        more += f" + (import '{ROOT}/training_config/recipes.libsonnet').plainly"
     train_model_from_file(write_config(tmp_path, on_the_fixture(config, more)), run_folder)
     assert main(["export", str(run_folder), "-o", str(tmp_path / "export")]) == 0
     expected, fp32, int8 = (

@@ -74,7 +74,7 @@ def test_contributions_come_on_request_and_change_nothing_else(recommended):
 
 
 def test_the_masked_language_loss_falls_in_training_and_is_off_afterwards(tmp_path):
-    trained("recommended", tmp_path, "{ model+: { masked_language_weight: 0.5 } }")
+    trained("two_pass", tmp_path, "{ model+: { masked_language_weight: 0.5 } }")
     first, last = (
         json.loads((tmp_path / f"run/metrics_epoch_{n}.json").read_text()) for n in (0, 3)
     )

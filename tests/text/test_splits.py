@@ -5,7 +5,7 @@ import pytest
 
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.text.reviews import Review
-from bertmasker_plugin.text.splits import split
+from bertmasker_plugin.text.splits import folds_of, split
 
 ROWS = [Review(f"review {n}", "no" if n % 5 else "yes", "ab"[n < 100]) for n in range(400)]
 
@@ -37,8 +37,24 @@ def test_a_class_of_one_row_is_trained():
 
 @pytest.mark.parametrize(
     ("rows", "problem"),
-    [([Review("a")], "No row has a label"), (ROWS[1:5], "Every label"), (ROWS[:9] * 9, "Only 9")],
+    [
+        ([Review(" ")], "No row has text"),
+        (ROWS[1:5], "Every label"),
+        ([Review(n, n) for n in "abcdef"], "of its own"),
+    ],
 )
 def test_too_little_to_learn_from(rows, problem):
     with pytest.raises(InputError, match=problem):
         split(rows, seed=1)
+
+
+@pytest.mark.parametrize("count", [6, 19, 20, 99])
+def test_until_they_are_divided_every_label_trains(count):
+    splits = split([*ROWS[:count], Review("no label")], seed=1, divide_from=100)
+    assert (len(splits.train), splits.cross_validated) == (count, count >= 20)
+
+
+def test_folds_share_out_each_label_and_keep_copies_together():
+    folds = folds_of([*ROWS[:100], Review("Review 7!", "no", "c")])
+    assert folds[7] == folds[100]
+    assert set(Counter(zip(folds, (r.label for r in ROWS[:100]), strict=False)).values()) == {4, 16}

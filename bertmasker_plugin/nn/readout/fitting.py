@@ -13,7 +13,7 @@ from bertmasker_plugin.nn.readout.self_training import polarity
 from bertmasker_plugin.text.anchors import POLES
 
 # How firmly a class keeps its weights and its bias. A new class has none worth keeping.
-_KNOWN_CLASS, _NEW_CLASS = (2000.0, 32.0), (100.0, 0.1)
+_KNOWN_CLASS, _NEW_CLASS = (2000.0, 32.0), (200.0, 0.1)
 # Self-training agrees with itself, and so is surer than it is right.
 _MODESTY = 0.6
 
