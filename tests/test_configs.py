@@ -5,7 +5,7 @@ from allennlp.commands.train import TrainModel
 from allennlp.common import Params
 
 from bertmasker_plugin.experiments.catalogue import DOMAINS
-from tests.helpers import DEV, EXPERIMENT, ROOT, TRAIN, tiny_encoder
+from tests.helpers import DEV, EXPERIMENT, ROOT, TRAIN, read_rows, tiny_encoder, write_rows
 
 SHIPPED = sorted(ROOT.glob("training_config/**/*.jsonnet"))
 # The 16 targets differ in a name alone, and ablations and probes are tested on their own.
@@ -21,6 +21,9 @@ def encoder(tmp_path_factory):
 @pytest.mark.parametrize("path", [*BUILT, EXPERIMENT], ids=lambda path: path.stem)
 def test_every_config_builds(path, encoder, tmp_path):
     overrides = {"train_data_path": str(TRAIN), "validation_data_path": str(DEV)}
+    if path.stem.startswith("no_labels"):
+        rows = [row | {"label": None} for row in read_rows(TRAIN)]
+        overrides["train_data_path"] = str(write_rows(tmp_path / "rows.jsonl", rows))
     settings = Params.from_file(path).as_flat_dict()
     changes = {"trainer.num_epochs": 1000}
     changes |= {key: "vader" for key in settings if key.endswith("sentiment_words")}

@@ -137,12 +137,12 @@ def test_it_resumes_what_was_cut_off_and_skips_what_is_finished(
 def test_table6_trains_a_probe_on_each_view(experiment, commands, tmp_path):
     assert experiment("table6", "masks", "--rows", "recommended") == 0
     assert len(commands) == 5
-    untrained, ours = table(tmp_path, "masks")
+    untrained, _, ours = table(tmp_path, "masks")
     assert untrained["Mask score"] == "not run"
     records = read_rows(tmp_path / "quick/recommended/seed-13/predictions-test.jsonl")
     masked = fmean(word["shared_mask"] for record in records for word in record["words"])
     assert 0 < float(ours["Words masked, %"]) == pytest.approx(100 * masked, abs=0.02)
-    rows = {row["The probe reads"]: row for row in table(tmp_path, "table6")[4:]}
+    rows = {row["The probe reads"]: row for row in table(tmp_path, "table6")[8:]}
     for view, row in rows.items():
         matrix = table(tmp_path, f"figure5-recommended-{view}")
         right = fmean(float(line[line["True domain"]]) for line in matrix)

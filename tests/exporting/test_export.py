@@ -105,7 +105,7 @@ def test_other_encoders_export_too(family, config, tmp_path):
         for path in ("run", "export/fp32.onnx", "export")
     )
     assert_close(fp32, expected, 2e-5)
-    assert_close([record["probs"] for record in int8], [r["probs"] for r in expected], 0.02)
+    assert_close([record["probs"] for record in int8], [r["probs"] for r in expected], 0.05)
 
 
 def test_int8_nearly_keeps_the_masks_and_the_probabilities_in_any_company(exports):

@@ -5,8 +5,8 @@ from torch import Tensor
 
 from bertmasker_plugin.nn.readout.regression import regress
 
-_ROUNDS, _SUREST = 5, 0.8
-_RIDGE = 2.0
+_ROUNDS, _SUREST = 10, 0.9
+_RIDGE = 0.5
 # With fewer texts, the anchors alone know better.
 _ENOUGH = 50
 _MIXTURE_STEPS = 100
@@ -29,7 +29,7 @@ def polarity(texts: Tensor, anchors: Tensor) -> Tensor:
     ridge[-1] = 1e-3
     for _ in range(_ROUNDS if len(texts) >= _ENOUGH else 0):
         odds = texts @ weights
-        # Of each side, or the larger would crowd out the smaller.
+        # Of each side, and at equal weight, or the larger would crowd out the smaller.
         sides = [own.topk(int(_SUREST * (own > 0).sum())).indices for own in (-odds, odds)]
         if not all(map(len, sides)):
             break
@@ -39,7 +39,7 @@ def polarity(texts: Tensor, anchors: Tensor) -> Tensor:
             (odds[rows] > 0).long(),
             guess=texts.new_zeros(2, len(weights)),
             ridge=ridge,
-            counts=torch.full((len(rows),), 1 / len(rows)),
+            counts=torch.cat([torch.full((len(own),), 0.5 / len(own)) for own in sides]),
         )
         weights = _capped(_corrected(high - low, texts, blame, praise), texts, most)
     return weights
