@@ -55,7 +55,7 @@ def rows_of(setting: str, cache: Path) -> tuple[list[Review], list[Review]]:
     if setting == "shortcut":
         # In training, the domain gives the label away but for one row in twenty.
         domains = sorted({str(row.domain) for row in train})
-        usual = {name: POLES[n % 2] for n, name in enumerate(domains)}
+        usual: dict[str | None, str] = {name: POLES[n % 2] for n, name in enumerate(domains)}
         train = [r for n, r in enumerate(train) if r.label == usual[r.domain] or n // 16 % 19 == 0]
     train = list(first_per_domain(train, labelled=ROWS, unlabelled=0))
     if setting == "new-domains":

@@ -55,26 +55,29 @@ local gated = {
 };
 
 local large = 'answerdotai/ModernBERT-large';
-local has(text, part) = std.length(std.findSubstr(part, std.asciiLower(text))) > 0;
-local prompt(encoder) =
-  if has(encoder, 'e5-') then 'query: {text}'
-  else if has(encoder, 'modernbert-') || (has(encoder, 'roberta-') && !has(encoder, 'xlm') && !has(encoder, 'sentence-'))
-  then '{text} Overall, it was [MASK]. I give it [MASK] out of 5 stars.'
-  else '{text}';
+local named(encoder, parts) =
+  std.length([part for part in parts if std.findSubstr(part, std.asciiLower(encoder)) != []]) > 0;
 
 local one_pass(encoder) = {
   encoder:: if encoder != null then encoder else if $.size == 'quick' then e5 else large,
-  // Whether steps train the encoder. If not, a few train the private gate and the domain's guess.
-  tuned:: !is_large && ($.labels == null || $.labels >= 64),
+  // Whether steps train the encoder. If not, a few only train the private gate and the domain's guess.
+  tuned:: (if $.labels == null then 22179 else 16 * $.labels) >= $.labels_to_tune,
+  // A frozen encoder that is not known to be good needs tuning sooner.
+  labels_to_tune:: if is_large then 1e9 else if is_e5 then 1000 else 100,
   // Where the encoder's states are kept; null is the run's folder.
   cache:: null,
 
-  local is_large = has($.encoder, 'modernbert-large'),
+  local is_large = named($.encoder, ['modernbert-large']),
+  local is_e5 = named($.encoder, ['e5-small', 'e5-base', 'e5-large']),
+  local fills_blanks = named($.encoder, ['modernbert-', 'roberta-base', 'roberta-large']) && !named($.encoder, ['xlm', 'sentence-']),
   local steps = if $.size == 'full' then 500 else 100,
 
   reader+:: {
-    prompt: prompt($.encoder),
-    max_pieces: { full: 512, cpu: if is_large then 384 else if has($.encoder, 'e5-') then 256 else 128, quick: 64 }[$.size],
+    prompt:
+      if is_e5 then 'query: {text}'
+      else if fills_blanks then '{text} Overall, it was [MASK]. I give it [MASK] out of 5 stars.'
+      else '{text}',
+    max_pieces: { full: 512, cpu: if is_large then 384 else if is_e5 then 256 else 128, quick: 64 }[$.size],
   },
   dataset_reader+: { labelled_seed: if $.labels == null then null else $.seed },
   vocabulary: { tokens_to_add: { labels: if $.labels == 0 then ['negative', 'positive'] else [] } },

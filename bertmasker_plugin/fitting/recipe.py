@@ -20,8 +20,6 @@ from bertmasker_plugin.text.splits import FEWEST_SCORED, Splits
 _WANTED_STEPS, _MOST_EPOCHS = 300, 8
 _MOST_DOMAINS = 200
 _LAPTOP_ENCODER = "intfloat/e5-small-v2"
-# How many labels it takes for steps to beat the frozen encoder. Another encoder may know less.
-_LABELS_TO_TUNE = {"e5-": 1000, "modernbert-large": math.inf, "": 100}
 # Enough to count words by. More would only slow the start.
 _UNLABELLED_ROWS = 50_000
 _IMBALANCE = 1.5
@@ -51,14 +49,12 @@ def labels_to_tune(choices: Choices, start: Archive | None) -> float:
     """With fewer labelled texts, the encoder stays as it is and only the readout is fitted."""
     if choices.epochs is not None or choices.two_passes:
         return FEWEST_SCORED
-    encoder = start.model_settings["encoder"] if start else _recipe(choices)["model"]["encoder"]
-    return next(labels for part, labels in _LABELS_TO_TUNE.items() if part in encoder.lower())
+    return _from_recipes(f"{_call(choices, start)}.labels_to_tune")
 
 
 def choose_config(
     splits: Splits, paths: Mapping[str, Path], choices: Choices, start: Archive | None
-) -> tuple[dict[str, Any], list[str]]:
-    """The config, and its reasons in sentences."""
+) -> dict[str, Any]:
     domains = {review.domain for review in splits.train + splits.unlabelled} - {None}
     if len(domains) > _MOST_DOMAINS:
         raise InputError(
@@ -67,10 +63,10 @@ def choose_config(
         )
     masks = len(domains) > 1 if start is None else start.model_settings["type"] == "bertmasker"
     on_gpu = torch.cuda.is_available()
-    tuned = bool(splits.test or splits.corrections)
-    if choices.two_passes and not tuned:
+    if choices.two_passes and not splits.tuned:
         raise InputError("--from needs labels of two classes for that model. Add the other class.")
-    config = _recipe(choices, start, tuned=tuned, masks=masks)
+    more = f"{{ tuned:: {json.dumps(splits.tuned)} }}" + ("" if masks else " + recipes.plainly")
+    config: dict[str, Any] = _from_recipes(f"{_call(choices, start)} {more}")
     readers = (config["dataset_reader"], config["validation_dataset_reader"])
     for reader in readers:
         reader["sentiment_words"] = "hu_liu_or_vader"
@@ -105,40 +101,17 @@ def choose_config(
     )
     if splits.corrections:
         _soften(config["trainer"]["optimizer"])
-    if tuned:
-        epochs = _scale(config, len(splits.train), choices.epochs, least=3 if on_gpu else 1)
-        work = f"Training {config['model']['encoder']} for {epochs} epoch{'s' * (epochs > 1)}"
+    if splits.tuned:
+        _scale(config, len(splits.train), choices.epochs, least=3 if on_gpu else 1)
     else:
         _keep_frozen(config, splits, masks=masks)
-        work = f"Fitting a classifier to {config['model']['encoder']}"
     config["trainer"]["callbacks"].append({"type": "time_left"})
     config["trainer"]["checkpointer"] = {"type": "exact", "save_every_num_seconds": 120}
-
-    place = f"the GPU ({torch.cuda.get_device_name(0)})" if on_gpu else "the CPU"
-    reasons = [f"{work} on {place}, on up to {readers[0]['max_pieces']} word pieces a text."]
-    if choices.epochs is not None and not tuned:
-        reasons.append(f"--epochs is not used: it takes {FEWEST_SCORED} labels, of two classes.")
-    if splits.train and not splits.corrections and len({r.label for r in splits.train}) == 1:
-        reasons.append(f"Every label is {splits.train[0].label!r}. Add some of the other class.")
-    if start is not None:
-        reasons.append(
-            f"It starts from {choices.start_from}. If that model saw some of these rows, "
-            "the scores flatter the new one."
-        )
-    if not masks:
-        why = "there is only one domain" if start is None else "that model had only one domain"
-        reasons.append(
-            f"Nothing is masked, because {why}: domain words are found by comparing domains."
-        )
-    elif splits.unlabelled and splits.train:
-        reasons.append("The unlabelled rows help to find the domain words.")
-    # The classes of a few corrections say nothing of the classes' sizes.
+    # The classes of a few labels say little of the classes' sizes.
+    weighed = splits.tuned and not splits.corrections
     labels = Counter(str(review.label) for review in splits.train)
-    if weights := _class_weights(labels) if splits.test and not splits.corrections else None:
-        listed = ", ".join(f"{label} {weight:.1f}" for label, weight in weights.items())
-        reasons.append(f"Rare classes weigh more: {listed}.")
-    config["model"]["class_weights"] = weights
-    return config, reasons
+    config["model"]["class_weights"] = _class_weights(labels) if weighed else None
+    return config
 
 
 def chosen(config: dict[str, Any]) -> list[Any]:
@@ -157,9 +130,8 @@ def chosen(config: dict[str, Any]) -> list[Any]:
     ]
 
 
-def _recipe(
-    choices: Choices, start: Archive | None = None, *, tuned: bool = True, masks: bool = True
-) -> dict[str, Any]:
+def _call(choices: Choices, start: Archive | None) -> str:
+    """The recipe, in Jsonnet."""
     on_gpu = torch.cuda.is_available()
     encoder = start.model_settings["encoder"] if start else choices.encoder
     arguments = {
@@ -169,11 +141,10 @@ def _recipe(
     }
     name = "two_pass" if choices.two_passes else "recommended"
     listed = ", ".join(f"{key}={json.dumps(value)}" for key, value in arguments.items())
-    plainly = "" if masks else " + recipes.plainly"
-    return _from_recipes(f"{name}({listed}) {{ tuned:: {json.dumps(tuned)} }}{plainly}")
+    return f"{name}({listed})"
 
 
-def _from_recipes(expression: str) -> dict[str, Any]:
+def _from_recipes(expression: str) -> Any:
     recipes = json.dumps(str(files("bertmasker_plugin.training_config") / "recipes.libsonnet"))
     return json.loads(
         evaluate_snippet("fit", f"local recipes = import {recipes}; recipes.{expression}")
@@ -216,8 +187,8 @@ def _soften(optimizer: dict[str, Any]) -> None:
         group["lr"] /= 3
 
 
-def _scale(config: dict[str, Any], rows: int, epochs: int | None, *, least: int) -> int:
-    """Sets the length of the run and its warm-up. Returns the epochs."""
+def _scale(config: dict[str, Any], rows: int, epochs: int | None, *, least: int) -> None:
+    """Sets the length of the run and its warm-up."""
     batches = math.ceil(rows / config["data_loader"]["batch_size"])
     enough = min(math.ceil(_WANTED_STEPS / batches), _MOST_EPOCHS)
     trainer = config["trainer"]
@@ -225,7 +196,6 @@ def _scale(config: dict[str, Any], rows: int, epochs: int | None, *, least: int)
     # It never stops early. Saying so spares AllenNLP's warning.
     trainer["patience"] = trainer["num_epochs"]
     trainer["learning_rate_scheduler"]["warmup_steps"] = batches * trainer["num_epochs"] // 10
-    return trainer["num_epochs"]
 
 
 def _keep_frozen(config: dict[str, Any], splits: Splits, *, masks: bool) -> None:

@@ -28,6 +28,7 @@ from bertmasker_plugin.files.to_label import write_to_label
 from bertmasker_plugin.files.writing import whole_file, write_whole
 from bertmasker_plugin.fitting import judging
 from bertmasker_plugin.fitting.corrections import with_earlier_rows
+from bertmasker_plugin.fitting.reasons import reasons
 from bertmasker_plugin.fitting.recipe import Choices, choose_config, labels_to_tune
 from bertmasker_plugin.fitting.workspace import Workspace
 from bertmasker_plugin.pages.report import build_report
@@ -63,8 +64,8 @@ def fit(
     options: Options,
 ) -> dict[str, Any]:
     """Writes the workspace, and returns its metrics. `options` are those that read `reviews`."""
-    splits, reasons, temperature = _prepare(reviews, workspace, choices)
-    for line in reasons:
+    splits, said, temperature = _prepare(reviews, workspace, choices)
+    for line in said:
         say(line)
     _train(workspace)
 
@@ -108,7 +109,7 @@ def fit(
         cases + unlabelled or corrections,
         partial(model.predict_reviews, contributions=True),
         scores=metrics.get("test"),
-        remarks=[*remarks, " ".join(reasons)],
+        remarks=[*remarks, " ".join(said)],
     ).page
     with whole_file(workspace.model) as path:
         shutil.copyfile(ready, path)
@@ -160,7 +161,7 @@ def _prepare(
     splits = split(reviews, seed=choices.seed, may_correct=start is not None, divide_from=enough)
     if splits.corrections and choices.start_from:
         splits = with_earlier_rows(splits, choices.start_from, seed=choices.seed)
-    config, reasons = choose_config(splits, workspace.splits, choices, start)
+    config = choose_config(splits, workspace.splits, choices, start)
     workspace.prepare(splits, config)
     if choices.start_from is not None:
         # Its tokenizer and word lists come along, so no network is needed.
@@ -169,32 +170,8 @@ def _prepare(
                 write_whole(workspace.run / assets.FOLDER / asset.name, asset.read_bytes())
     # Training starts uncalibrated, also when it is recovered or goes on from a calibrated model.
     assets.save_temperature(workspace.run, 1.0)
-    return splits, [_sizes(splits), *reasons], start.model._temperature if start else 1.0
-
-
-def _sizes(splits: Splits) -> str:
-    copies = f" {splits.copies:,} more only repeat one of these." if splits.copies else ""
-    if not splits.train:
-        return f"The model teaches itself from {len(splits.unlabelled):,} rows.{copies}"
-    if not (splits.corrections or splits.test):
-        scored = ", and give the scores by cross-validation" * splits.cross_validated
-        return (
-            f"All {len(splits.train):,} labelled rows train{scored}. "
-            f"{len(splits.unlabelled):,} have no label.{copies}"
-        )
-    if not splits.corrections:
-        return (
-            f"{len(splits.train):,} rows train, {len(splits.dev):,} choose the epoch and "
-            f"calibrate, {len(splits.test):,} give the scores, and "
-            f"{len(splits.unlabelled):,} have no label."
-        ) + copies
-    earlier = (
-        f"So do {len(splits.train) - splits.corrections} of the earlier model's rows, and its "
-        f"{len(splits.test):,} test rows give the scores."
-        if splits.test
-        else "No test rows lie beside that model, so nothing shows what the new one forgets."
-    )
-    return f"The {splits.corrections} labelled rows all train, as corrections. {earlier}{copies}"
+    said = list(reasons(splits, choices, config))
+    return splits, said, start.model._temperature if start else 1.0
 
 
 def _readable(reviews: list[Review], records: list[Record]) -> list[Case]:

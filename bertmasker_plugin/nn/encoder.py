@@ -147,7 +147,7 @@ class Encoder(nn.Module):
 
 def _multiplies_bf16() -> bool:
     """Whether this machine does so in hardware. Otherwise it is far slower than fp32."""
-    abilities = getattr(torch.cpu, "get_capabilities", dict)()
+    abilities: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
     on_cpu = any(abilities.get(name) for name in ("avx512_bf16", "amx_bf16"))
     return on_cpu and (not torch.cuda.is_available() or torch.cuda.is_bf16_supported(False))
 

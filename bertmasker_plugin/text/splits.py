@@ -34,10 +34,15 @@ class Splits(NamedTuple):
         return sorted(found.union(POLES) if few and found <= set(SENTIMENTS) else found)
 
     @property
+    def tuned(self) -> bool:
+        """Whether steps train the encoder on these rows."""
+        return bool(self.test or self.corrections)
+
+    @property
     def cross_validated(self) -> bool:
         """Whether all labelled rows train, and are enough to give scores too."""
         several = len({review.label for review in self.train}) > 1
-        return several and len(self.train) >= FEWEST_SCORED and not (self.test or self.corrections)
+        return several and len(self.train) >= FEWEST_SCORED and not self.tuned
 
 
 def split(

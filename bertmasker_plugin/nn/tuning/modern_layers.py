@@ -27,13 +27,15 @@ def run(transformer: Any, layers: Sequence[Any], states: Tensor, present: Tensor
     states = pack(states)
     for layer in layers:
         own, kind = layer.attn, layer.attention_type
-        mixed = _attend(own, unpack(own.Wqkv(layer.attn_norm(states))), *turns[kind], biases[kind])
+        mixed = _attend(own, unpack(own.Wqkv(layer.attn_norm(states))), turns[kind], biases[kind])
         states = states + own.out_drop(own.Wo(pack(mixed)))
         states = states + layer.mlp(layer.mlp_norm(states))
     return unpack(states)
 
 
-def _attend(own: Any, joined: Tensor, cos: Tensor, sin: Tensor, bias: Tensor) -> Tensor:
+def _attend(own: Any, joined: Tensor, turn: tuple[Tensor, Tensor], bias: Tensor) -> Tensor:
+    cos, sin = turn
+
     def turned(part: Tensor) -> Tensor:
         low, high = part.chunk(2, dim=-1)
         return (part * cos + torch.cat([-high, low], dim=-1) * sin).to(part.dtype)
