@@ -64,6 +64,7 @@ setup(
         "openpyxl>=3.1,<4",
         "regex",
         "tabulate",
+        "textblob",
         "tokenizers<1",
         "torch>=1.12",
         "tqdm",

@@ -20,6 +20,9 @@ def add_parser(subparsers: Any) -> None:
     parser.add_argument(
         "--no-deciding-words", action="store_true", help="leave them out, which is much faster"
     )
+    parser.add_argument(
+        "--aspects", action="store_true", help="add what each review praises and blames"
+    )
     parser.set_defaults(run=run)
 
 
@@ -53,9 +56,9 @@ def run(args: argparse.Namespace) -> None:
             rows, progress = files.rows_with_tables(), Progress("Rows", total)
             while chunk := list(islice(rows, _ROWS_AT_ONCE)):
                 reviews = [row.review for _, row in chunk]
-                records = model.predict_reviews(reviews, contributions=not args.no_deciding_words)
+                records = model.predict_reviews(reviews, not args.no_deciding_words, args.aspects)
                 yield from ((*row, record) for row, record in zip(chunk, records, strict=True))
                 progress.advance(len(chunk))
 
-        write_predictions(args.output, files.tables, predictions())
+        write_predictions(args.output, files.tables, predictions(), aspects=args.aspects)
     print(printable(f"Wrote {total:,} rows to {args.output}"))

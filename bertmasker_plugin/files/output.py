@@ -24,13 +24,17 @@ _Lines = Iterable[tuple[str, dict[str, Any]]]
 
 
 def write_predictions(
-    path: Path, tables: Sequence[ReviewTable], predictions: Iterable[tuple[Table, Row, Record]]
+    path: Path,
+    tables: Sequence[ReviewTable],
+    predictions: Iterable[tuple[Table, Row, Record]],
+    *,
+    aspects: bool = False,
 ) -> None:
     """In the format that the suffix names, whole or not at all."""
     write = writer_for(path)
     columns = list(dict.fromkeys(name for table in tables for name in table.names))
     fields = [*(read_back.JSON_FIELDS if write is _write_json else read_back.SHEET_FIELDS)]
-    fields.append(read_back.COPY)
+    fields += [read_back.ASPECTS] * aspects + [read_back.COPY]
     if len(tables) > 1:
         fields += read_back.ORIGIN_FIELDS[: 1 + any(own.table.sheet for own in tables)]
     taken, ours = {name.casefold() for name in columns}, {}
@@ -49,6 +53,8 @@ def write_predictions(
         }
         if write is not _write_json:
             found |= {name: ", ".join(found[name]) for name in ("domain_words", "deciding_words")}
+            judged = (f"{own['text']} ({own['label']})" for own in record.get("aspects", []))
+            found[read_back.ASPECTS] = ", ".join(judged)
         return row.review.source, row.cells | {name: found.get(key) for key, name in ours.items()}
 
     with whole_file(path) as partial:

@@ -27,8 +27,8 @@ BODY_BYTES = 1 << 20
 BATCH = 64
 # A larger body is cut off. Up to here it is received, so that the client hears why it is refused.
 _RECEIVED_BYTES = 64 * BODY_BYTES
-Predict = Callable[[list[Review], bool], list[Record]]
-"""Takes the reviews, and whether to give contributions."""
+Predict = Callable[[list[Review], bool, bool], list[Record]]
+"""Takes the reviews, and whether to give contributions and aspects."""
 
 
 def listen(host: str, port: int, predict: Predict, domains: Sequence[str]) -> Any:
@@ -51,10 +51,10 @@ def is_loopback(host: str | None) -> bool:
 def _application(predict: Predict, domains: list[str], *, local: bool) -> Flask:
     app, lock = Flask(__name__, static_folder=None), threading.Lock()
 
-    def in_turn(reviews: list[Review], contributions: bool) -> list[Record]:
+    def in_turn(reviews: list[Review], contributions: bool, aspects: bool) -> list[Record]:
         # A prediction already uses every core.
         with lock:
-            return predict(reviews, contributions)
+            return predict(reviews, contributions, aspects)
 
     @app.route("/", methods=["GET", "POST"])
     def page() -> bytes:
@@ -62,18 +62,19 @@ def _application(predict: Predict, domains: list[str], *, local: bool) -> Flask:
         if request.method == "POST":
             fields = {k: v[0] for k, v in parse_qs(_body().decode("ascii", "replace")).items()}
             review = parse_review({"text": ""} | fields, read_label=False)
-            (record,) = in_turn([review], True)
+            (record,) = in_turn([review], True, False)
         return render("try.html", review=review, record=record, domains=domains)
 
     @app.post("/predict")
     def records() -> Response:
         sent = _sent_json()
-        found = in_turn(_reviews(sent), request.args.get("contributions") in ("1", "true"))
+        asked = (request.args.get(name) in ("1", "true") for name in ("contributions", "aspects"))
+        found = in_turn(_reviews(sent), *asked)
         return _json(found if isinstance(sent, list) else found[0])
 
     app.before_request(lambda: _check_origin(local=local))
     app.after_request(_finish)
-    for kind in (HTTPException, InputError):
+    for kind in (HTTPException, InputError, ModuleNotFoundError):
         app.register_error_handler(kind, _refusal)
     return app
 
@@ -130,7 +131,9 @@ def _json(value: Any, status: int | None = None) -> Response:
 
 def _refusal(error: Exception) -> Response:
     if not isinstance(error, HTTPException):
-        return _json({"error": str(error)}, HTTPStatus.BAD_REQUEST)
+        ours = isinstance(error, ModuleNotFoundError)
+        status = HTTPStatus.NOT_IMPLEMENTED if ours else HTTPStatus.BAD_REQUEST
+        return _json({"error": str(error)}, status)
     if error.code in (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED):
         return _json({"error": "Open /, or POST JSON to /predict."}, HTTPStatus.NOT_FOUND)
     return _json({"error": error.description}, error.code)

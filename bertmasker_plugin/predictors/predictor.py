@@ -43,6 +43,7 @@ class BertMaskerPredictor(Predicting, Predictor):
         contributions: bool = False,
         contribution_steps: int = 8,
         batch_size: Optional[int] = None,
+        aspects: bool = False,
     ) -> None:
         super().__init__(model, dataset_reader._for_prediction(), frozen)
         if contribution_steps < 1 or (batch_size is not None and batch_size < 1):
@@ -50,14 +51,17 @@ class BertMaskerPredictor(Predicting, Predictor):
         self.labels, self.domains = model.labels, model.domains
         self._labelled_reader = dataset_reader
         self._explains = contributions
+        self._finds_aspects = aspects
         self._steps = contribution_steps
         # A batch changes rounding, which can tip a gate. So on a CPU each text runs alone unless
         # asked otherwise, and no other text can change its record.
         self._batch_size = batch_size or (1 if self.cuda_device < 0 else _GPU_BATCH)
 
-    def predict_reviews(self, reviews: list[Review], contributions: bool = False) -> list[Record]:
-        instances = [self._dataset_reader._instance(review) for review in reviews]
-        return self._predict(instances, explain=contributions or self._explains)
+    def predict_reviews(
+        self, reviews: list[Review], contributions: bool = False, aspects: bool = False
+    ) -> list[Record]:
+        records = self._records(reviews, contributions or self._explains)
+        return self._with_aspects(reviews, records) if aspects or self._finds_aspects else records
 
     def load_line(self, line: str) -> JsonDict:
         row = parse_line(line)
@@ -69,7 +73,9 @@ class BertMaskerPredictor(Predicting, Predictor):
         return self.predict_batch_instance([instance])[0]
 
     def predict_batch_instance(self, instances: list[Instance]) -> list[Record]:
-        return self._predict(instances, explain=self._explains)
+        records = self._predict(instances, explain=self._explains)
+        reviews = [instance["text"].review for instance in instances]
+        return self._with_aspects(reviews, records) if self._finds_aspects else records
 
     def predictions_to_labeled_instances(
         self, instance: Instance, outputs: dict[str, Any]
@@ -88,6 +94,10 @@ class BertMaskerPredictor(Predicting, Predictor):
     @property
     def _constraints(self) -> Constraints:
         return self._dataset_reader._tokenize.constraints
+
+    def _records(self, reviews: list[Review], contributions: bool = False) -> list[Record]:
+        instances = [self._dataset_reader._instance(review) for review in reviews]
+        return self._predict(instances, explain=contributions)
 
     def _json_to_instance(self, json_dict: JsonDict) -> Instance:
         return self._dataset_reader._instance(parse_review(json_dict, read_label=False))

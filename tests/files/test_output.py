@@ -26,7 +26,7 @@ SUFFIXES = ["csv", "xlsx", "jsonl"]
 class Optimist:
     domains = ("pots",)
 
-    def predict_reviews(self, reviews, contributions=False):
+    def predict_reviews(self, reviews, contributions=False, aspects=False):
         answer = {"status": "ok", "label": YES, "probs": {NO: 0.1, YES: 0.9}, "unsure": False}
         sources = [{"domain_source": "given" if r.domain else "inferred"} for r in reviews]
         return [answer | {"domain": "pots", "truncated": False} | source for source in sources]

@@ -104,6 +104,8 @@ def test_the_json_route(port):
     )
     assert "contribution" not in records[0]["words"][0]
     assert "contribution" in post(port, {"text": "A"}, "/predict?contributions=1")[1]["words"][0]
+    _, record = post(port, {"text": "The tent is great"}, "/predict?aspects=1")
+    assert [own["text"] for own in record["aspects"]] == ["tent"]
 
 
 @pytest.mark.parametrize(

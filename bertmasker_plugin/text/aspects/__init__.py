@@ -1,0 +1,1 @@
+"""What a review talks about, and what it says of each thing."""

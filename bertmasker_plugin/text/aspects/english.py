@@ -1,0 +1,45 @@
+"""The model-written word lists behind aspects. They name no kind of product."""
+
+
+def _words(listed: str) -> frozenset[str]:
+    return frozenset(listed.split())
+
+
+# Nouns, in the singular, that name no part or quality of anything.
+VAGUE = _words(
+    """
+    time second minute min hour hr day night week month year yr today tonight tomorrow yesterday
+    morning afternoon evening weekend moment while decade future past date occasion birthday
+    christmas holiday summer winter monday tuesday wednesday thursday friday saturday sunday
+    january february march april may june july august september october november december am pm
+    people person friend wife husband boyfriend girlfriend family son daughter child kid mother mom
+    father dad parent sister brother guy man woman lady girl boy folk customer user buyer reviewer
+    patron party group everyone everybody someone somebody anyone anybody nobody one other mine
+    thing stuff something anything nothing everything none lot bit couple bunch plenty ton kind sort
+    type number amount half rest piece pair dozen majority variety few etc item
+    way fact point reason idea case matter question answer example result end beginning start top
+    bottom side front back middle right left course regard term sense chance luck mind opinion
+    thought difference comparison exception addition instance situation purpose need try move
+    change return turn go get deal word note hope guess doubt wonder wish choice
+    review star rating problem issue complaint trouble flaw drawback downside pro con plus minus
+    mistake fault disappointment waste surprise shame joke pain hassle nightmare junk crap garbage
+    pleasure joy love like fun favorite must thank help recommendation advice research experience
+    purchase order buy money dollar buck market world life home house town city street name hand
+    eye head work job yes yeah ok okay lol wow oh hey hi please rt amp quot gt lt
+    """
+)
+# They are a topic when another noun says which: "battery life", "delivery time".
+VAGUE_ALONE = _words("time life top bottom side back front head job number case experience order")
+DETERMINERS = _words("the a an this these those my our your his her its their no every each")
+DEFINITE = _words("the this these its their")
+SUBJECTS = _words(
+    "i you we they he she it who to not never do does did"
+)
+LINKS = _words(
+    "is are was were isn't aren't wasn't weren't seems seem seemed looks look looked feels feel "
+    "felt works work worked sounds tastes tasted remains"
+)
+NEGATIONS = _words("not no never cannot hardly without nothing nor neither")
+AUXILIARIES = _words("be is are am has have do does seems looks feels")
+CONCESSIONS = _words("although though while despite")
+CONTRASTS = CONCESSIONS | _words("but however yet except whereas unfortunately")

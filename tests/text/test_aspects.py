@@ -1,0 +1,89 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bertmasker_plugin.text.aspects.judging import with_aspects
+from bertmasker_plugin.text.aspects.tokens import singular
+from bertmasker_plugin.text.reviews import Review
+
+
+def by_keywords(reviews):
+    def record(text):
+        lead = text.count("great") - sum(map(text.count, ("lost", "awful", "not ")))
+        positive = 1 / (1 + 9.0**-lead)
+        return {"probs": {"negative": 1 - positive, "positive": positive}}
+
+    return [record(review.text) for review in reviews]
+
+
+def aspects(text, spans=None, classify=by_keywords):
+    reviews = [Review(text)]
+    given = None if spans is None else [spans]
+    return with_aspects(reviews, by_keywords(reviews), classify, given)[0]["aspects"]
+
+
+def told(text):
+    return [(a["text"], a["label"], [o["text"] for o in a["opinion"]]) for a in aspects(text)]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "great crew but they lost my bag",
+            [("crew", "positive", ["great"]), ("bag", "negative", ["lost"])],
+        ),
+        (
+            "Although the screen is great, the battery life is awful.",
+            [("screen", "positive", ["great"]), ("battery life", "negative", ["awful"])],
+        ),
+        (
+            "The lid is great and the handle is not very good",
+            [("lid", "positive", ["great"]), ("handle", "negative", ["not very good"])],
+        ),
+        (
+            "The soup, the bread, and the wine were great!",
+            [(dish, "positive", ["great"]) for dish in ("soup", "bread", "wine")],
+        ),
+        ("@airline the wait was awful &amp; http://t.co/seat", [("wait", "negative", ["awful"])]),
+        ("The thing was great for a week.", []),
+    ],
+)
+def test_each_aspect_has_the_verdict_of_its_own_words(text, expected):
+    assert told(text) == expected
+
+
+def test_given_spans_are_judged_in_their_order():
+    found = aspects("great crew but they lost my bag", [(25, 31), (6, 10), (25, 31)])
+    assert [(own["text"], own["label"]) for own in found] == [
+        ("my bag", "negative"),
+        ("crew", "positive"),
+        ("my bag", "negative"),
+    ]
+
+
+WORDS = "the lid screen is great awful not but although and , . ! ( ) - \n @x &amp; 4 é 👎"
+
+
+@given(st.lists(st.sampled_from(WORDS.split(" ")), max_size=30).map(" ".join) | st.text())
+def test_offsets_hold_and_the_text_is_read_at_most_twice_more(text):
+    read = []
+
+    def classify(reviews):
+        read.extend(review.text for review in reviews)
+        return by_keywords(reviews)
+
+    for spans in (None, [(n, n + 1) for n in range(len(text))]):
+        read.clear()
+        found = aspects(text, spans, classify)
+        assert spans is None or len(found) == len(spans)
+        assert sum(map(len, read)) <= 2 * len(text)
+        for aspect in found:
+            assert sum(aspect["probs"].values()) == pytest.approx(1, abs=1e-5)
+            for own in (aspect, *aspect["opinion"]):
+                assert own["text"] == text[own["start"] : own["end"]] != ""
+
+
+def test_plurals_have_their_singular():
+    words = ["bags", "batteries", "dishes", "knives", "glass", "prices"]
+    assert list(map(singular, words)) == ["bag", "battery", "dish", "knife", "glass", "price"]
