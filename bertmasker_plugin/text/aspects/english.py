@@ -32,9 +32,7 @@ VAGUE = _words(
 VAGUE_ALONE = _words("time life top bottom side back front head job number case experience order")
 DETERMINERS = _words("the a an this these those my our your his her its their no every each")
 DEFINITE = _words("the this these its their")
-SUBJECTS = _words(
-    "i you we they he she it who to not never do does did"
-)
+SUBJECTS = _words("i you we they he she it who to not never do does did")
 LINKS = _words(
     "is are was were isn't aren't wasn't weren't seems seem seemed looks look looked feels feel "
     "felt works work worked sounds tastes tasted remains"
