@@ -7,6 +7,7 @@ import pytest
 import bertmasker_plugin
 from bertmasker_plugin.commands import main
 from bertmasker_plugin.predictors.predictor import BertMaskerPredictor
+from bertmasker_plugin.text.records import deciding_words
 from tests.helpers import DEV, ROOT, read_reviews, read_rows, write_rows
 
 HARD = ROOT.parent / "shared/inputs/hard-texts.jsonl"
@@ -33,7 +34,16 @@ def test_csv_keeps_the_users_columns_and_runs_no_formula(fitted, source, tmp_pat
     assert [(row["ID"], row["n"]) for row in rows] == [(r["ID"], str(r["n"])) for r in ROWS]
     assert [row["status"] for row in rows] == ["ok", "no_text", "ok", "ok"]
     assert rows[0]["domain_source"] == "inferred"
-    assert any(row["deciding_words"] for row in rows)
+
+
+def test_the_deciding_words_are_those_of_the_record(fitted, tmp_path):
+    assert predict(fitted, DEV, tmp_path / "out.csv") == 0
+    with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as file:
+        found = [row["deciding_words"] for row in csv.DictReader(file)]
+    texts = [row["text"] for row in read_rows(DEV)]
+    records = bertmasker_plugin.load(fitted).predict(texts, contributions=True)
+    assert any(found)
+    assert found == [", ".join(deciding_words(record)) for record in records]
 
 
 def test_xlsx_keeps_text_as_text_and_dates_as_dates(fitted, source, tmp_path):

@@ -46,6 +46,7 @@ def told(text):
             [(dish, "positive", ["great"]) for dish in ("soup", "bread", "wine")],
         ),
         ("@airline the wait was awful &amp; http://t.co/seat", [("wait", "negative", ["awful"])]),
+        ("The other players had it", [("players", "negative", [])]),
         ("The thing was great for a week.", []),
     ],
 )

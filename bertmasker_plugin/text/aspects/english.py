@@ -25,7 +25,7 @@ VAGUE = _words(
     mistake fault disappointment waste surprise shame joke pain hassle nightmare junk crap garbage
     pleasure joy love like fun favorite must thank help recommendation advice research experience
     purchase order buy money dollar buck market world life home house town city street name hand
-    eye head work job yes yeah ok okay lol wow oh hey hi please rt amp quot gt lt
+    eye head work job yes yeah tho ok okay lol wow oh hey hi please rt amp quot gt lt
     """
 )
 # They are a topic when another noun says which: "battery life", "delivery time".
@@ -39,5 +39,7 @@ LINKS = _words(
 )
 NEGATIONS = _words("not no never cannot hardly without nothing nor neither")
 AUXILIARIES = _words("be is are am has have do does seems looks feels")
+# Verbs and adjectives that are never an opinion.
+EMPTY = LINKS | AUXILIARIES | _words("had did been being said go other same own many such")
 CONCESSIONS = _words("although though while despite")
 CONTRASTS = CONCESSIONS | _words("but however yet except whereas unfortunately")

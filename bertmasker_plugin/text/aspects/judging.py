@@ -113,7 +113,7 @@ def _opinion(tokens: list[Token], aspect: _Aspect, label: str | None) -> list[Sp
         valence = tokens[n].valence * (1 if opening(n) == n else -1)
         return {"positive": valence, "negative": -valence}.get(label or "", abs(valence)) > 0
 
-    plain = [n for n in others if not tokens[n].valence and tokens[n].word not in english.LINKS]
+    plain = [n for n in others if not tokens[n].valence and tokens[n].word not in english.EMPTY]
     chosen = (
         [n for n in others if agrees(n)][:_OPINION_WORDS]
         or [n for n in plain if tokens[n].kind == ADJECTIVE][:1]
