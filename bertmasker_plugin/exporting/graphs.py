@@ -15,6 +15,8 @@ from bertmasker_plugin.nn.fitted_gates.word_counts import WordCounts
 from bertmasker_plugin.nn.inputs import Inputs
 
 _TEXT = ("ids", "maskable", "first_piece", "word_key")
+# In ModernBERT, a few of its inputs are so large that 8 bits would leave nothing of the rest.
+_UNROUNDED = "mlp.Wo"
 
 
 def prepare(model: EncoderModel) -> None:
@@ -64,8 +66,8 @@ def write_int8(model: EncoderModel, fp32: Path, path: Path) -> None:
     quantization = import_extra("onnxruntime.quantization", "export")
     shapes = {
         (layer.in_features, layer.out_features)
-        for layer in model._encoder.modules()
-        if isinstance(layer, nn.Linear)
+        for name, layer in model._encoder.named_modules()
+        if isinstance(layer, nn.Linear) and not name.endswith(_UNROUNDED)
     }
     proto = onnx.load(fp32)
     matrices = {own.name for own in proto.graph.initializer if tuple(own.dims) in shapes}
