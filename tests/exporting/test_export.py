@@ -105,7 +105,7 @@ def test_other_encoders_export_too(family, config, tmp_path):
         for path in ("run", "export/fp32.onnx", "export")
     )
     assert_close(fp32, expected, 2e-5)
-    # A readout magnifies the rounding of a random encoder's few dimensions, on single texts.
+    assert_close([record["probs"] for record in int8], [r["probs"] for r in expected], 0.05)
     pairs = [(a["probs"], b["probs"]) for a, b in zip(int8, expected, strict=True) if a["probs"]]
     assert sum(abs(a["positive"] - b["positive"]) for a, b in pairs) / len(pairs) < 0.03
     if family == "modernbert":
