@@ -22,6 +22,7 @@ from bertmasker_plugin.analysis.paired import paired_difference
 from bertmasker_plugin.data.selection import first_per_domain
 from bertmasker_plugin.gates import Gate, Mask
 from bertmasker_plugin.nn.additions.sampling import uniform_by_text
+from bertmasker_plugin.nn.encoder import _multiplies_bf16
 from bertmasker_plugin.nn.inputs import Inputs
 from bertmasker_plugin.predictors.loading import load_for_files
 from bertmasker_plugin.text.anchors import POLES
@@ -30,7 +31,6 @@ from bertmasker_plugin.text.reviews import Review
 E5, ROWS, RATE = "intfloat/e5-small-v2", 120, 0.105
 TARGETS = ("books", "electronics", "MR", "software")
 GATES = {"ours": {"type": "encoder", "mask_rate": RATE}, "random": "random", "none": "none"}
-BF16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 @Gate.register("random")
@@ -79,7 +79,7 @@ def run(folder: Path, train: Sequence[Review], gate: object, seed: int) -> Path:
       reader+:: {{ prompt: 'query: {{text}}' }},
       train_data_path: {json.dumps(str(path))},
       validation_data_path: null,
-      model+: {{ shared_gate: {json.dumps(gate)}, bf16: {json.dumps(BF16)} }},
+      model+: {{ shared_gate: {json.dumps(gate)}, bf16: {json.dumps(_multiplies_bf16())} }},
     }}"""
     if not (folder / "model.tar.gz").is_file():
         train_model(Params(json.loads(evaluate_snippet("run", code))), folder, force=True)

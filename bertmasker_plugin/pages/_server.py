@@ -74,8 +74,11 @@ def _application(predict: Predict, domains: list[str], *, local: bool) -> Flask:
 
     app.before_request(lambda: _check_origin(local=local))
     app.after_request(_finish)
-    for kind in (HTTPException, InputError, ModuleNotFoundError):
+    for kind in (HTTPException, InputError):
         app.register_error_handler(kind, _refusal)
+    app.register_error_handler(
+        ModuleNotFoundError, lambda error: _json({"error": str(error)}, HTTPStatus.NOT_IMPLEMENTED)
+    )
     return app
 
 
@@ -131,9 +134,7 @@ def _json(value: Any, status: int | None = None) -> Response:
 
 def _refusal(error: Exception) -> Response:
     if not isinstance(error, HTTPException):
-        ours = isinstance(error, ModuleNotFoundError)
-        status = HTTPStatus.NOT_IMPLEMENTED if ours else HTTPStatus.BAD_REQUEST
-        return _json({"error": str(error)}, status)
+        return _json({"error": str(error)}, HTTPStatus.BAD_REQUEST)
     if error.code in (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED):
         return _json({"error": "Open /, or POST JSON to /predict."}, HTTPStatus.NOT_FOUND)
     return _json({"error": error.description}, error.code)

@@ -51,12 +51,6 @@ class Export(Predicting):
             raise _incomplete(self._folder, error) from error
         self._graph = _Graph(self._file(graph.name))
 
-    def predict_reviews(
-        self, reviews: list[Review], contributions: bool = False, aspects: bool = False
-    ) -> list[Record]:
-        records = self._records(reviews, contributions)
-        return self._with_aspects(reviews, records) if aspects else records
-
     def _records(self, reviews: list[Review], contributions: bool = False) -> list[Record]:
         predict = partial(self._predict, gradient=self._gradient if contributions else None)
         if len(reviews) < 2:

@@ -18,6 +18,8 @@ class Predicting:
 
     labels: list[str]
     domains: list[str]
+    # What every record gets, unasked.
+    _explains = _finds_aspects = False
 
     def predict(
         self,
@@ -52,12 +54,14 @@ class Predicting:
         if not isinstance(aspects, Iterable):
             return self.predict_reviews(reviews, contributions, bool(aspects))
         spans = _checked(list(aspects), reviews)
-        return self._with_aspects(reviews, self.predict_reviews(reviews, contributions), spans)
+        records = self._records(reviews, contributions or self._explains)
+        return self._with_aspects(reviews, records, spans)
 
     def predict_reviews(
         self, reviews: list[Review], contributions: bool = False, aspects: bool = False
     ) -> list[Record]:
-        raise NotImplementedError
+        records = self._records(reviews, contributions or self._explains)
+        return self._with_aspects(reviews, records) if aspects or self._finds_aspects else records
 
     def _records(self, reviews: list[Review], contributions: bool = False) -> list[Record]:
         """With no more than is asked for here."""

@@ -57,12 +57,6 @@ class BertMaskerPredictor(Predicting, Predictor):
         # asked otherwise, and no other text can change its record.
         self._batch_size = batch_size or (1 if self.cuda_device < 0 else _GPU_BATCH)
 
-    def predict_reviews(
-        self, reviews: list[Review], contributions: bool = False, aspects: bool = False
-    ) -> list[Record]:
-        records = self._records(reviews, contributions or self._explains)
-        return self._with_aspects(reviews, records) if aspects or self._finds_aspects else records
-
     def load_line(self, line: str) -> JsonDict:
         row = parse_line(line)
         # Checked now, while the caller still knows which line this is.

@@ -31,8 +31,7 @@ class Token(NamedTuple):
 
 def tokens_of(text: str) -> list[Token]:
     """Links, tags and @names are left out."""
-    spans = word_spans(without_markup(text))
-    spans = [span for span in spans if text[max(span[0] - 1, 0)] != "@"]
+    spans = [span for span in word_spans(without_markup(text)) if text[max(span[0] - 1, 0)] != "@"]
     words = [text[start:end].lower().replace("\u2019", "'") for start, end in spans]
     tags = [_usual_tag(word) for word in words]
     for n, tag in enumerate(tags):
