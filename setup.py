@@ -62,6 +62,7 @@ setup(
         "nltk>=3.6.5",
         "numpy",
         "openpyxl>=3.1,<4",
+        "python-dateutil",
         "regex",
         "tabulate",
         "textblob",

@@ -27,7 +27,7 @@ def add_model(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_files(parser: argparse.ArgumentParser, *, labels: bool = True) -> None:
+def add_files(parser: argparse.ArgumentParser, *, labels: bool = True, dates: bool = True) -> None:
     parser.add_argument("files", type=Path, nargs="+", metavar="FILE", help="a file or a folder")
     group = parser.add_argument_group("reading", "A column is a name, or a number from 1.")
     group.add_argument(
@@ -35,6 +35,13 @@ def add_files(parser: argparse.ArgumentParser, *, labels: bool = True) -> None:
     )
     group.add_argument("--domain-column", metavar="COLUMN", help="or `none`")
     group.add_argument("--encoding", help="such as cp1250; by default it is detected")
+    if dates:
+        group.add_argument("--date-column", metavar="COLUMN", help="or `none`")
+        group.add_argument(
+            "--date-order", choices=["dmy", "mdy", "ymd"], help="of a date such as 03/04/25"
+        )
+    else:
+        parser.set_defaults(date_column="none", date_order=None)
     if not labels:
         parser.set_defaults(label_column="none", label_map=[], label_scale=None, drop_neutral=False)
         return
@@ -82,6 +89,8 @@ def reading_options(args: argparse.Namespace) -> "Options":
         drop_neutral=args.drop_neutral,
         encoding=args.encoding,
         label_scale=args.label_scale,
+        date_column=args.date_column,
+        date_order=args.date_order,
     )
 
 
@@ -90,12 +99,11 @@ def add_output(parser: argparse.ArgumentParser, kinds: str) -> None:
     parser.add_argument("--force", action="store_true", help="replace OUT if it exists")
 
 
-def check_output(args: argparse.Namespace) -> None:
+def check_output(args: argparse.Namespace, output: Path) -> None:
     """Before any work: the output harms no input, and can be written."""
     from bertmasker_plugin.files.review_files import is_input
     from bertmasker_plugin.files.writing import check_writable
 
-    output: Path = args.output
     if output.exists():
         if not output.is_file():
             what = "a folder" if output.is_dir() else "no plain file"

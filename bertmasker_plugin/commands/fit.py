@@ -55,6 +55,7 @@ def seed(text: str) -> int:
 
 
 def run(args: argparse.Namespace) -> None:
+    from bertmasker_plugin.files.merging import each_review_once
     from bertmasker_plugin.files.review_files import open_reviews
     from bertmasker_plugin.files.summary import as_text, no_labels_found, summarise
     from bertmasker_plugin.fitting.workspace import Workspace
@@ -65,7 +66,7 @@ def run(args: argparse.Namespace) -> None:
         if not summary["labels"] and args.start_from is None:
             print(no_labels_found(summary), end="\n\n")
         print(as_text(summary, files.notes.as_lines()), end="\n\n", flush=True)
-        reviews = [row.review for row in files.rows()]
+        reviews = each_review_once(files)
 
     with _options.quiet_libraries():
         _train(args, reviews, workspace)
@@ -94,4 +95,6 @@ def _train(args: argparse.Namespace, reviews: list["Review"], workspace: "Worksp
     advice = [how_to_measure(workspace.to_label)] if "to_label" in metrics else []
     for line in ("", *table, *findings(metrics), *advice, ""):
         _options.say(line)
-    _options.say(f"Wrote {workspace.model}, {workspace.metrics} and {workspace.report}")
+    _options.say(
+        f"Wrote {workspace.model}, {workspace.metrics}, {workspace.topics} and {workspace.report}"
+    )

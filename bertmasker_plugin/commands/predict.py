@@ -15,7 +15,7 @@ _ROWS_AT_ONCE = 512
 def add_parser(subparsers: Any) -> None:
     parser = _options.subcommand(subparsers, "predict", "Add a prediction to each row of a file.")
     _options.add_model(parser)
-    _options.add_files(parser, labels=False)
+    _options.add_files(parser, labels=False, dates=False)
     _options.add_output(parser, "a .csv, .xlsx or .jsonl file")
     parser.add_argument(
         "--no-deciding-words", action="store_true", help="leave them out, which is much faster"
@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> None:
     from bertmasker_plugin.text.reviews import find_domain
 
     writer_for(args.output)
-    _options.check_output(args)
+    _options.check_output(args, args.output)
     with open_reviews(args.files, _options.reading_options(args)) as files:
         total = sum(1 for _ in files.rows())
         for table in files.tables:

@@ -4,12 +4,16 @@ import argparse
 import random
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bertmasker_plugin.commands import _options
 from bertmasker_plugin.errors import InputError
 
-_MOST_ROWS = 10_000
+if TYPE_CHECKING:
+    from bertmasker_plugin.text.reviews import Review
+
+# For the masks' probe, the clouds and the examples, which need whole records.
+_STUDIED = 5_000
 
 
 def add_parser(subparsers: Any) -> None:
@@ -17,16 +21,25 @@ def add_parser(subparsers: Any) -> None:
     _options.add_model(parser)
     _options.add_files(parser)
     _options.add_output(parser, "an .html file")
+    parser.add_argument(
+        "--topics", type=Path, metavar="OUT", help="write the topics as .csv, .xlsx or .jsonl"
+    )
     parser.add_argument("--figures", type=Path, metavar="DIR", help="write its figures as images")
     parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> None:
+    from bertmasker_plugin.files.merging import each_review_once
+    from bertmasker_plugin.files.output import writer_for
     from bertmasker_plugin.files.review_files import open_reviews
-    from bertmasker_plugin.files.summary import as_text, printable, summarise
-    from bertmasker_plugin.files.writing import write_whole
+    from bertmasker_plugin.files.summary import as_text, summarise
 
-    _options.check_output(args)
+    _options.check_output(args, args.output)
+    if args.topics:
+        writer_for(args.topics)
+        _options.check_output(args, args.topics)
+        if args.topics.resolve() == args.output.resolve():
+            raise InputError(f"{args.topics} is the report too. Give --topics another name.")
     if args.figures and args.figures.is_file():
         raise InputError(f"{args.figures} is a file. Give --figures a folder.")
     if args.figures and any(args.figures.glob("figure[34]*")) and not args.force:
@@ -34,40 +47,54 @@ def run(args: argparse.Namespace) -> None:
     with open_reviews(args.files, _options.reading_options(args)) as files:
         summary = summarise(files, english=False)
         print(as_text(summary, files.notes.as_lines()), end="\n\n", flush=True)
-        total = summary["rows"] - summary["no_text"]
-        if not total:
+        if summary["rows"] == summary["no_text"]:
             raise InputError("No row has text. Check the files with `bertmasker inspect`.")
-        drawn = set(random.Random(0).sample(range(total), min(total, _MOST_ROWS)))
-        with_text = (row.review for row in files.rows() if row.review.has_text)
-        reviews = [review for n, review in enumerate(with_text) if n in drawn]
+        reviews = each_review_once(files)
+    _write(args, reviews)
 
+
+def _write(args: argparse.Namespace, reviews: list["Review"]) -> None:
+    from bertmasker_plugin.analysis.answers.findings import TOPIC_COLUMNS, findings_of
+    from bertmasker_plugin.analysis.answers.rows import read_all, row_of
     from bertmasker_plugin.analysis.mask_audit import audit, masked_texts, sentence
     from bertmasker_plugin.analysis.scores import score
-    from bertmasker_plugin.analysis.topics import Case
+    from bertmasker_plugin.files.output import write_table
+    from bertmasker_plugin.files.writing import write_whole
+    from bertmasker_plugin.pages.model_section import ModelSection
     from bertmasker_plugin.pages.report import build_report
     from bertmasker_plugin.predictors.loading import load_for_files
 
     model = load_for_files(args.model)
-    cases = list(map(Case, reviews, model.predict_reviews(reviews)))
-    scored = [case for case in cases if case.review.label is not None and case.record["label"]]
-    scores, remarks = None, []
-    if scored:
-        labels = [case.record["label"] for case in scored]
-        scores = score([case.review for case in scored], {"model": labels})
-        remarks.append("If the model was trained on some of these rows, the scores flatter it.")
-    if unknown := sorted(summary["labels"].keys() - set(model.labels)):
+    drawn = set(random.Random(0).sample(range(len(reviews)), min(len(reviews), _STUDIED)))
+    rows, studied, labelled, guesses = [], [], [], []
+    for number, case in enumerate(read_all(reviews, model.predict_reviews)):
+        rows.append(row_of(*case))
+        if number in drawn:
+            studied.append(case)
+        if case.review.label is not None:
+            labelled.append(case.review)
+            guesses.append(case.record["label"])
+
+    scores, remarks = None, ["No row has a label, so no accuracy was measured."]
+    if labelled:
+        scores = score(labelled, {"model": guesses})
+        remarks = ["If the model was trained on some of these rows, the scores flatter it."]
+    if unknown := sorted({str(review.label) for review in labelled} - set(model.labels)):
         remarks.append(f"The model never predicts {', '.join(unknown)}: those rows count as wrong.")
-    if len(reviews) < total:
-        remarks.append(f"This page rests on {len(reviews):,} rows, drawn at random from {total:,}.")
-    if any("masked_text" in case.record for case in cases):
-        texts = masked_texts((review.domain, record) for review, record in cases)
+    if any("masked_text" in case.record for case in studied):
+        texts = masked_texts((review.domain, record) for review, record in studied)
         remarks.append(sentence(audit(texts, model._constraints)))
-    explain = partial(model.predict_reviews, contributions=True)
-    report = build_report(cases, explain, scores=scores, remarks=remarks)
-    write_whole(args.output, report.page)
-    print(*map(printable, [*remarks, f"Wrote {args.output}"]), sep="\n")
+    findings, unread = findings_of(rows, model.labels), len(reviews) - len(rows)
+    section = ModelSection(studied, partial(model.predict_reviews, contributions=True))
+    page = build_report(findings, section, scores=scores, remarks=remarks, unread=unread)
+    write_whole(args.output, page)
+    for line in (*remarks, f"Wrote {args.output}"):
+        _options.say(line)
+    if args.topics:
+        write_table(args.topics, TOPIC_COLUMNS, findings.topic_table())
+        _options.say(f"Wrote {args.topics}")
     if args.figures:
-        images = report.figures()
+        images = section.figure_files()
         for name, content in images.items():
             write_whole(args.figures / name, content)
         why = "" if images else ": this model masks nothing"

@@ -64,7 +64,7 @@ class MaskProbeReader(MultiDomainReviewsReader):
             if word["shared_mask"]:
                 hidden.update(range(len(text) - len(word["text"]), len(text)))
         domain = record["domain"]
-        return _MaskedReview(text, domain, domain, record["id"], source, frozenset(hidden))
+        return _MaskedReview(text, domain, domain, record["id"], source, hidden=frozenset(hidden))
 
     def _text_field(self, review: Review) -> ReviewField:
         pieces = self._tokenize(review.text)

@@ -31,6 +31,9 @@ class Options:
     encoding: str | None = None
     label_scale: str | None = None
     """The worst and the best rating, such as `0-10`."""
+    date_column: str | None = NONE
+    """Unlike the others, it is looked for only on request, which None makes."""
+    date_order: str | None = None
 
     @property
     def named(self) -> list[str]:
@@ -86,12 +89,18 @@ def _listed(columns: Iterable[str]) -> str:
     return ", ".join(f"{name!r:.40}" for name in list(columns)[:30])
 
 
-def _named(table: Table, columns: _Free, given: str) -> str:
+def named_column(columns: _Free, given: str) -> str | None:
     alike = [name for name in columns if names.folded(name) == names.folded(given)]
     if given in columns or len(alike) == 1:
         return given if given in columns else alike[0]
     if given.isdecimal() and 1 <= int(given) <= len(columns):
         return list(columns)[int(given) - 1]
+    return None
+
+
+def _named(table: Table, columns: _Free, given: str) -> str:
+    if (name := named_column(columns, given)) is not None:
+        return name
     raise NoTextColumnError(f"{table.name}: no column {given!r}. Choose from {_listed(columns)}.")
 
 

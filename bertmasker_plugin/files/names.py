@@ -34,6 +34,14 @@ DOMAIN = _groups(
 )
 # A domain only if it has few values.
 PRODUCT = _groups("product productname producttitle produkt produit producto")
+DATE = _groups(
+    "reviewdate reviewtime reviewedat unixreviewtime date datum fecha",
+    "createdat created datecreated tweetcreated posted postedat dateposted published publishedat "
+    "submitted submittedat submissiontime timestamp datetime time day at month",
+)
+DATE_HINT = re.compile("date|datum|time|created")
+# Of something else than the review.
+OTHER_DATE = re.compile("birth|dob|purchas|order|repl|respon|join|since|export|ship|deliver")
 ID = _groups("id", "reviewid uniqueid")
 # They stand in for the text only when nothing else can.
 TITLE = _groups("title summary headline reviewtitle reviewheadline subject")[0]

@@ -61,6 +61,11 @@ def write_predictions(
         write(partial, [*columns, *ours.values()], (line(*own) for own in predictions))
 
 
+def write_table(path: Path, columns: list[str], rows: Iterable[dict[str, Any]]) -> None:
+    with whole_file(path) as partial:
+        writer_for(path)(partial, columns, ((str(path), row) for row in rows))
+
+
 def writer_for(path: Path) -> Callable[[Path, list[str], _Lines], None]:
     writers = {".csv": _write_csv, ".xlsx": _write_xlsx, ".jsonl": _write_json}
     if path.suffix.lower() not in writers:

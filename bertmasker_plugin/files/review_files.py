@@ -7,7 +7,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from bertmasker_plugin.files.columns import Columns, Options, find_columns
+from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.files.columns import NONE, Columns, Options, find_columns
 from bertmasker_plugin.files.formats.class_folders import read_class_folders
 from bertmasker_plugin.files.formats.detection import read_tables
 from bertmasker_plugin.files.labels import parse_scale
@@ -74,6 +75,11 @@ def open_reviews(paths: Iterable[Path], options: Options) -> Iterator[ReviewFile
             elif sheets:
                 with reading(sheets[0].table.file):
                     tables += _understand(source, sheets, options, notes, len(classes) > 1)
+        if options.date_column not in (None, NONE) and tables and not any(t.dates for t in tables):
+            listed = ", ".join(f"{name!r:.40}" for name in tables[0].names[:30])
+            raise InputError(
+                f"{tables[0].table.name}: no column {options.date_column!r}. Choose from {listed}."
+            )
         yield ReviewFiles(tables, options, notes)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.files.columns import NONE, Columns, Options
+from bertmasker_plugin.files.dates import Dates, find_dates
 from bertmasker_plugin.files.labels import MOST_CLASSES, meanings, parse_scale
 from bertmasker_plugin.files.names import ID, rank
 from bertmasker_plugin.files.profile import Profile
@@ -34,6 +35,7 @@ class ReviewTable:
     corrections: _Meanings | None = None
     """What corrections of `predictions` mean, if they are read."""
     keeps_given_domains: bool = False
+    dates: Dates | None = None
 
     def review(self, cells: Cells, place: str, notes: Notes) -> Review:
         cells = cells | flattened(cells)
@@ -45,6 +47,7 @@ class ReviewTable:
                 domain=self._domain(cells),
                 id=cells.get(self.id_column) if self.id_column else None,
                 source=place,
+                date=self.dates.read(cells, place, notes) if self.dates else None,
             )
         except InputError as error:
             raise InputError(f"{place}: {error}") from None
@@ -126,6 +129,7 @@ def understand(
         predictions,
         corrections,
         no_domain,
+        find_dates(found, [*columns.text, name, columns.domain], options, notes),
     )
 
 

@@ -97,6 +97,7 @@ def _describe(found: ReviewTable) -> dict[str, Any]:
         "text_columns": found.columns.text,
         "label_column": found.columns.label,
         "domain_column": found.columns.domain,
+        "date_column": found.dates and found.dates.column,
         "label_meanings": {spelling(value): found.labels[value] for value in numbers},
         "likely_label_columns": list(found.columns.likely_labels),
         "likely_domain_columns": list(found.columns.likely_domains),
@@ -131,7 +132,7 @@ def as_text(summary: dict[str, Any], notes: list[str]) -> str:
     lines = []
     for file in summary["files"]:
         meanings = _meanings(file["label_meanings"])
-        used = {*file["text_columns"], file["label_column"], file["domain_column"]}
+        used = {*file["text_columns"], *(file[f"{r}_column"] for r in ("label", "domain", "date"))}
         lines += [
             f"{file['name']} ({file['format']})",
             f"  text column    {' + '.join(file['text_columns'])}",
@@ -140,6 +141,8 @@ def as_text(summary: dict[str, Any], notes: list[str]) -> str:
             + _perhaps(file, "label"),
             f"  domain column  {file['domain_column'] or 'none found'}{_perhaps(file, 'domain')}",
         ]
+        if file["date_column"]:
+            lines.append(f"  date column    {file['date_column']}")
         if others := [name for name in file["columns"] if name not in used]:
             lines.append(f"  other columns  {', '.join(others)}")
     labelled = sum(summary["labels"].values())

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from bertmasker_plugin.analysis import calibration, scores
+from bertmasker_plugin.analysis.cases import Case
 from bertmasker_plugin.analysis.mask_audit import sentence
-from bertmasker_plugin.analysis.topics import Case
 from bertmasker_plugin.text.reviews import Review
 from bertmasker_plugin.text.splits import FEWEST_SCORED, Splits, folds_of
 

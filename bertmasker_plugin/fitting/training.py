@@ -5,7 +5,6 @@ import random
 import shutil
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +15,8 @@ from allennlp.commands.train import train_model
 from allennlp.common import Params
 from allennlp.models.archival import archive_model
 
+from bertmasker_plugin.analysis.cases import Case
 from bertmasker_plugin.analysis.mask_audit import audit, masked_texts
-from bertmasker_plugin.analysis.topics import Case
 from bertmasker_plugin.data import (
     assets,
     loader,  # noqa: F401
@@ -30,8 +29,8 @@ from bertmasker_plugin.fitting import judging
 from bertmasker_plugin.fitting.corrections import with_earlier_rows
 from bertmasker_plugin.fitting.reasons import reasons
 from bertmasker_plugin.fitting.recipe import Choices, choose_config, labels_to_tune
+from bertmasker_plugin.fitting.reporting import write_report
 from bertmasker_plugin.fitting.workspace import Workspace
-from bertmasker_plugin.pages.report import build_report
 from bertmasker_plugin.predictors.archives import open_archive, unpacked
 from bertmasker_plugin.predictors.loading import load_for_files
 from bertmasker_plugin.text.records import Record
@@ -46,7 +45,7 @@ from bertmasker_plugin.training import (
 )
 from bertmasker_plugin.training.explain import is_out_of_memory
 
-_UNLABELLED_IN_REPORT = 2000
+_UNLABELLED_STUDIED = 2000
 _TO_LABEL = 100
 _HOW_SCORED = {
     "test_rows": "These rows were used neither to train, nor to choose the epoch, "
@@ -57,7 +56,7 @@ _HOW_SCORED = {
 
 
 def fit(
-    reviews: Iterable[Review],
+    reviews: list[Review],
     workspace: Workspace,
     choices: Choices,
     say: Callable[[str], None],
@@ -78,7 +77,7 @@ def fit(
     archive_model(workspace.run, archive_path=ready, include_in_archive=[assets.FOLDER])
     # The scores are those of the archive, as a user will open it.
     model = load_for_files(ready)
-    size = min(len(splits.unlabelled), _UNLABELLED_IN_REPORT)
+    size = min(len(splits.unlabelled), _UNLABELLED_STUDIED)
     others = random.Random(choices.seed).sample(splits.unlabelled, size)
     corrected = splits.train[: splits.corrections]
     shown = splits.test or splits.train[splits.corrections :]
@@ -98,23 +97,23 @@ def fit(
         texts = masked_texts((review.domain, record) for review, record in cases + unlabelled)
         metrics["masks"] = audit(texts, model._constraints, splits.train)
 
-    say("Writing the report.")
     remarks = [_HOW_SCORED[metrics["scored_by"]]] if scored else []
     remarks += judging.findings(metrics)
     if not scored and others and not splits.corrections:
         write_to_label(workspace.to_label, others[:_TO_LABEL], options)
         metrics["to_label"] = workspace.to_label.name
         remarks.append(how_to_measure(workspace.to_label.name))
-    page = build_report(
-        cases + unlabelled or corrections,
-        partial(model.predict_reviews, contributions=True),
-        scores=metrics.get("test"),
-        remarks=[*remarks, " ".join(said)],
-    ).page
+    if choices.start_from and scored:
+        remarks.append("If the model that this one started from saw them, the scores flatter it.")
+    for stale in (workspace.report, workspace.topics):
+        stale.unlink(missing_ok=True)
     with whole_file(workspace.model) as path:
         shutil.copyfile(ready, path)
     write_whole(workspace.metrics, (json.dumps(metrics, indent=2) + "\n").encode())
-    write_whole(workspace.report, page)
+
+    say(f"{workspace.model} is ready. The report now reads every review.")
+    studied = cases + unlabelled or corrections
+    write_report(workspace, model, reviews, studied, scores=metrics.get("test"), remarks=remarks)
     shutil.rmtree(workspace.run, ignore_errors=True)
     return metrics
 

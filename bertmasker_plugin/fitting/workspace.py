@@ -19,6 +19,7 @@ class Workspace:
         self.model = folder / "model.tar.gz"
         self.metrics = folder / "metrics.json"
         self.report = folder / "report.html"
+        self.topics = folder / "topics.csv"
         self.config = folder / "config.json"
         self.to_label = folder / "to-label.csv"
         self.splits = {name: (folder / "splits" / f"{name}.jsonl").absolute() for name in _SPLITS}
@@ -29,7 +30,14 @@ class Workspace:
 
         if folder.exists() and not folder.is_dir():
             raise InputError(f"{folder} is a file. Name a folder.")
-        own = (self.model, self.metrics, self.report, self.config, *self.splits.values())
+        own = (
+            self.model,
+            self.metrics,
+            self.report,
+            self.config,
+            self.topics,
+            *self.splits.values(),
+        )
         if recover and not self.run.is_dir() and self.model.exists():
             raise InputError(f"{folder} holds a finished model, and nothing to recover.")
         if self.run.exists() and not (recover or force):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from wordcloud import STOPWORDS, WordCloud
 
-from bertmasker_plugin.analysis.topics import Case
+from bertmasker_plugin.analysis.cases import Case
 from bertmasker_plugin.text.records import telling_words
 from bertmasker_plugin.text.reviews import encodable
 
@@ -20,7 +20,7 @@ _ADVANCE, _ASCENT = 0.6, 0.76
 _KINDS = {
     "masked": ("Masked words", "#b3541e"),
     "remaining": ("Remaining words", "#1558b0"),
-    "private": ("Words of the private query", "#2d6a4f"),
+    "private": ("Words that the model attends to", "#2d6a4f"),
 }
 
 

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from bertmasker_plugin.analysis.topics import Case
+from bertmasker_plugin.analysis.cases import Case
 from bertmasker_plugin.files.summary import printable
 from bertmasker_plugin.pages.clouds import HEIGHT, WIDTH, Cloud
 from bertmasker_plugin.pages.rendering import render

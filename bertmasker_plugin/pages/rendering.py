@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from bertmasker_plugin.text.records import Record
+from bertmasker_plugin.text.records import Record, deciding_words
 from bertmasker_plugin.text.reviews import encodable
 
 _LONGEST_GAP = 400
@@ -40,11 +40,16 @@ def spans(text: str, record: Record) -> Iterator[Span]:
     yield between(text[position:])
 
 
-def render(template: str, **values: Any) -> bytes:
+def _percent(share: float) -> str:
+    return f"{share:.1%}" if 0 < share < 0.01 or 0.99 < share < 1 else f"{share:.0%}"
+
+
+def render(template: str, *, script: str | None = None, **values: Any) -> bytes:
     loader = PackageLoader(__package__)
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
-    environment.globals.update(spans=spans)
-    script = loader.get_source(environment, "filters.js")[0]
+    environment.globals.update(spans=spans, deciding_words=deciding_words)
+    environment.filters.update(count="{:,}".format, percent=_percent)
+    script = loader.get_source(environment, script)[0] if script else ""
     # The page may run this one script, and load nothing.
     digest = b64encode(sha256(script.encode()).digest()).decode()
     policy = f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{digest}'"

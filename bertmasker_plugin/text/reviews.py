@@ -1,5 +1,6 @@
 """A review, and the rules for its text, label and domain."""
 
+import datetime
 import unicodedata
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -27,6 +28,7 @@ class Review:
     id: Any = None
     source: str = "the input"
     """File and line, for messages."""
+    date: datetime.date | None = None
 
     @property
     def has_text(self) -> bool:

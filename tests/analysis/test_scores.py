@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import f1_score
 
-from bertmasker_plugin.analysis import calibration, scores, topics
+from bertmasker_plugin.analysis import calibration, scores
 from bertmasker_plugin.text.reviews import Review
 
 
@@ -42,12 +42,3 @@ def test_calibration_undoes_overconfidence():
     assert temperature == pytest.approx(2.5, abs=0.2)
     assert calibration.calibration_error(records, labels) > 0.1
     assert calibration.calibration_error(records, labels, temperature) < 0.03
-
-
-def test_what_is_praised_and_blamed():
-    def case(label, *masked):
-        words = [{"text": w, "start": 9 * n, "shared_mask": True} for n, w in enumerate(masked)]
-        return topics.Case(Review(""), {"label": label, "masked_text": "", "words": words})
-
-    cases = [case("positive", "tent", "Porch")] * 5 + [case("negative", "tent", "zip", "zip")] * 4
-    assert topics.topics_by_label(cases) == {"positive": [("porch", 5)], "negative": [("zip", 4)]}

@@ -31,7 +31,7 @@ def weights(folder):
 
 def test_the_scores_are_those_of_the_archive_on_rows_it_never_met(fitted):
     assert {path.name for path in fitted.iterdir()} == {
-        *("model.tar.gz", "metrics.json", "report.html", "config.json", "splits")
+        *("model.tar.gz", "metrics.json", "report.html", "config.json", "splits", "topics.csv")
     }
     sides = {path.stem: read_rows(path) for path in (fitted / "splits").iterdir()}
     texts = [row["text"] for side in sides.values() for row in side]

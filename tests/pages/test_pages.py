@@ -2,13 +2,11 @@
 
 import http.client
 import json
-import shutil
 import threading
 
 import pytest
 from defusedxml.ElementTree import parse
 from PIL import Image
-from playwright.sync_api import sync_playwright
 
 from bertmasker_plugin.commands import main
 from bertmasker_plugin.pages._server import BATCH, BODY_BYTES, listen
@@ -16,25 +14,6 @@ from bertmasker_plugin.predictors.loading import load_for_files
 from tests.helpers import DEV, read_rows, write_rows
 
 MARKUP = "Great charger </p></textarea><img src=x onerror=alert(1)><script>alert(2)</script> &amp;"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if (chromium := shutil.which("chromium") or shutil.which("google-chrome")) is None:
-        pytest.skip("needs Chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
-@pytest.fixture
-def page(browser):
-    page, trouble = browser.new_page(), []
-    page.set_default_timeout(10_000)
-    for event in ("dialog", "pageerror", "console", "requestfailed"):
-        page.on(event, lambda what: trouble.append(str(what)))
-    yield page
-    page.close()
-    assert trouble == []
 
 
 @pytest.fixture(scope="module")
@@ -75,15 +54,18 @@ def test_the_report_filters_and_keeps_markup_as_text(fitted, page, tmp_path):
         assert Image.open(tmp_path / f"figures/{image}.png").convert("L").getextrema()[0] < 128
         assert "".join(parse(tmp_path / f"figures/{image}.svg").getroot().itertext()).strip()
 
-    shown = page.locator("#examples article:visible")
+    shown = page.locator("#list article")
+    assert page.locator("#found").text_content() == "33 reviews. Showing 20 of 33."
+    page.click("#more")
     assert shown.count() == len(rows)
     page.select_option("#domain", '"><b>odd')
     assert shown.locator(".text").all_text_contents() == [MARKUP]
     assert page.locator(".domain:visible h3").all_text_contents() == ['"><b>odd']
-    other = {"positive": "negative", "negative": "positive"}[shown.get_attribute("data-label")]
+    assert str(tmp_path) not in target.read_text("utf-8")
+    other = {"positive": "negative", "negative": "positive"}[shown.locator(".label").text_content()]
     page.select_option("#label", other)
     assert shown.count() == 0
-    assert page.locator("#examples .filtered").is_visible()
+    assert page.locator("#found b").text_content() == "0"
 
 
 def test_a_typed_review_comes_back_explained(page, port):

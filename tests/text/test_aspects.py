@@ -5,15 +5,7 @@ from hypothesis import strategies as st
 from bertmasker_plugin.text.aspects.judging import with_aspects
 from bertmasker_plugin.text.aspects.tokens import singular
 from bertmasker_plugin.text.reviews import Review
-
-
-def by_keywords(reviews):
-    def record(text):
-        lead = text.count("great") - sum(map(text.count, ("lost", "awful", "not ")))
-        positive = 1 / (1 + 9.0**-lead)
-        return {"probs": {"negative": 1 - positive, "positive": positive}}
-
-    return [record(review.text) for review in reviews]
+from tests.reports import by_keywords
 
 
 def aspects(text, spans=None, classify=by_keywords):
@@ -47,6 +39,14 @@ def told(text):
         ),
         ("@airline the wait was awful &amp; http://t.co/seat", [("wait", "negative", ["awful"])]),
         ("The other players had it", [("players", "negative", [])]),
+        (
+            "great crew &amp; the pop-ups are awful",
+            [("crew", "positive", ["great"]), ("pop-ups", "negative", ["awful"])],
+        ),
+        (
+            "The lid is great, and loading is awful, i 've found",
+            [("lid", "positive", ["great"]), ("loading", "negative", ["awful"])],
+        ),
         ("The thing was great for a week.", []),
     ],
 )

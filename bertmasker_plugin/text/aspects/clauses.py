@@ -29,7 +29,7 @@ def clauses_of(text: str, tokens: Sequence[Token]) -> list[Clause]:
         return "\n" in after_space(n) or (ended and tokens[n].tag != PUNCTUATION)
 
     def starts_clause(n: int) -> bool:
-        if tokens[n].word == "and":
+        if tokens[n].word == "and" and tokens[n - 1].word != ",":
             subject = any(own.kind in ("DT", "PR") for own in tokens[n + 1 : n + 2])
             return subject and any(map(is_verb, tokens[n + 2 : n + 6]))
         mark = tokens[n - 1].word

@@ -1,12 +1,12 @@
 """The model-written word lists behind aspects. They name no kind of product."""
 
 
-def _words(listed: str) -> frozenset[str]:
+def words(listed: str) -> frozenset[str]:
     return frozenset(listed.split())
 
 
 # Nouns, in the singular, that name no part or quality of anything.
-VAGUE = _words(
+VAGUE = words(
     """
     time second minute min hour hr day night week month year yr today tonight tomorrow yesterday
     morning afternoon evening weekend moment while decade future past date occasion birthday
@@ -25,21 +25,23 @@ VAGUE = _words(
     mistake fault disappointment waste surprise shame joke pain hassle nightmare junk crap garbage
     pleasure joy love like fun favorite must thank help recommendation advice research experience
     purchase order buy money dollar buck market world life home house town city street name hand
-    eye head work job yes yeah tho ok okay lol wow oh hey hi please rt amp quot gt lt
+    eye head work job yes yeah tho ok okay lol wow oh hey hi please rt amp quot gt lt ca wo thru
     """
 )
 # They are a topic when another noun says which: "battery life", "delivery time".
-VAGUE_ALONE = _words("time life top bottom side back front head job number case experience order")
-DETERMINERS = _words("the a an this these those my our your his her its their no every each")
-DEFINITE = _words("the this these its their")
-SUBJECTS = _words("i you we they he she it who to not never do does did")
-LINKS = _words(
+VAGUE_ALONE = words("time life top bottom side back front head job number case experience order")
+ENDINGS = words("s ve ll re d m")
+PARTICLES = words("up ups in ins on ons out outs off")
+DETERMINERS = words("the a an this these those my our your his her its their no every each")
+DEFINITE = words("the this these its their")
+SUBJECTS = words("i you we they he she it who to not never do does did")
+LINKS = words(
     "is are was were isn't aren't wasn't weren't seems seem seemed looks look looked feels feel "
     "felt works work worked sounds tastes tasted remains"
 )
-NEGATIONS = _words("not no never cannot hardly without nothing nor neither")
-AUXILIARIES = _words("be is are am has have do does seems looks feels")
+NEGATIONS = words("not no never cannot hardly without nothing nor neither")
+AUXILIARIES = words("be is are am has have do does seems looks feels")
 # Verbs and adjectives that are never an opinion.
-EMPTY = LINKS | AUXILIARIES | _words("had did been being said go other same own many such")
-CONCESSIONS = _words("although though while despite")
-CONTRASTS = CONCESSIONS | _words("but however yet except whereas unfortunately")
+EMPTY = LINKS | AUXILIARIES | words("had did been being said go other same own many such")
+CONCESSIONS = words("although though while despite")
+CONTRASTS = CONCESSIONS | words("but however yet except whereas unfortunately")

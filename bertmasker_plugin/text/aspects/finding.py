@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from bertmasker_plugin.text.aspects import english
+from bertmasker_plugin.text.aspects import english, thesaurus
 from bertmasker_plugin.text.aspects.clauses import Clause
 from bertmasker_plugin.text.aspects.tokens import (
     ADJECTIVE,
@@ -11,22 +11,27 @@ from bertmasker_plugin.text.aspects.tokens import (
     NOUN,
     PUNCTUATION,
     Token,
+    is_name,
     is_verb,
     singular,
 )
 
 _LONGEST, _NEAR = 3, 3
 _OPINION = 0.3
-_ENOUGH = 1
+_SHORT, _LONG = 14, 28
+_ENOUGH = 3
 
 
-def phrases_of(tokens: Sequence[Token], clauses: Sequence[Clause]) -> Iterator[range]:
-    """Each counts tokens."""
+def phrases_of(
+    tokens: Sequence[Token], clauses: Sequence[Clause], *, decided: bool
+) -> Iterator[range]:
+    """Each counts tokens. `decided` says that the text has a strong verdict."""
     for sentence in dict.fromkeys(clause.sentence for clause in clauses):
         own = tokens[sentence.start : sentence.stop]
         has_opinion = any(abs(token.valence) >= _OPINION for token in own)
+        start = has_opinion + decided + (len(own) < _SHORT) - (len(own) > _LONG)
         for first, stop in _nouns(own):
-            if has_opinion + _points(own, first, stop) >= _ENOUGH:
+            if start + _points(own, first, stop) >= _ENOUGH:
                 yield sentence[first:stop]
 
 
@@ -72,4 +77,6 @@ def _points(tokens: Sequence[Token], first: int, stop: int) -> int:
         any(letter.isdigit() for token in tokens[first:stop] for letter in token.word),
         abs(tokens[stop - 1].valence) >= _OPINION,
     ]
-    return sum(signs) - 2 * sum(doubts)
+    noun = singular(tokens[stop - 1].word)
+    usual = noun in thesaurus.OFTEN_JUDGED
+    return sum(signs) + 2 * usual - 2 * sum(doubts) - is_name(noun, capital=False)

@@ -17,7 +17,7 @@ from bertmasker_plugin.text.reviews import Review
 # The share of the verdict that the clause's side has: less where the sentence turns.
 _SIDE, _SIDE_OF_A_TURN = 0.45, 0.3
 _OPINION_WORDS, _REACH, _NEGATED_WITHIN = 3, 20, 3
-_LEAST = 1e-6
+_LEAST, _DECIDED = 1e-6, 0.97
 
 
 class _Aspect(NamedTuple):
@@ -37,7 +37,7 @@ def with_aspects(
     """`records` are those of `reviews`. Without `spans`, the aspects are found."""
     tokens = [tokens_of(review.text) for review in reviews]
     aspects = [
-        list(_aspects(review.text, tokens[n], None if spans is None else spans[n]))
+        list(_aspects(review.text, tokens[n], records[n], None if spans is None else spans[n]))
         for n, review in enumerate(reviews)
     ]
     probs = {(r.text, r.domain): own["probs"] for r, own in zip(reviews, records, strict=True)}
@@ -65,14 +65,18 @@ def with_aspects(
     ]
 
 
-def _aspects(text: str, tokens: list[Token], spans: Sequence[Span] | None) -> Iterator[_Aspect]:
+def _aspects(
+    text: str, tokens: list[Token], record: Record, spans: Sequence[Span] | None
+) -> Iterator[_Aspect]:
     if not tokens:
         yield from (_Aspect(span, ((text, 1.0),)) for span in spans or ())
         return
     clauses = clauses_of(text, tokens)
     clause_of = [clause for clause in clauses for _ in clause.own]
     if spans is None:
-        spans = [(tokens[p[0]].start, tokens[p[-1]].end) for p in phrases_of(tokens, clauses)]
+        decided = max((record["probs"] or {}).values(), default=0) >= _DECIDED
+        phrases = phrases_of(tokens, clauses, decided=decided)
+        spans = [(tokens[own[0]].start, tokens[own[-1]].end) for own in phrases]
     for start, end in spans:
         last = max(bisect_left(tokens, end, key=lambda token: token.start) - 1, 0)
         first = min(bisect_right(tokens, start, key=lambda token: token.end), last)

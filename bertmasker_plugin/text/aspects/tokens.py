@@ -1,12 +1,13 @@
 """A text's words, each with its part of speech and the opinion that it holds."""
 
+from collections.abc import Iterator
 from functools import cache, lru_cache
 from importlib.resources import files
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 from bertmasker_plugin.text.aspects import english
-from bertmasker_plugin.text.pieces import word_spans
+from bertmasker_plugin.text.pieces import Span, word_spans
 from bertmasker_plugin.text.records import without_markup
 
 NOUN, ADJECTIVE, VERB, ADVERB, OTHER = "NN", "JJ", "VB", "RB", ""
@@ -31,18 +32,37 @@ class Token(NamedTuple):
 
 def tokens_of(text: str) -> list[Token]:
     """Links, tags and @names are left out."""
-    spans = [span for span in word_spans(without_markup(text)) if text[max(span[0] - 1, 0)] != "@"]
-    words = [text[start:end].lower().replace("\u2019", "'") for start, end in spans]
+    text = without_markup(text.replace("&amp;", "and  ")).replace("\u2019", "'")
+    spans = list(_joined(text))
+    words = [text[start:end].lower() for start, end in spans]
     tags = [_usual_tag(word) for word in words]
     for n, tag in enumerate(tags):
         before = (words[n - 1], tags[n - 1]) if n else ("", OTHER)
         after = tags[n + 1] if n + 1 < len(tags) else OTHER
         tags[n] = _in_context(words[n], tag, *before, after)
-    valences = _valences()
     return [
-        Token(word, *span, tag, valences.get(word, 0.0))
+        Token(word, *span, tag, valence_of(word))
         for word, span, tag in zip(words, spans, tags, strict=True)
     ]
+
+
+def _joined(text: str) -> Iterator[Span]:
+    """ "pop-ups" is one word, and so is the "'ve" of a text that was saved in tokens."""
+    spans: list[Span] = []
+    for start, end in word_spans(text):
+        before = text[max(start - 2, 0) : start]
+        if len(spans) > 1 and text[start].isalnum() and before[:1].isalnum() and before[1:] == "-":
+            del spans[-1]
+            spans[-1] = (spans[-1][0], end)
+        elif before == " '" and text[start:end] in english.ENDINGS:
+            spans[-1] = (start - 1, end)
+        else:
+            spans.append((start, end))
+    return (span for span in spans if text[max(span[0] - 1, 0)] != "@")
+
+
+def valence_of(word: str) -> float:
+    return _valences().get(word) or _valences().get(word.rpartition("-")[2], 0.0)
 
 
 def is_verb(token: Token) -> bool:
@@ -62,6 +82,14 @@ def singular(word: str) -> str:
     return next((form for form in forms if known.get(form, "")[:2] in (NOUN, VERB)), word[:-1])
 
 
+def is_name(word: str, *, capital: bool) -> bool:
+    """`word` is in lower case. `capital` says that it had one where no sentence began."""
+    known = _textblob().lexicon
+    if word in known:
+        return known[word].startswith("NNP")
+    return capital or known.get(word.title(), "").startswith("NNP")
+
+
 @lru_cache(maxsize=1 << 16)
 def _usual_tag(word: str) -> str:
     if not any(map(str.isalpha, word)):
@@ -69,10 +97,15 @@ def _usual_tag(word: str) -> str:
     if word.endswith("n't"):
         return "MD"
     stem, _, ending = word.partition("'")
+    if not stem:
+        return "POS" if ending == "s" else "MD"
     if ending and (ending != "s" or _usual_tag(stem)[:2] != NOUN):
         return "PRP"
     if word == "i":
         return "PRP"
+    if "-" in word and word not in _textblob().lexicon:
+        last = word.rpartition("-")[2]
+        return NOUN if _usual_tag(last)[:2] == NOUN or last in english.PARTICLES else ADJECTIVE
     tag: str = _textblob().parser.find_tags([stem])[0][1]
     return NOUN if tag == "FW" else tag
 

@@ -1,0 +1,1 @@
+"""What an analyst asks of reviews: which product line does worst, why, and since when."""

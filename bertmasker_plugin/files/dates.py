@@ -1,0 +1,108 @@
+"""Finds a table's dates, and whether their day or their month comes first."""
+
+from collections.abc import Collection
+from datetime import date
+from typing import NamedTuple
+
+from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.files import names
+from bertmasker_plugin.files.cells import kind
+from bertmasker_plugin.files.columns import NONE, Options, named_column
+from bertmasker_plugin.files.days import ORDERS, day_of, separator_of
+from bertmasker_plugin.files.profile import Profile
+from bertmasker_plugin.files.table import Cells, Notes, Table, flattened, is_blank
+
+
+class Dates(NamedTuple):
+    column: str
+    order: str
+
+    def read(self, cells: Cells, place: str, notes: Notes) -> date | None:
+        cell = cells.get(self.column)
+        day = None if is_blank(cell) else day_of(cell, self.order)
+        if day is None:
+            notes.add("row without a readable date, which counts in all but the trends", place)
+        return day
+
+
+def find_dates(
+    found: Profile, taken: Collection[str | None], options: Options, notes: Notes
+) -> Dates | None:
+    """Dates that were not asked for never stop a command: a note says why they are not used."""
+    table, given = found.table, options.date_column
+    if given == NONE:
+        return None
+    column = _column(found, taken, notes) if given is None else named_column(found.columns, given)
+    if column is None:
+        if given is not None:
+            notes.add(f"table without the date column {given!r}", table.name)
+        return None
+    orders, example = _orders(table, column, options.date_order)
+    if len(orders) == 1:
+        return Dates(column, orders[0])
+    remedy = " or ".join(f"--date-order {order}" for order in orders)
+    if given is not None:
+        raise InputError(f"{example}: day and month cannot be told apart. Add {remedy}.")
+    notes.add(
+        f"column of dates whose day and month cannot be told apart, unused until you add {remedy}",
+        example,
+    )
+    return None
+
+
+def _column(found: Profile, taken: Collection[str | None], notes: Notes) -> str | None:
+    free = {name: own for name, own in found.columns.items() if name not in taken and own.filled}
+    ranks = {name: names.rank(name, names.DATE) for name in free}
+
+    def holds_dates(name: str) -> bool:
+        hinted = ranks[name] is not None or names.DATE_HINT.search(names.folded(name))
+
+        def is_date(cell: object) -> bool:
+            likely = hinted or kind(cell) == "date"
+            return bool(likely) and any(day_of(cell, order) for order in ORDERS)
+
+        return free[name].share(is_date) > 0.5
+
+    dated = [name for name in free if holds_dates(name)]
+    if named := [name for name in dated if ranks[name] is not None]:
+        return min(named, key=lambda name: ranks[name] or 0)
+    likely = [name for name in dated if not names.OTHER_DATE.search(names.folded(name))]
+    if len(likely) == 1:
+        return likely[0]
+    if dated:
+        listed = ", ".join(f"{name!r:.40}" for name in dated)
+        notes.add(
+            f"table whose dates are unused: give --date-column one of {listed}", found.table.name
+        )
+    elif any(rank == 0 for rank in ranks.values()):
+        notes.add("column of dates that cannot be read; write them as 2025-03-31", found.table.name)
+    return None
+
+
+def _orders(table: Table, column: str, given: str | None) -> tuple[list[str], str]:
+    """Those that the column allows, and a place where they differ."""
+    if given:
+        return [given], table.name
+    read = dict.fromkeys(ORDERS, 0)
+    alone: set[str] = set()
+    example, separators = None, set()
+    for place, cells in table.rows(Notes()):
+        cell = flattened(cells).get(column)
+        if separator := separator_of(cell):
+            separators.add(separator)
+            days = {order: day for order in ORDERS if (day := day_of(cell, order))}
+            read |= {order: read[order] + 1 for order in days}
+            if len(either := days.keys() - {"ymd"}) == 1:
+                alone |= either
+            if example is None and days.get("dmy") != days.get("mdy") and len(either) == 2:
+                example = f"{place}, {cell!r:.30}"
+    best = [order for order in ORDERS if read[order] == max(read.values())]
+    if best == ["ymd"]:
+        return best, table.name
+    # A year of two digits comes first only between dashes, and no country writes 12.31.
+    best = [order for order in best if order != "ymd" or separators == {"-"}]
+    if len(alone) == 2:
+        best = ["dmy", "mdy"]
+    elif "dmy" in best and (separators == {"."} or (example is None and not alone)):
+        best = ["dmy"]
+    return best, example or table.name
