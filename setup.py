@@ -80,6 +80,7 @@ setup(
         # py-rouge imports pkg_resources, which setuptools 81 and later may lack.
         "models": ["conllu", "ftfy", "py-rouge", "setuptools<81", "word2number"],
         "export": ["onnx", "onnxruntime", "onnxscript"],
+        "pandas": ["pandas"],
         "parquet": ["pyarrow"],
         "dev": [
             "accelerate",
@@ -87,6 +88,7 @@ setup(
             "hypothesis",
             "import-linter",
             "mypy",
+            "pandas",
             "playwright",
             "pyarrow",
             "pytest-xdist",

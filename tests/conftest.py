@@ -48,3 +48,10 @@ def fitted(analyst_file):
     torch.manual_seed(0)
     assert main(fit_arguments(analyst_file, analyst_file.with_name("fitted"))) == 0
     return analyst_file.with_name("fitted")
+
+
+@pytest.fixture(scope="session")
+def student(fitted):
+    folder = fitted.with_name("student")
+    assert main(["export", str(fitted), "-o", str(folder), "--distil", str(TRAIN)]) == 0
+    return folder

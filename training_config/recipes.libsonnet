@@ -128,6 +128,6 @@ local one_pass(encoder) = {
     local masker = super.model,
     local shared = ['encoder', 'freeze_encoder', 'trained_layers', 'encoder_dropout', 'bf16', 'hidden_size', 'class_weights', 'held_out_domain', 'regularizer', 'readout', 'encoder_layers', 'bf16_weights'],
     model: { [key]: masker[key] for key in shared if key in masker } + { type: 'pooled' },
-    trainer+: { callbacks: std.filter(function(own) own.type != 'bertmasker', super.callbacks) },
+    trainer+: { callbacks: [if own.type == 'bertmasker' then { type: 'explainer' } else own for own in super.callbacks] },
   },
 }

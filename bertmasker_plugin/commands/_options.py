@@ -29,6 +29,10 @@ def add_model(parser: argparse.ArgumentParser) -> None:
 
 def add_files(parser: argparse.ArgumentParser, *, labels: bool = True, dates: bool = True) -> None:
     parser.add_argument("files", type=Path, nargs="+", metavar="FILE", help="a file or a folder")
+    add_reading(parser, labels=labels, dates=dates)
+
+
+def add_reading(parser: argparse.ArgumentParser, *, labels: bool, dates: bool) -> None:
     group = parser.add_argument_group("reading", "A column is a name, or a number from 1.")
     group.add_argument(
         "--text-column", action="append", default=[], metavar="COLUMN", help="may be repeated"
@@ -108,7 +112,9 @@ def check_output(args: argparse.Namespace, output: Path) -> None:
         if not output.is_file():
             what = "a folder" if output.is_dir() else "no plain file"
             raise InputError(f"{output} is {what}. Name a file.")
-        if _is_part_of(args.model, output) or is_input(output, args.files, reading_options(args)):
+        models = filter(None, (args.model, vars(args).get("unsure_to")))
+        in_model = any(_is_part_of(model, output) for model in models)
+        if in_model or is_input(output, args.files, reading_options(args)):
             raise InputError(f"{output} is an input. Name another output.")
         if not args.force:
             raise InputError(f"{output} exists. Name another output, or add --force.")

@@ -4,10 +4,15 @@ import argparse
 import logging
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bertmasker_plugin.commands import _options
 from bertmasker_plugin.errors import InputError
+
+if TYPE_CHECKING:
+    from bertmasker_plugin.text.reviews import Review
+
+_FEWEST_TEXTS, _ENOUGH_TEXTS, _MOST_TEXTS = 100, 10_000, 50_000
 
 
 def add_parser(subparsers: Any) -> None:
@@ -15,6 +20,19 @@ def add_parser(subparsers: Any) -> None:
     parser.add_argument("archive", type=Path, help="a model.tar.gz, or the folder that holds it")
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="DIR")
     parser.add_argument("--force", action="store_true", help="replace the export in DIR")
+    kind = parser.add_mutually_exclusive_group()
+    kind.add_argument(
+        "--gradients", action="store_true", help="add the slow contributions' backward pass"
+    )
+    kind.add_argument(
+        "--distil",
+        dest="files",
+        type=Path,
+        nargs="+",
+        metavar="FILE",
+        help="write a tiny, fast student, which learns from the model on these texts",
+    )
+    _options.add_reading(parser, labels=False, dates=False)
     parser.set_defaults(run=run)
 
 
@@ -31,14 +49,45 @@ def run(args: argparse.Namespace) -> None:
         if (args.output / name).exists() and not args.force:
             raise InputError(f"{args.output / name} exists. Name another folder, or add --force.")
 
+    reviews = _texts(args) if args.files else None
+
     # The exporter's warnings are about itself. What it wrote is checked against the archive.
     with _options.quiet_libraries(), warnings.catch_warnings():
         warnings.simplefilter("ignore")
         logging.disable(logging.WARNING)
         try:
-            from bertmasker_plugin.exporting.writing import export
-
-            export(args.archive, args.output, _options.say)
+            lines = _write(args, reviews)
         finally:
             logging.disable(logging.NOTSET)
-    _options.say(f"Wrote {args.output}. Its fp32 graph agrees with the archive on sample texts.")
+    for line in lines:
+        _options.say(line)
+
+
+def _texts(args: argparse.Namespace) -> list["Review"]:
+    from bertmasker_plugin.files.review_files import open_reviews
+    from bertmasker_plugin.text.splits import drawn
+
+    with open_reviews(args.files, _options.reading_options(args)) as files:
+        reviews = drawn((row.review for row in files.rows()), _MOST_TEXTS)
+        for note in files.notes.as_lines():
+            _options.say(f"Note: {note}")
+    if len(reviews) < _FEWEST_TEXTS:
+        raise InputError(
+            f"{', '.join(map(str, args.files))}: {len(reviews)} different texts are too few to "
+            f"teach a student. Give at least {_FEWEST_TEXTS}, and better {_ENOUGH_TEXTS:,}."
+        )
+    cut = ", drawn at random" * (len(reviews) == _MOST_TEXTS)
+    _options.say(f"The student learns from {len(reviews):,} different texts{cut}.")
+    if len(reviews) < _ENOUGH_TEXTS:
+        _options.say(f"With fewer than {_ENOUGH_TEXTS:,}, it may stay well behind its teacher.")
+    return reviews
+
+
+def _write(args: argparse.Namespace, reviews: list["Review"] | None) -> list[str]:
+    from bertmasker_plugin.analysis.agreement import as_lines
+    from bertmasker_plugin.exporting.writing import distil, export
+
+    if reviews:
+        return [*as_lines(distil(args.archive, reviews, args.output)), f"Wrote {args.output}."]
+    export(args.archive, args.output, _options.say, gradients=args.gradients)
+    return [f"Wrote {args.output}. Its fp32 graph agrees with the archive on sample texts."]

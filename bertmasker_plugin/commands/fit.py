@@ -90,7 +90,7 @@ def _train(args: argparse.Namespace, reviews: list["Review"], workspace: "Worksp
         start_from=args.start_from,
         word_lists={name: None if value == "none" else value for name, value in lists.items()},
     )
-    metrics = fit(reviews, workspace, choices, _options.say, _options.reading_options(args))
+    metrics = fit(reviews, workspace, choices, _options.say)
     table = as_lines(metrics["test"]) if "test" in metrics else []
     advice = [how_to_measure(workspace.to_label)] if "to_label" in metrics else []
     for line in ("", *table, *findings(metrics), *advice, ""):

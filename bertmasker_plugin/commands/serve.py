@@ -25,18 +25,26 @@ def run(args: argparse.Namespace) -> None:
         raise ModuleNotFoundError(
             "`serve` needs two more packages. Run: pip install flask waitress"
         )
-    from bertmasker_plugin.pages._server import is_loopback, listen
+    from bertmasker_plugin.pages._server import application
 
     model = load_for_files(args.model)
+    run_server(
+        application(model.predict_reviews, model.domains, model._constraints), args.host, args.port
+    )
+
+
+def run_server(app: Any, host: str, port: int) -> None:
+    from bertmasker_plugin.pages._listening import is_loopback, listen
+
     try:
-        server = listen(args.host, args.port, model.predict_reviews, model.domains)
+        server = listen(app, host, port)
     except (OSError, OverflowError) as error:
         raise InputError(
-            f"Cannot listen on {args.host}, port {args.port} ({error}). Try another --port."
+            f"Cannot listen on {host}, port {port} ({error}). Try another --port."
         ) from None
     if not is_loopback(server.effective_host):
         print("Warning: whoever can reach this address can use the model. There is no password.")
-    host = f"[{args.host}]" if ":" in args.host else args.host
+    host = f"[{host}]" if ":" in host else host
     print(f"Open http://{host}:{server.effective_port}/ and stop with Ctrl-C.", flush=True)
     with closing(server):
         server.run()

@@ -61,6 +61,11 @@ class Assets:
         """Divides the logits. `bertmasker fit` sets it, and otherwise it is 1."""
         return self.get("calibration", lambda: {"temperature": 1.0})["temperature"]
 
+    @property
+    def explainer(self) -> list[list[float]] | None:
+        """Its weights. A model of release 0.1.0 has none."""
+        return self.get("explainer", list) if self.has("explainer") else None
+
     def word_list(self, source: str, load: Callable[[str], list[str]]) -> list[str]:
         # Keyed by source, so that a run's two readers may use different lists.
         digest = hashlib.sha256(source.encode()).hexdigest()[:12]
@@ -72,6 +77,10 @@ def save_temperature(run: Path, temperature: float) -> None:
     write_whole(
         run / FOLDER / "calibration.json", json.dumps({"temperature": temperature}).encode()
     )
+
+
+def save_explainer(run: str | Path, weights: list[list[float]]) -> None:
+    write_whole(Path(run, FOLDER, "explainer.json"), json.dumps(weights).encode())
 
 
 def run_config(serialization_dir: str | Path | None) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """The fields of an instance."""
 
+from collections.abc import Sequence
+
 import torch
 from allennlp.data import Vocabulary
 from allennlp.data.fields import Field, LabelField
@@ -46,6 +48,12 @@ class ReviewField(Field[dict[str, Tensor]]):
 
     def batch_tensors(self, tensor_list: list[dict[str, Tensor]]) -> dict[str, Tensor]:
         return batch_tensor_dicts(tensor_list)
+
+    @staticmethod
+    def stacked(texts: Sequence["ReviewField"], device: torch.device) -> dict[str, Tensor]:
+        width = {"pieces": max(map(len, texts))}
+        batch = batch_tensor_dicts([own.as_tensor(width) for own in texts])
+        return {name: values.to(device) for name, values in batch.items()}
 
     def human_readable_repr(self) -> str:
         return self.review.text

@@ -63,10 +63,9 @@ def _read(
 
 @torch.no_grad()
 def _summaries(encoder: Encoder, layers: int | None, texts: Sequence[ReviewField]) -> Tensor:
-    width, device = {"pieces": max(map(len, texts))}, encoder.table.device
-    text = texts[0].batch_tensors([own.as_tensor(width) for own in texts])
-    text["domain"] = torch.full((len(texts),), UNKNOWN)
-    inputs = Inputs(**{name: values.to(device) for name, values in text.items()})
+    device = encoder.table.device
+    domain = torch.full((len(texts),), UNKNOWN, device=device)
+    inputs = Inputs(**ReviewField.stacked(texts, device), domain=domain)
     training = encoder.training
     states = encoder.eval()(encoder.embed(inputs.ids), inputs.present, layers)
     encoder.train(training)

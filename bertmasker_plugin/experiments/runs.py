@@ -100,7 +100,11 @@ def _comparable(config: dict[str, Any]) -> dict[str, Any]:
     """Without what release 0.1.0 spelt in another way to the same effect."""
     config = deepcopy(config)
     trainer, loader = config.get("trainer", {}), config.get("data_loader", {})
-    trainer["callbacks"] = [own for own in trainer.get("callbacks") or [] if "wants_gpu" not in own]
+    trainer["callbacks"] = [
+        own
+        for own in trainer.get("callbacks") or []
+        if "wants_gpu" not in own and own != {"type": "explainer"}
+    ]
     if "batch_sampler" in loader:
         loader.pop("type", None)
     optimizer = trainer.get("optimizer")

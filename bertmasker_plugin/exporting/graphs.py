@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +12,14 @@ from torch import Tensor, nn
 from bertmasker_plugin.errors import import_extra
 from bertmasker_plugin.models.encoded import EncoderModel
 from bertmasker_plugin.nn.additions.contributions import log_odds
+from bertmasker_plugin.nn.additions.student import Student
 from bertmasker_plugin.nn.fitted_gates.word_counts import WordCounts
 from bertmasker_plugin.nn.inputs import Inputs
 
 _TEXT = ("ids", "maskable", "first_piece", "word_key")
 # In ModernBERT, a few of its inputs are so large that 8 bits would leave nothing of the rest.
 _UNROUNDED = "mlp.Wo"
+_OPSET = 20
 
 
 def prepare(model: EncoderModel) -> None:
@@ -27,13 +30,29 @@ def prepare(model: EncoderModel) -> None:
             module.rows = partial(_bisect, module)  # type: ignore[method-assign]
 
 
-def write_prediction(model: EncoderModel, row: dict[str, Tensor], path: Path) -> None:
+def write_prediction(model: EncoderModel | Student, row: dict[str, Tensor], path: Path) -> None:
     def predict(*values: Tensor) -> dict[str, Tensor]:
-        return model._predict(_text(values), values[-1])
+        text, domain = _text(values), values[-1]
+        if isinstance(model, Student):
+            return model(Inputs(**text, domain=domain))
+        if model.explainer is None:
+            return model._predict(text, domain)
+        return model._explained(text, domain, 0, by_gradients=False)
 
     inputs = {name: row[name] for name in (*_TEXT, "domain")}
-    outputs = list(predict(*inputs.values()))
-    _write(model, lambda *values: tuple(predict(*values).values()), inputs, outputs, path)
+    outputs, traced = list(predict(*inputs.values())), BytesIO()
+    # Tracing takes a tenth of the time that torch.export does.
+    torch.onnx.export(
+        _Function(model, lambda *values: tuple(predict(*values).values())).eval(),
+        tuple(inputs.values()),
+        traced,
+        input_names=list(inputs),
+        output_names=outputs,
+        dynamic_axes={name: {1: "pieces"} for name in _TEXT},
+        opset_version=_OPSET,
+        dynamo=False,
+    )
+    _fold(traced.getvalue(), path)
 
 
 def write_gradient(model: EncoderModel, row: dict[str, Tensor], path: Path) -> None:
@@ -57,7 +76,18 @@ def write_gradient(model: EncoderModel, row: dict[str, Tensor], path: Path) -> N
         recorded = make_fx(
             slope, dict(core_aten_decompositions()), "symbolic", _allow_non_fake_inputs=True
         )(*inputs.values())
-    _write(recorded, recorded.forward, inputs, ["slope"], path)
+    values = tuple(inputs.values())
+    lengths = tuple({1: torch.export.Dim.AUTO} if value.dim() > 1 else None for value in values)
+    program: Any = torch.onnx.export(
+        _Function(recorded, recorded.forward).eval(),
+        values,
+        dynamic_shapes=(lengths,),
+        input_names=list(inputs),
+        output_names=["slope"],
+        opset_version=_OPSET,
+        verbose=False,
+    )
+    _fold(program.model_proto.SerializeToString(), path)
 
 
 def write_int8(model: EncoderModel, fp32: Path, path: Path) -> None:
@@ -91,6 +121,20 @@ def write_int8(model: EncoderModel, fp32: Path, path: Path) -> None:
     )
 
 
+def write_small(fp32: Path, path: Path) -> None:
+    """A student, with its embeddings in 8 bits. They are most of its size."""
+    onnx = import_extra("onnx", "export")
+    proto = onnx.load(fp32)
+    table = max(proto.graph.initializer, key=lambda own: len(own.raw_data) * len(own.dims)).name
+    del proto.graph.value_info[:]
+    import_extra("onnxruntime.quantization", "export").quantize_dynamic(
+        proto,
+        path,
+        op_types_to_quantize=["Gather"],
+        nodes_to_quantize=[node.name for node in proto.graph.node if table in node.input],
+    )
+
+
 def _text(values: tuple[Tensor, ...]) -> dict[str, Tensor]:
     text = dict(zip(_TEXT, values, strict=False))
     return text | {"present": torch.ones_like(text["maskable"])}
@@ -114,30 +158,11 @@ class _Function(nn.Module):
         return self._function(*values)
 
 
-def _write(
-    model: nn.Module,
-    function: Callable[..., tuple[Tensor, ...]],
-    inputs: dict[str, Tensor],
-    outputs: list[str],
-    path: Path,
-) -> None:
+def _fold(graph: bytes, path: Path) -> None:
     runtime = import_extra("onnxruntime", "export")
-    values = tuple(inputs.values())
-    lengths = tuple({1: torch.export.Dim.AUTO} if value.dim() > 1 else None for value in values)
-    program: Any = torch.onnx.export(
-        _Function(model, function).eval(),
-        values,
-        dynamic_shapes=(lengths,),
-        input_names=list(inputs),
-        output_names=outputs,
-        opset_version=20,
-        verbose=False,
-    )
     # onnxruntime folds the weights' transposes, which the quantizer could not see through.
     options = runtime.SessionOptions()
     options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_ENABLE_BASIC
     options.optimized_model_filepath = str(path)
     options.log_severity_level = 3
-    runtime.InferenceSession(
-        program.model_proto.SerializeToString(), options, ["CPUExecutionProvider"]
-    )
+    runtime.InferenceSession(graph, options, ["CPUExecutionProvider"])

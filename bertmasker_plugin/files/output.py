@@ -23,18 +23,39 @@ _EXCEL_ROWS, _EXCEL_CHARACTERS = 1_048_576, 32_767
 _Lines = Iterable[tuple[str, dict[str, Any]]]
 
 
+def fields_for(path: Path, record: Record) -> Record:
+    """What a file of that name can say of a record."""
+    return record | _derived(record) if writer_for(path) is _write_json else sheet_fields(record)
+
+
+def sheet_fields(record: Record) -> Record:
+    found = {name: record.get(name) for name in read_back.SHEET_FIELDS} | _derived(record)
+    found |= {name: ", ".join(found[name]) for name in ("domain_words", "deciding_words")}
+    judged = (f"{own['text']} ({own['label']})" for own in record.get("aspects", []))
+    return found | {read_back.ASPECTS: ", ".join(judged)}
+
+
+def _derived(record: Record) -> Record:
+    return {
+        "probability": record["probs"] and record["probs"][record["label"]],
+        "domain_words": domain_words(record),
+        "deciding_words": deciding_words(record),
+        read_back.COPY: record["label"],
+    }
+
+
 def write_predictions(
     path: Path,
     tables: Sequence[ReviewTable],
     predictions: Iterable[tuple[Table, Row, Record]],
     *,
-    aspects: bool = False,
+    more: Sequence[str] = (),
 ) -> None:
-    """In the format that the suffix names, whole or not at all."""
+    """From `fields_for`, with `more` of them than usual. The file is whole or absent."""
     write = writer_for(path)
     columns = list(dict.fromkeys(name for table in tables for name in table.names))
     fields = [*(read_back.JSON_FIELDS if write is _write_json else read_back.SHEET_FIELDS)]
-    fields += [read_back.ASPECTS] * aspects + [read_back.COPY]
+    fields += [*more, read_back.COPY]
     if len(tables) > 1:
         fields += read_back.ORIGIN_FIELDS[: 1 + any(own.table.sheet for own in tables)]
     taken, ours = {name.casefold() for name in columns}, {}
@@ -43,18 +64,8 @@ def write_predictions(
         while ours[field] in taken:
             ours[field] = read_back.PREFIX + ours[field]
 
-    def line(table: Table, row: Row, record: Record) -> tuple[str, dict[str, Any]]:
-        found: Record = record | {
-            "probability": record["probs"] and record["probs"][record["label"]],
-            "domain_words": domain_words(record),
-            "deciding_words": deciding_words(record),
-            read_back.COPY: record["label"],
-            **dict(zip(read_back.ORIGIN_FIELDS, (table.file, table.sheet), strict=True)),
-        }
-        if write is not _write_json:
-            found |= {name: ", ".join(found[name]) for name in ("domain_words", "deciding_words")}
-            judged = (f"{own['text']} ({own['label']})" for own in record.get("aspects", []))
-            found[read_back.ASPECTS] = ", ".join(judged)
+    def line(table: Table, row: Row, found: Record) -> tuple[str, dict[str, Any]]:
+        found = found | dict(zip(read_back.ORIGIN_FIELDS, (table.file, table.sheet), strict=True))
         return row.review.source, row.cells | {name: found.get(key) for key, name in ours.items()}
 
     with whole_file(path) as partial:

@@ -20,8 +20,8 @@ SHEET_FIELDS = (
     *("domain", "domain_source", "truncated"),
 )
 JSON_FIELDS = (*SHEET_FIELDS, "probs", "domain_prob", "masked_text", "words")
-ASPECTS = "aspects"
-"""Written only on request."""
+# Written only on request.
+ASPECTS, SENT_ON = "aspects", "sent_on"
 COPY = "model_label"
 """`label` again, so that a correction of that column shows."""
 ORIGIN_FIELDS = ("source_file", "source_sheet")
@@ -66,7 +66,8 @@ def _columns_of(field: str, columns: Sequence[str]) -> list[str]:
 
 def find_predictions(found: Profile) -> Predictions | None:
     """People may have deleted some of our columns."""
-    every = {field: _columns_of(field, found.names) for field in (*JSON_FIELDS, ASPECTS, COPY)}
+    fields = (*JSON_FIELDS, ASPECTS, SENT_ON, COPY)
+    every = {field: _columns_of(field, found.names) for field in fields}
     present = {field for field, own in every.items() if own}
     if not present & set(_TELLING) or len(present & {*_TELLING, "status", "probability"}) < 2:
         return None

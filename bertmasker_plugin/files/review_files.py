@@ -11,6 +11,7 @@ from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.files.columns import NONE, Columns, Options, find_columns
 from bertmasker_plugin.files.formats.class_folders import read_class_folders
 from bertmasker_plugin.files.formats.detection import read_tables
+from bertmasker_plugin.files.label_sheets import is_sheet, may_be_sheet, sheet_options
 from bertmasker_plugin.files.labels import parse_scale
 from bertmasker_plugin.files.places import class_of
 from bertmasker_plugin.files.profile import Profile, profile
@@ -60,7 +61,7 @@ class ReviewFiles:
 
 
 @contextmanager
-def open_reviews(paths: Iterable[Path], options: Options) -> Iterator[ReviewFiles]:
+def open_reviews(paths: Iterable[Path | Table], options: Options) -> Iterator[ReviewFiles]:
     """Reads each file through, so that its faults show before any work is done."""
     parse_scale(options.label_scale)
     notes = Notes()
@@ -98,17 +99,23 @@ def is_input(file: Path, paths: list[Path], options: Options) -> bool:
         return not any(is_it(source.path) for source in _earlier_outputs(files))
 
 
-def _profiles(paths: Iterable[Path], options: Options, scratch: Path, notes: Notes) -> list[_File]:
-    sources = find_sources(paths, scratch, notes)
+def _profiles(
+    given: Iterable[Path | Table], options: Options, scratch: Path, notes: Notes
+) -> list[_File]:
+    given = list(given)
+    paths = [own for own in given if not isinstance(own, Table)]
+    sources = find_sources(paths, scratch, notes) if paths else []
     folders, sources = read_class_folders(sources, options.encoding, notes)
-    files: list[_File] = [(None, [profile(table)]) for table in folders]
+    files: list[_File] = [
+        (None, [profile(table)]) for table in (*given, *folders) if isinstance(table, Table)
+    ]
     for source in sources:
         with reading(source.name):
-            tables = read_tables(
-                source, scratch, notes, encoding=options.encoding, wanted=options.named
-            )
-            found = [own for own in map(profile, tables) if own.columns]
-            found = [profile(restored(p.table)) if find_predictions(p) else p for p in found]
+            own = sheet_options(options) if may_be_sheet(source) else options
+            tables = read_tables(source, scratch, notes, encoding=own.encoding, wanted=own.named)
+            found = [p for p in map(profile, tables) if p.columns]
+            ours = ((p, find_predictions(p) or is_sheet(p)) for p in found)
+            found = [profile(restored(p.table)) if guarded else p for p, guarded in ours]
         if not found:
             notes.add("file without rows", source.name)
         files.append((source, found))
@@ -126,15 +133,18 @@ def _earlier_outputs(files: list[_File]) -> list[Source]:
 def _understand(
     source: Source | None, sheets: list[Profile], options: Options, notes: Notes, classes: bool
 ) -> list[ReviewTable]:
+    def options_for(sheet: Profile) -> Options:
+        return sheet_options(options) if is_sheet(sheet) else options
+
     def find(sheet: Profile) -> Columns:
         ours = find_predictions(sheet)
-        return find_columns(sheet, options, reserved=ours.reserved if ours else ())
+        return find_columns(sheet, options_for(sheet), reserved=ours.reserved if ours else ())
 
     return [
         understand(
             sheet,
             columns,
-            options,
+            options_for(sheet),
             notes,
             named_class=class_of(source.place, sheet.table.sheet, among_classes=classes)
             if source

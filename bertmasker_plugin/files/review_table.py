@@ -7,6 +7,7 @@ from typing import Any
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.files.columns import NONE, Columns, Options
 from bertmasker_plugin.files.dates import Dates, find_dates
+from bertmasker_plugin.files.label_sheets import is_sheet
 from bertmasker_plugin.files.labels import MOST_CLASSES, meanings, parse_scale
 from bertmasker_plugin.files.names import ID, rank
 from bertmasker_plugin.files.profile import Profile
@@ -36,6 +37,7 @@ class ReviewTable:
     """What corrections of `predictions` mean, if they are read."""
     keeps_given_domains: bool = False
     dates: Dates | None = None
+    is_label_sheet: bool = False
 
     def review(self, cells: Cells, place: str, notes: Notes) -> Review:
         cells = cells | flattened(cells)
@@ -130,6 +132,7 @@ def understand(
         corrections,
         no_domain,
         find_dates(found, [*columns.text, name, columns.domain], options, notes),
+        is_sheet(found),
     )
 
 

@@ -94,7 +94,8 @@ def choose_config(
     config["train_data_path"] = [str(paths["train"])] if splits.train else []
     if (masks or not (start or choices.two_passes)) and splits.unlabelled:
         config["train_data_path"].append(str(paths["unlabelled"]))
-        readers[0]["unlabelled_per_domain"] = _UNLABELLED_ROWS // max(len(domains), 1)
+        if len(splits.unlabelled) > _UNLABELLED_ROWS:
+            readers[0]["unlabelled_per_domain"] = _UNLABELLED_ROWS // max(len(domains), 1)
     # After a few corrections the last epoch counts, since an earlier one may not know them yet.
     config["validation_data_path"] = (
         str(paths["dev"]) if splits.dev and not splits.corrections else None

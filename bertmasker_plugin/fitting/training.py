@@ -22,8 +22,7 @@ from bertmasker_plugin.data import (
     loader,  # noqa: F401
 )
 from bertmasker_plugin.errors import InputError
-from bertmasker_plugin.files.columns import Options
-from bertmasker_plugin.files.to_label import write_to_label
+from bertmasker_plugin.files.label_file import write_to_label
 from bertmasker_plugin.files.writing import whole_file, write_whole
 from bertmasker_plugin.fitting import judging
 from bertmasker_plugin.fitting.corrections import with_earlier_rows
@@ -60,9 +59,8 @@ def fit(
     workspace: Workspace,
     choices: Choices,
     say: Callable[[str], None],
-    options: Options,
 ) -> dict[str, Any]:
-    """Writes the workspace, and returns its metrics. `options` are those that read `reviews`."""
+    """Writes the workspace, and returns its metrics."""
     splits, said, temperature = _prepare(reviews, workspace, choices)
     for line in said:
         say(line)
@@ -100,7 +98,7 @@ def fit(
     remarks = [_HOW_SCORED[metrics["scored_by"]]] if scored else []
     remarks += judging.findings(metrics)
     if not scored and others and not splits.corrections:
-        write_to_label(workspace.to_label, others[:_TO_LABEL], options)
+        write_to_label(workspace.to_label, others[:_TO_LABEL])
         metrics["to_label"] = workspace.to_label.name
         remarks.append(how_to_measure(workspace.to_label.name))
     if choices.start_from and scored:
@@ -120,9 +118,10 @@ def fit(
 
 def how_to_measure(sheet: str | Path) -> str:
     return (
-        f"To measure it, write positive or negative beside the reviews in {sheet}, which were "
-        f"drawn at random. Then fit again, with that file beside yours. {FEWEST_SCORED} labels "
-        f"give a first figure, and {_TO_LABEL} one within about 5 points."
+        "To measure it, label some reviews with `bertmasker label`, or write positive or negative "
+        f"beside those in {sheet}, which were drawn at random. Then fit again, with the labels "
+        f"beside your files. {FEWEST_SCORED} labels give a first figure, and {_TO_LABEL} one "
+        "within about 5 points."
     )
 
 

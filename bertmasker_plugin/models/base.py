@@ -54,6 +54,14 @@ class ReviewModel(Model):
         """`forward`, less the losses and the metrics."""
         raise NotImplementedError
 
+    def _explained(
+        self, text: dict[str, Tensor], domain: Tensor, steps: int, *, by_gradients: bool
+    ) -> dict[str, Tensor]:
+        """`_predict`, with each piece's `contribution` if the model gives any."""
+        found = self._predict(text, domain)
+        shares = self._contributions(text, domain, found["probs"].argmax(dim=-1), steps)
+        return found if shares is None else found | {"contribution": shares}
+
     def _contributions(
         self, text: dict[str, Tensor], domain: Tensor, label: Tensor, steps: int
     ) -> Tensor | None:

@@ -6,6 +6,7 @@ from typing import Any, Optional
 from bertmasker_plugin._compat import needs_allennlp  # noqa: F401
 
 # isort: split
+import torch
 from allennlp.data import Vocabulary
 from torch import Tensor
 
@@ -14,12 +15,15 @@ from bertmasker_plugin.data.assets import Assets
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.models.base import ReviewModel
 from bertmasker_plugin.nn.additions.contributions import contributions
+from bertmasker_plugin.nn.additions.explainer import estimate
 from bertmasker_plugin.nn.encoder import Encoder
 from bertmasker_plugin.nn.inputs import Inputs
 from bertmasker_plugin.nn.readout.layer import Readout, summary
 
 
 class EncoderModel(ReviewModel):
+    explainer: Tensor | None
+
     def __init__(
         self,
         vocab: Vocabulary,
@@ -40,6 +44,9 @@ class EncoderModel(ReviewModel):
         self._has_readout = readout
         self._readout_layers: int | None = None
         self._weights_from = encoder if self._load_weights else None
+        # It is fitted after the last weights are saved, and so lies among the assets.
+        weights = Assets(self.serialization_dir, encoder=encoder).explainer
+        self.register_buffer("explainer", weights and torch.tensor(weights), persistent=False)
         # A subclass calls this once, and places the encoder where it belongs.
         self._build_encoder = partial(
             build_encoder,
@@ -65,6 +72,32 @@ class EncoderModel(ReviewModel):
     def _build_readout(self, encoder: Encoder) -> Readout | None:
         sizes = {"state_size": encoder.output_size, "num_classes": len(self.labels)}
         return Readout(**sizes) if self._has_readout else None
+
+    def _read(
+        self, text: dict[str, Tensor], domain: Tensor
+    ) -> tuple[dict[str, Tensor], Tensor | None]:
+        """The results, and what the explainer reads: each piece's embedding and its state."""
+        results, states = self._with_states(Inputs(**text, domain=domain))
+        embeddings = self._encoder.embed(text["ids"])
+        return results, None if states is None else torch.cat([embeddings, states], dim=-1)
+
+    def _with_states(self, inputs: Inputs) -> tuple[dict[str, Tensor], Tensor | None]:
+        """The results, and the states of the unmasked text if it was read."""
+        raise NotImplementedError
+
+    def _predict(self, text: dict[str, Tensor], domain: Tensor) -> dict[str, Tensor]:
+        return self._with_states(Inputs(**text, domain=domain))[0]
+
+    def _explained(
+        self, text: dict[str, Tensor], domain: Tensor, steps: int, *, by_gradients: bool
+    ) -> dict[str, Tensor]:
+        if by_gradients or self.explainer is None:
+            return super()._explained(text, domain, steps, by_gradients=True)
+        found, features = self._read(text, domain)
+        assert features is not None
+        weights, words = self.explainer / self._temperature, text["word_key"] > 0
+        shares = estimate(features, weights, probs=found["probs"], pieces=words)
+        return found | {"contribution": shares}
 
     def _read_out(self, readout: Readout, inputs: Inputs, embeddings: Tensor) -> Tensor:
         states = self._encoder(embeddings, inputs.present, self._readout_layers)

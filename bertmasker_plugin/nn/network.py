@@ -28,7 +28,7 @@ class NetworkOutput(NamedTuple):
     masks: dict[str, Mask]
     """`shared` and `private`."""
     extras: dict[str, Tensor]
-    """`attention`, the logits of the `inferred_domain`, and in training the `language_loss`."""
+    """The first pass's `states`, `attention`, the `inferred_domain`'s logits, `language_loss`."""
 
 
 class Network(nn.Module):
@@ -163,6 +163,8 @@ class Network(nn.Module):
             states = encoder.continued(lower, embeddings, inputs.present, layers)
         elif self._needs_first_pass:
             states = encoder(embeddings, inputs.present, layers)
+        if self._needs_first_pass:
+            extras["states"] = states
         if self.domain_guesser:
             # Detached, so that the encoder gains nothing by the domain that the adversary removes.
             guess = self.domain_guesser(domain_clue(states.detach(), inputs.present.float()))

@@ -17,8 +17,10 @@ FORMAT_VERSION = 2
 _CHECKSUMS = "crc32"
 _CHECKED = (TOKENIZER, WORDS, FP32, INT8, GRADIENT)
 _KEYS = {"format", "labels", "domains", "max_pieces", "tail_pieces", "contribution_steps"}
-# Format 2 adds them. A model without a prompt is still written in format 1.
+# Format 2 adds these, and may lack GRADIENT.
 PROMPT_KEYS = ("prompt", "mask_id")
+DISTILLED = "distilled"
+"""Null, or how well the student agrees with its teacher."""
 REMEDY = "Copy the whole folder that `bertmasker export` wrote."
 
 
@@ -35,7 +37,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         )
     # Exports of release 0.1.0 have no checksums.
     sums = manifest.pop(_CHECKSUMS, None)
-    keys = _KEYS.union(PROMPT_KEYS) if manifest["format"] > 1 else _KEYS
+    keys = {*_KEYS, *PROMPT_KEYS, DISTILLED} if manifest["format"] > 1 else _KEYS
     if manifest.keys() != keys or (sums and sums[MANIFEST] != _of_manifest(manifest)):
         raise InputError(f"{folder / MANIFEST}: not a complete export (it is damaged). {REMEDY}")
     return manifest | {_CHECKSUMS: sums}
@@ -43,8 +45,13 @@ def read_manifest(folder: Path) -> dict[str, Any]:
 
 def write_manifest(folder: Path, manifest: dict[str, Any]) -> None:
     """With the checksums of the files beside it."""
-    sums = {name: _of_file(folder / name) for name in _CHECKED} | {MANIFEST: _of_manifest(manifest)}
+    sums = {name: _of_file(folder / name) for name in _CHECKED if (folder / name).exists()}
+    sums[MANIFEST] = _of_manifest(manifest)
     (folder / MANIFEST).write_text(json.dumps(manifest | {_CHECKSUMS: sums}, indent=1) + "\n")
+
+
+def was_written(name: str, manifest: dict[str, Any]) -> bool:
+    return name in (manifest[_CHECKSUMS] or FILES)
 
 
 def verified(path: Path, manifest: dict[str, Any]) -> Path:

@@ -20,7 +20,7 @@ from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.models.base import ReviewModel
 from bertmasker_plugin.nn.encoder import Encoder
 from bertmasker_plugin.nn.tuning.threads import side_by_side
-from bertmasker_plugin.predictors.predicting import Predicting
+from bertmasker_plugin.predictors.predicting import GRADIENTS, Explain, Predicting
 from bertmasker_plugin.text.constraints import Constraints
 from bertmasker_plugin.text.jsonl import parse_line, parse_review
 from bertmasker_plugin.text.records import Record
@@ -40,7 +40,7 @@ class BertMaskerPredictor(Predicting, Predictor):
         model: ReviewModel,
         dataset_reader: ReviewReader,
         frozen: bool = True,
-        contributions: bool = False,
+        contributions: Any = False,
         contribution_steps: int = 8,
         batch_size: Optional[int] = None,
         aspects: bool = False,
@@ -48,6 +48,8 @@ class BertMaskerPredictor(Predicting, Predictor):
         super().__init__(model, dataset_reader._for_prediction(), frozen)
         if contribution_steps < 1 or (batch_size is not None and batch_size < 1):
             raise InputError("Choose 1 or more for contribution_steps and batch_size.")
+        if contributions not in (False, True, None, GRADIENTS):
+            raise InputError(f'Choose true, false or "{GRADIENTS}" for contributions.')
         self.labels, self.domains = model.labels, model.domains
         self._labelled_reader = dataset_reader
         self._explains = contributions
@@ -87,21 +89,22 @@ class BertMaskerPredictor(Predicting, Predictor):
 
     @property
     def _constraints(self) -> Constraints:
-        return self._dataset_reader._tokenize.constraints
+        tokenizer = self._dataset_reader._tokenize
+        return tokenizer.constraints if tokenizer else Constraints([], punctuation=False)
 
-    def _records(self, reviews: list[Review], contributions: bool = False) -> list[Record]:
+    def _records(self, reviews: list[Review], contributions: Explain = False) -> list[Record]:
         instances = [self._dataset_reader._instance(review) for review in reviews]
         return self._predict(instances, explain=contributions)
 
     def _json_to_instance(self, json_dict: JsonDict) -> Instance:
         return self._dataset_reader._instance(parse_review(json_dict, read_label=False))
 
-    def _predict(self, instances: list[Instance], *, explain: bool) -> list[Record]:
+    def _predict(self, instances: list[Instance], *, explain: Explain) -> list[Record]:
         fields = (instance["text"] for instance in instances)
         pairs = zip(fields, self._outputs(instances, explain=explain), strict=True)
         return [self._record(field.review, field.pieces, output) for field, output in pairs]
 
-    def _outputs(self, instances: list[Instance], *, explain: bool) -> list[dict[str, Any]]:
+    def _outputs(self, instances: list[Instance], *, explain: Explain) -> list[dict[str, Any]]:
         """The model's values for each instance, by piece and not yet by word."""
 
         def run(rows: list[int]) -> list[dict[str, Any]]:
@@ -114,15 +117,14 @@ class BertMaskerPredictor(Predicting, Predictor):
         return [outputs[row] for row in range(len(instances))]
 
     @torch.no_grad()
-    def _run(self, batch: Batch, *, explain: bool) -> list[dict[str, Any]]:
+    def _run(self, batch: Batch, *, explain: Explain) -> list[dict[str, Any]]:
         batch.index_instances(self._model.vocab)
         tensors = move_to_device(batch.as_tensor_dict(), self.cuda_device)
         given = (tensors["text"], tensors["domain"])
-        found = self._model._predict(*given)
         if explain:
-            label = found["probs"].argmax(dim=-1)
-            if (shares := self._model._contributions(*given, label, self._steps)) is not None:
-                found["contribution"] = shares
+            found = self._model._explained(*given, self._steps, by_gradients=explain == GRADIENTS)
+        else:
+            found = self._model._predict(*given)
         rows = zip(*(values.tolist() for values in found.values()), strict=True)
         return [dict(zip(found, row, strict=True)) for row in rows]
 

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 
 import regex
 
+from bertmasker_plugin.text.constraints import Constraints
+
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 WARNING = (
     "Most texts do not look English. Train with --encoder "
@@ -36,14 +38,29 @@ def is_mostly_foreign(texts: Iterable[str]) -> bool:
     return sum(votes) > len(votes) / 2
 
 
-def _is_foreign(text: str) -> bool | None:
+def mismatch(text: str, constraints: Constraints) -> str | None:
+    """A warning, if the text is not in the language of a model's stop words."""
+    if constraints.protects(["the"])[0]:
+        wrong, why = (
+            _is_foreign(text[:500], shortest=2),
+            "does not look English, and the model is set up for English",
+        )
+    else:
+        words = regex.findall(r"\p{L}+", text[:500].lower())
+        english = sum(word in _ENGLISH for word in words) > max(len(words) / 5, 1)
+        wrong = english and sum(constraints.protects(sorted(_FOREIGN))) >= _SHORTEST
+        why = "looks English, and the model is set up for another language"
+    return f"This text {why}. Do not rely on the verdict." if wrong else None
+
+
+def _is_foreign(text: str, shortest: int = _SHORTEST) -> bool | None:
     """None if the text is too short to tell."""
     if len(regex.findall(r"(?V1)[\p{L}--\p{Latin}]", text)) > len(
         regex.findall(r"\p{Latin}", text)
     ):
         return True
     words = regex.findall(r"\p{L}+", text.lower())
-    if len(words) < _SHORTEST:
+    if len(words) < shortest:
         return None
     english = sum(word in _ENGLISH for word in words)
     foreign = sum(word in _FOREIGN or not word.isascii() for word in words)

@@ -4,6 +4,7 @@ import datetime
 import unicodedata
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from numbers import Integral, Real
 from typing import Any
 
@@ -50,6 +51,7 @@ def _tidy(name: str) -> str:
     return " ".join(encodable(name).split())
 
 
+@lru_cache(maxsize=4096)
 def domain_key(name: str) -> str:
     """Names with the same key are the same domain."""
     return _tidy(unicodedata.normalize("NFKC", name)).casefold().rstrip(".")

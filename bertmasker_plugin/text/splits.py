@@ -86,6 +86,16 @@ def split(
     return whole._replace(train=train, dev=dev, test=test)
 
 
+def drawn(reviews: Iterable[Review], most: int) -> list[Review]:
+    """Distinct texts, in an order that looks random and depends on them alone."""
+    kept: dict[bytes, Review] = {}
+    for review in (review for review in reviews if review.has_text):
+        kept.setdefault(blake2b(encodable(text_key(review.text)).encode()).digest(), review)
+        if len(kept) > 2 * most:
+            kept = dict(sorted(kept.items())[:most])
+    return [kept[key] for key in sorted(kept)[:most]]
+
+
 def folds_of(reviews: Sequence[Review]) -> list[int]:
     """For cross-validation: each label is spread evenly, and copies of a text stay together."""
     labels = {text_key(review.text): str(review.label) for review in reviews}

@@ -22,14 +22,15 @@ from bertmasker_plugin.nn.phases import Schedule
 from bertmasker_plugin.predictors.archives import open_archive
 from bertmasker_plugin.terminal import Progress
 from bertmasker_plugin.training import gate_log
+from bertmasker_plugin.training.explainer import ExplainerCallback
 from bertmasker_plugin.training.transfer import transfer
 
 logger = logging.getLogger(__name__)
 
 
 @TrainerCallback.register("bertmasker")
-class BertMaskerCallback(TrainerCallback):
-    """Fits the gates that count words, then advances the phases and logs the gates."""
+class BertMaskerCallback(ExplainerCallback):
+    """Fits the gates that count words, advances the phases, logs the gates, and explains."""
 
     def on_start(self, trainer: GradientDescentTrainer, *args: Any, **kwargs: Any) -> None:
         super().on_start(trainer, *args, **kwargs)

@@ -21,7 +21,7 @@ def label_sheet(path, count):
     rows = list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
     truth = {row["text"]: row["label"] for row in ROWS}
     for row in rows[:count]:
-        row["label"] = truth[row["body"]]
+        row["label"] = truth[row["text"]]
     with path.open("w", newline="") as file:
         csv.writer(file).writerows([rows[0].keys(), *(row.values() for row in rows)])
 

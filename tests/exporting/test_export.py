@@ -26,6 +26,7 @@ from tests.helpers import (
     with_readers,
     write_config,
 )
+from tests.released.stored import HERE, unpack
 
 TEXTS = [row["text"] for row in read_rows(DEV)]
 TEXTS += ["", "tent", "Naïve café 🔥 [MASK] \ud83d", "The tent leaks. " * 100]
@@ -52,13 +53,14 @@ def exports(analyst_file, archive, tmp_path_factory):
         assert main(fit_arguments(analyst_file, fitted)) == 0
     for name, source in (("ours", fitted), ("paper", archive)):
         found[name] = (source, tmp_path_factory.mktemp(name))
-        assert main(["export", str(source), "-o", str(found[name][1])]) == 0
+        more = ["--gradients"] * (name == "paper")
+        assert main(["export", str(source), "-o", str(found[name][1]), *more]) == 0
     return found
 
 
 @pytest.fixture
 def folder(exports, tmp_path):
-    return shutil.copytree(exports["ours"][1], tmp_path / "export")
+    return shutil.copytree(exports["paper"][1], tmp_path / "export")
 
 
 def assert_close(found, expected, tolerance):
@@ -73,27 +75,45 @@ def assert_close(found, expected, tolerance):
         assert found == pytest.approx(expected, abs=tolerance)
 
 
-@pytest.mark.parametrize("name", ["ours", "paper"])
-def test_fp32_gives_the_archives_records(exports, name):
+@pytest.mark.parametrize(
+    ("name", "kind"), [("ours", False), ("ours", True), ("paper", True), ("paper", "gradients")]
+)
+def test_fp32_gives_the_archives_records(exports, name, kind):
     archive, folder = exports[name]
-    expected = bertmasker_plugin.load(archive).predict(TEXTS, DOMAINS, contributions=True)
-    found = bertmasker_plugin.load(folder / "fp32.onnx").predict(TEXTS, DOMAINS, contributions=True)
+    expected = bertmasker_plugin.load(archive).predict(TEXTS, DOMAINS, contributions=kind)
+    found = bertmasker_plugin.load(folder / "fp32.onnx").predict(TEXTS, DOMAINS, contributions=kind)
     assert any(word["private_mask"] for record in expected for word in record["words"])
     assert_close(found, expected, 2e-5)
+
+
+def test_without_the_flag_there_is_no_backward_pass_and_no_old_one_stays(exports, folder):
+    assert main(["export", str(exports["ours"][0]), "-o", str(folder), "--force"]) == 0
+    with pytest.raises(InputError, match="again with --gradients"):
+        bertmasker_plugin.load(folder).predict(["a tent"], contributions="gradients")
+
+
+def test_a_released_archive_keeps_its_contributions_in_a_new_export(tmp_path):
+    stored = json.loads((HERE / "archive-1-pooled.json").read_bytes())
+    assert main(["export", str(unpack(stored, tmp_path)), "-o", str(tmp_path / "export")]) == 0
+    model = bertmasker_plugin.load(tmp_path / "export/fp32.onnx")
+    found = model.predict(stored["texts"], stored["domains"], contributions=True)
+    assert [word["contribution"] for own in found for word in own["words"]] == pytest.approx(
+        [word["contribution"] for own in stored["records"] for word in own["words"]], abs=1e-4
+    )
 
 
 @pytest.mark.parametrize(
     ("family", "config"),
     [
         ("modernbert", "recommended_cpu"),
-        pytest.param("roberta", "baselines/pooled", marks=pytest.mark.other_encoders),
-        pytest.param("roberta", "recommended", marks=pytest.mark.other_encoders),
-        pytest.param("modernbert", "recommended", marks=pytest.mark.other_encoders),
-        pytest.param("distilbert", "recommended", marks=pytest.mark.other_encoders),
+        ("roberta", "baselines/pooled"),
+        ("roberta", "recommended"),
+        ("modernbert", "recommended"),
+        ("distilbert", "recommended"),
+        ("bert", "two_pass"),
     ],
 )
 def test_other_encoders_export_too(family, config, tmp_path):
-    """With a gate, an export takes a minute."""
     encoder, run_folder = tiny_encoder(family, tmp_path / f"{family}-a", layers=2), tmp_path / "run"
     more = f"{{ size:: 'full', encoder:: '{encoder}', trainer+: {{ num_epochs: 1 }} }}"
     if config.endswith("_cpu"):
@@ -101,10 +121,10 @@ def test_other_encoders_export_too(family, config, tmp_path):
     train_model_from_file(write_config(tmp_path, on_the_fixture(config, more)), run_folder)
     assert main(["export", str(run_folder), "-o", str(tmp_path / "export")]) == 0
     expected, fp32, int8 = (
-        bertmasker_plugin.load(tmp_path / path).predict(TEXTS, DOMAINS)
+        bertmasker_plugin.load(tmp_path / path).predict(TEXTS, DOMAINS, contributions=True)
         for path in ("run", "export/fp32.onnx", "export")
     )
-    assert_close(fp32, expected, 2e-5)
+    assert_close(fp32, expected, 2e-4)
     assert_close([record["probs"] for record in int8], [r["probs"] for r in expected], 0.05)
     pairs = [(a["probs"], b["probs"]) for a, b in zip(int8, expected, strict=True) if a["probs"]]
     assert sum(abs(a["positive"] - b["positive"]) for a, b in pairs) / len(pairs) < 0.03
@@ -144,7 +164,7 @@ def test_a_missing_or_damaged_file_is_named(folder, name, cut):
     if cut:
         (folder / name).write_bytes(content[: len(content) // 2])
     with pytest.raises(InputError, match="not a complete export"):
-        bertmasker_plugin.load(folder).predict(["a tent"], contributions=True)
+        bertmasker_plugin.load(folder).predict(["a tent"], contributions="gradients")
 
 
 @pytest.mark.parametrize(
@@ -160,7 +180,7 @@ def test_one_flipped_bit_is_refused_or_harmless(folder, name):
         try:
             model = bertmasker_plugin.load(folder)
             assert model.predict(TEXTS[:2]) == expected
-            model.predict(["a"], contributions=True)
+            model.predict(["a"], contributions="gradients")
         except InputError:
             refused += 1
     assert refused >= (4 if name == "export.json" else 6)

@@ -9,7 +9,8 @@ from defusedxml.ElementTree import parse
 from PIL import Image
 
 from bertmasker_plugin.commands import main
-from bertmasker_plugin.pages._server import BATCH, BODY_BYTES, listen
+from bertmasker_plugin.pages._listening import BODY_BYTES, listen
+from bertmasker_plugin.pages._server import BATCH, application
 from bertmasker_plugin.predictors.loading import load_for_files
 from tests.helpers import DEV, read_rows, write_rows
 
@@ -19,7 +20,8 @@ MARKUP = "Great charger </p></textarea><img src=x onerror=alert(1)><script>alert
 @pytest.fixture(scope="module")
 def port(fitted):
     model = load_for_files(fitted)
-    server = listen("127.0.0.1", 0, model.predict_reviews, model.domains)
+    app = application(model.predict_reviews, model.domains, model._constraints)
+    server = listen(app, "127.0.0.1", 0)
     threading.Thread(target=server.run, daemon=True).start()
     return int(server.effective_port)
 
@@ -78,6 +80,38 @@ def test_a_typed_review_comes_back_explained(page, port):
     assert page.locator("article .for").count() > 0
 
 
+def test_a_text_that_is_too_long_keeps_the_page_and_the_text(browser, port):
+    page, text = browser.new_page(), "ü" * 200_001
+    page.goto(f"http://127.0.0.1:{port}/")
+    page.get_by_label("Review").evaluate("(box, text) => { box.value = text }", text)
+    page.get_by_label("Product line").select_option("books")
+    page.get_by_role("button").click()
+    assert "200,001 characters" in page.get_by_role("alert").text_content()
+    assert page.get_by_label("Review").input_value() == text
+    assert page.get_by_label("Product line").input_value() == "books"
+    assert "which words are masked" in page.locator("#effect").text_content()
+
+
+@pytest.mark.parametrize(
+    ("text", "warned"), [("Das ist schlecht", 1), ("Плохой чайник", 1), ("Café, un-ground", 0)]
+)
+def test_another_language_brings_a_warning_beside_the_verdict(page, port, text, warned):
+    page.goto(f"http://127.0.0.1:{port}/")
+    page.get_by_label("Review").fill(text + " is not for me" * (not warned))
+    page.get_by_role("button").click()
+    page.locator("article").wait_for()
+    assert page.get_by_text("does not look English").count() == warned
+
+
+@pytest.mark.parametrize(("padding", "status"), [(0, 200), (20 * BODY_BYTES, 413)])
+def test_a_chunked_body_gets_an_answer(port, padding, status):
+    connection = http.client.HTTPConnection("127.0.0.1", port, timeout=30)
+    connection.request("POST", "/predict", iter([b'{"text": ', b" " * padding, b'"A tent"}']))
+    response = connection.getresponse()
+    assert response.status == status
+    assert ("label" if status == 200 else "error") in json.loads(response.read())
+
+
 def test_the_json_route(port):
     status, records = post(port, [{"text": "A tent", "id": 7}, {"text": None}])
     assert (status, [(r["id"], r["status"]) for r in records]) == (
@@ -99,8 +133,8 @@ def test_the_json_route(port):
         ([{"text": "a"}] * (BATCH + 1), {}, 413, "at most 64"),
         (b" " * (BODY_BYTES + 1), {}, 413, "Send fewer"),
         (b" " * (20 * BODY_BYTES), {}, 413, "Send fewer"),
-        ({"text": "a"}, {"Host": "shop.example"}, 403, "address that `serve` printed"),
-        ({"text": "a"}, {"Origin": "http://shop.example"}, 403, "address that `serve` printed"),
+        ({"text": "a"}, {"Host": "shop.example"}, 403, "address that the command printed"),
+        ({"text": "a"}, {"Origin": "http://shop.example"}, 403, "address that the command printed"),
     ],
     ids=range(8),
 )

@@ -13,7 +13,7 @@ from bertmasker_plugin.models.encoded import EncoderModel
 from bertmasker_plugin.nn.inputs import Inputs
 from bertmasker_plugin.nn.layers import MLP
 from bertmasker_plugin.nn.objective import cross_entropy
-from bertmasker_plugin.nn.readout.layer import Readout
+from bertmasker_plugin.nn.readout.layer import Readout, summary
 
 
 @Model.register("pooled")
@@ -32,19 +32,21 @@ class Pooled(EncoderModel):
     def forward(
         self, text: dict[str, Tensor], label: Tensor, domain: Tensor, metadata: list[dict[str, Any]]
     ) -> dict[str, Tensor]:
-        logits = self._logits(text, domain)
+        # Shape: (batch, classes)
+        logits = self._classify(Inputs(**text, domain=domain), self.encoder.embed(text["ids"]))
         self._scores.add_predictions(logits, label, metadata)
         return {
             "loss": cross_entropy(logits, label, self.class_weights),
             "probs": self._probs(logits),
         }
 
-    def _predict(self, text: dict[str, Tensor], domain: Tensor) -> dict[str, Tensor]:
-        return {"probs": self._probs(self._logits(text, domain))}
-
-    def _logits(self, text: dict[str, Tensor], domain: Tensor) -> Tensor:
-        """Shape: (batch, classes)"""
-        return self._classify(Inputs(**text, domain=domain), self.encoder.embed(text["ids"]))
+    def _with_states(self, inputs: Inputs) -> tuple[dict[str, Tensor], Tensor]:
+        states = self.encoder(self.encoder.embed(inputs.ids), inputs.present)
+        if isinstance(self.head, Readout):
+            read = summary(states, inputs, mask_id=self.encoder.mask_id)
+        else:
+            read = states[:, 0]
+        return {"probs": self._probs(self.head(read))}, states
 
     def _classify(self, inputs: Inputs, embeddings: Tensor) -> Tensor:
         if isinstance(self.head, Readout):

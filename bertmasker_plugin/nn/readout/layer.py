@@ -16,7 +16,7 @@ def summary(states: Tensor, inputs: Inputs, *, mask_id: int) -> Tensor:
     # Shape: (batch, pieces)
     read = (blanks | (inputs.present & (blanks.sum(dim=1, keepdim=True) == 0))).float()
     mean = (read.unsqueeze(1) @ states).squeeze(1) / read.sum(dim=1, keepdim=True)
-    return functional.layer_norm(mean, mean.shape[-1:])
+    return functional.layer_norm(mean, [int(mean.size(-1))])
 
 
 class Readout(nn.Module):

@@ -67,7 +67,9 @@ def replace_dropout(transformer: nn.Module) -> None:
 
 def _plain_cpu(tensor: Tensor) -> bool:
     """Where a value may be read at no cost, and no graph is being recorded."""
-    recording = torch.compiler.is_compiling() or type(tensor) is not Tensor
+    recording = (
+        torch.compiler.is_compiling() or torch.jit.is_tracing() or type(tensor) is not Tensor
+    )
     return tensor.device.type == "cpu" and not recording
 
 

@@ -1,0 +1,39 @@
+"""How far a student's records are its teacher's."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from bertmasker_plugin.analysis.answers.ranking import Share
+from bertmasker_plugin.text.records import Record
+
+
+def agreement(student: Sequence[Record], teacher: Sequence[Record]) -> dict[str, Any]:
+    """Counts of texts, and the F1 of the masked words if there are any."""
+    pairs = [pair for pair in zip(student, teacher, strict=True) if pair[1]["status"] == "ok"]
+    masks = [
+        (ours.get("shared_mask", False), theirs.get("shared_mask", False))
+        for a, b in pairs
+        for ours, theirs in zip(a.get("words", []), b.get("words", []), strict=True)
+    ]
+    masked = sum(map(sum, masks))
+    return {
+        "held_out": len(pairs),
+        "same_label": sum(a["label"] == b["label"] for a, b in pairs),
+        "unsure": sum(a["unsure"] for a, _ in pairs),
+        "same_or_unsure": sum(a["label"] == b["label"] or a["unsure"] for a, b in pairs),
+        "mask_f1": round(2 * sum(map(all, masks)) / masked, 4) if masked else None,
+    }
+
+
+def as_lines(found: dict[str, Any]) -> list[str]:
+    rows = found["held_out"]
+    low, high = Share(found["same_label"], rows).interval
+    lines = [
+        f"On {rows:,} held-out texts, the student gives its teacher's label for "
+        f"{found['same_label'] / rows:.1%} ({low:.0%} to {high:.0%}).",
+        f"It is unsure of {found['unsure'] / rows:.0%}. With those sent on by `predict "
+        f"--unsure-to`, the two agree on {found['same_or_unsure'] / rows:.1%}.",
+    ]
+    if found["mask_f1"] is not None:
+        lines.append(f"Its masked words match the teacher's with an F1 of {found['mask_f1']:.0%}.")
+    return lines

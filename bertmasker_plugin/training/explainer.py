@@ -1,0 +1,83 @@
+"""The `explainer` callback."""
+
+import logging
+import random
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress, islice
+from typing import Any, Optional
+
+from bertmasker_plugin._compat import needs_allennlp  # noqa: F401
+
+# isort: split
+import torch
+from allennlp.training import GradientDescentTrainer, TrainerCallback
+from torch import Tensor
+
+from bertmasker_plugin.data import assets
+from bertmasker_plugin.data.fields import UNKNOWN, ReviewField
+from bertmasker_plugin.models.encoded import EncoderModel
+from bertmasker_plugin.nn.additions import explainer
+
+logger = logging.getLogger(__name__)
+
+# Few steps suffice, since the regression averages their error away.
+_TEXTS, _WORDS, _STEPS, _BATCH = 200, 24, 3, 8
+_DRAWN_FROM = 50_000
+
+
+@TrainerCallback.register("explainer")
+class ExplainerCallback(TrainerCallback):
+    """After the last step, teaches the model to give contributions without a backward pass."""
+
+    def on_end(
+        self,
+        trainer: GradientDescentTrainer,
+        metrics: Optional[dict[str, Any]] = None,
+        epoch: Optional[int] = None,
+        is_primary: bool = True,
+        **kwargs: Any,
+    ) -> None:
+        # A run that failed has no metrics.
+        if metrics is None or not is_primary or not isinstance(trainer.model, EncoderModel):
+            return
+        logger.info("Fitting the explainer")
+        instances = islice(trainer.data_loader.iter_instances(), _DRAWN_FROM)
+        if (weights := weights_for(trainer.model, [own["text"] for own in instances])) is not None:
+            assets.save_explainer(self.serialization_dir, weights.tolist())
+            trainer.model.explainer = weights.to(trainer.model._encoder.table.device)
+
+
+def weights_for(model: EncoderModel, texts: Sequence[ReviewField]) -> Tensor | None:
+    """None if the model never reads a text whole. Shape: (classes, features)"""
+    texts = sorted((own for own in texts if own.pieces.words), key=lambda own: own.review.text)
+    classes = len(model.labels)
+    wanted = min(_TEXTS, max(3 * _TEXTS // classes, _BATCH), len(texts))
+    drawn = sorted(map(_opening, random.Random(0).sample(texts, wanted)), key=len)
+    # Of two classes, each one's log-odds are the other's, negated.
+    rows: list[list[Tensor]] = [[] for _ in range(1 if classes == 2 else classes)]
+    device = model.eval()._encoder.table.device
+    for start in range(0, len(drawn), _BATCH):
+        text = ReviewField.stacked(drawn[start : start + _BATCH], device)
+        domain = torch.full((len(text["ids"]),), UNKNOWN, device=device)
+        with torch.no_grad():
+            features = model._read(text, domain)[1]
+        if features is None:
+            return None
+        for label, own in enumerate(rows):
+            gradients = model._contributions(text, domain, torch.full_like(domain, label), _STEPS)
+            own.append(explainer.examples(features, gradients, text["word_key"] > 0).cpu())
+    if not drawn:
+        return None
+    weights = torch.stack([explainer.fit(torch.cat(own)) for own in rows])
+    return torch.cat([weights, -weights]) if classes == 2 else weights
+
+
+def _opening(text: ReviewField) -> ReviewField:
+    pieces = text.pieces
+    kept = [word < _WORDS for word in pieces.word_index]
+    lists: dict[str, Any] = {
+        name: list(compress(getattr(pieces, name), kept))
+        for name in ("ids", "word_index", "maskable")
+    }
+    return ReviewField(text.review, replace(pieces, words=pieces.words[:_WORDS], **lists))
