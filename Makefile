@@ -3,7 +3,7 @@ STOCK_PYTHON ?= python3.10
 BIN := .venv/bin
 PLUGIN := --include-package bertmasker_plugin
 
-.PHONY: install demo test pytest lint format test-encoders test-install test-stock constraints
+.PHONY: install demo test pytest lint format test-encoders test-install test-spark test-stock constraints
 
 install: .venv/.installed
 
@@ -39,9 +39,17 @@ format: install
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
 
-# The tests of tiny encoders again, on the real ones (1.4 GB), and the export of more of them.
+# The tests of tiny encoders again, on the real ones (1.4 GB).
 test-encoders: install
 	$(BIN)/pytest -m other_encoders
+
+# examples/spark.py. It needs Java 17, and pyspark (450 MB) is kept off the path.
+test-spark: install .venv/spark/.installed
+	PYTHONPATH=$(CURDIR)/.venv/spark OMP_NUM_THREADS=1 $(BIN)/pytest -m spark tests/exporting/test_spark.py
+
+.venv/spark/.installed: | install
+	$(BIN)/pip install -q --upgrade --target .venv/spark pyspark==4.3.0
+	touch $@
 
 # The README's install lines, in new environments, from a wheel and from a git URL of HEAD.
 test-install: install

@@ -21,15 +21,18 @@ CONTENDERS: dict[str, tuple[Callable[[Workload], Round], int, int]] = {
     "train_paper": (partial(_ours.training, "mdsc"), 11, 11),
     "train_peer": (partial(_peers.training, E5, dropout=0), 12, 12),
     "train_tuned": (partial(_peers.training, E5, dropout=0, sort=True, trained_layers=6), 12, 6),
+    "train_recommended": (partial(_ours.training, "recommended"), 12, 6),
     "train_two_pass": (partial(_ours.training, "two_pass"), 23, 11),
     "train_fast": (partial(_ours.training, "fast"), 13, 6),
     "predict_peer": (partial(_peers.prediction, sort=False), 12, 0),
     "predict_sorted": (partial(_peers.prediction, sort=True), 12, 0),
     "predict_tuned_int8": (_peers.onnx_prediction, 12, 0),
-    "predict_two_pass": (partial(_ours.prediction, second_pass_layers=None), 23, 0),
-    "predict_fast": (partial(_ours.prediction, second_pass_layers=2), 13, 0),
-    "predict_export_fp32": (partial(_ours.export_prediction, "fp32.onnx"), 13, 0),
-    "predict_export_int8": (partial(_ours.export_prediction, "int8.onnx"), 13, 0),
+    "predict_recommended": (partial(_ours.prediction, "recommended"), 12, 0),
+    "predict_with_words": (partial(_ours.prediction, "recommended", contributions=True), 12, 0),
+    "predict_two_pass": (partial(_ours.prediction, "two_pass"), 23, 0),
+    "predict_fast": (partial(_ours.prediction, "two_pass", second_pass_layers=2), 13, 0),
+    "predict_export_fp32": (partial(_ours.export_prediction, "fp32.onnx"), 12, 0),
+    "predict_export_int8": (partial(_ours.export_prediction, "int8.onnx"), 12, 0),
 }
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
 
-from _workload import BATCH, MINILM, PIECES, Round, Workload
+from _workload import BATCH, E5, MINILM, PIECES, Round, Workload
 
 CONFIGS = Path(__file__).parent.parent / "training_config"
 
@@ -20,6 +20,7 @@ def _params(config: str, size: str, more: str) -> Any:
     import_module_and_submodules("bertmasker_plugin")
     code = f"""(import {json.dumps(str(CONFIGS / f"{config}.jsonnet"))}) {{
       size:: '{size}',
+      encoder:: '{E5}',
       reader+:: {{ max_pieces: {PIECES} }},
       validation_data_path: null,
       data_loader+: {{ batch_size: {BATCH} }},
@@ -34,11 +35,13 @@ def prepare(work: Workload) -> None:
 
     from bertmasker_plugin.commands import main
 
-    if not (work.folder / "fast/model.tar.gz").is_file():
-        params = _params("fast", "quick", "{ data_loader+: { batches_per_epoch: 1 } }")
-        train_model(params, work.folder / "fast", force=True)
-    if not (work.folder / "export/export.json").is_file():
-        main(["export", str(work.folder / "fast"), "-o", str(work.folder / "export"), "--force"])
+    for config in ("recommended", "two_pass"):
+        if not (work.folder / config / "model.tar.gz").is_file():
+            params = _params(config, "cpu", "{ data_loader+: { batches_per_epoch: 1 } }")
+            params["train_data_path"] = str(work.path(training=False))
+            train_model(params, work.folder / config, force=True)
+    if not (target := work.folder / "export").joinpath("export.json").is_file():
+        main(["export", str(work.folder / "recommended"), "-o", str(target), "--force"])
 
 
 def training(config: str, work: Workload) -> Round:
@@ -63,7 +66,9 @@ def training(config: str, work: Workload) -> Round:
     return lambda: trainer._train_epoch(0)
 
 
-def prediction(work: Workload, *, second_pass_layers: int | None) -> Round:
+def prediction(
+    config: str, work: Workload, *, second_pass_layers: int | None = None, **settings: Any
+) -> Round:
     """What `allennlp predict --batch-size 32 --silent` does, from file to file."""
     import torch
     from allennlp.commands.predict import _PredictManager
@@ -74,7 +79,8 @@ def prediction(work: Workload, *, second_pass_layers: int | None) -> Round:
     import_module_and_submodules("bertmasker_plugin")
     overrides = {"model.second_pass_layers": second_pass_layers}
     device = 0 if torch.cuda.is_available() else -1
-    predictor = Predictor.from_archive(load_archive(work.folder / "fast", device, overrides))
+    archive = load_archive(work.folder / config, device, overrides)
+    predictor = Predictor.from_archive(archive, extra_args=settings)
     source, target = str(work.path(training=False)), str(work.folder / "predictions.jsonl")
     return lambda: _PredictManager(predictor, source, target, BATCH, False, False).run()
 
@@ -83,4 +89,5 @@ def export_prediction(graph: str, work: Workload) -> Round:
     import bertmasker_plugin
 
     model, rows = bertmasker_plugin.load(work.folder / "export" / graph), work.rows(training=False)
-    return lambda: model.predict([row["text"] for row in rows], [row["domain"] for row in rows])
+    texts, domains = ([row[key] for row in rows] for key in ("text", "domain"))
+    return lambda: model.predict(texts, domains, contributions=True)

@@ -1,5 +1,9 @@
 """The other side of speed.py: transformers' own classifier, at its defaults and tuned."""
 
+import csv
+import sys
+import time
+from pathlib import Path
 from typing import Any
 
 from _workload import BATCH, E5, PIECES, Round, Workload
@@ -100,3 +104,22 @@ def onnx_prediction(work: Workload) -> Round:
             session.run(None, {"input_ids": ids, "attention_mask": (ids > 0).astype(np.int64)})
 
     return classify
+
+
+def from_csv_to_csv(source: Path, target: Path) -> None:
+    """The seconds go to a file beside `target`."""
+    from transformers import pipeline
+
+    model, tokenizer = _classifier(E5)
+    classify = pipeline("text-classification", model=model, tokenizer=tokenizer)
+    start = time.perf_counter()
+    with source.open(encoding="utf-8", newline="") as file:
+        rows = list(csv.reader(file))[1:]
+    found = classify([row[1] for row in rows], batch_size=BATCH, truncation=True, max_length=PIECES)
+    with target.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([*a, *b.values()] for a, b in zip(rows, found, strict=True))
+    target.with_suffix(".seconds").write_text(str(time.perf_counter() - start))
+
+
+if __name__ == "__main__":
+    from_csv_to_csv(*map(Path, sys.argv[1:]))

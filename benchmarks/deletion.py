@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from _scoring import read_split
 
-from bertmasker_plugin.predictors.loading import _load_archive
+from bertmasker_plugin.predictors.loading import load_for_files
 from bertmasker_plugin.text.records import Record
 
 
@@ -18,22 +18,20 @@ def without_top(record: Record, scores: list[float], share: float) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("archive", type=Path)
+    parser.add_argument("model", type=Path)
     parser.add_argument("--texts", type=int, default=192, help="of the development split")
     parser.add_argument("--share", type=float, default=0.1, help="of each text's words to delete")
-    parser.add_argument("--steps", type=int, default=8, help="of integrated gradients")
+    parser.add_argument("--gradients", action="store_true", help="in place of the explainer")
     args = parser.parse_args()
 
-    model = _load_archive(
-        args.archive, cuda_device=-1, batch_size=32, contribution_steps=args.steps
-    )
+    model = load_for_files(args.model)
     rng = np.random.default_rng(0)
     reviews = read_split("dev")[: args.texts]
     domains = [review.domain for review in reviews]
     # Only the words read are kept, so that a deletion draws no new word into a long text.
     read = model.predict([review.text for review in reviews], domains)
     texts = [" ".join(word["text"] for word in record["words"]) for record in read]
-    before = model.predict(texts, domains, contributions=True)
+    before = model.predict(texts, domains, contributions="gradients" if args.gradients else True)
 
     for ranking in ("contribution", "attention", "random"):
         shortened = [

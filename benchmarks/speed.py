@@ -12,22 +12,31 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+import _commands
+from _commands import spread
 from tabulate import tabulate
 
 HERE = Path(__file__).parent
 # The first of each group is the default peer, and the second the tuned one.
 GROUPS = {
     "paper": ["train_peer_minilm", "train_tuned_minilm", "train_paper"],
-    "recipe": ["train_peer", "train_tuned", "train_two_pass", "train_fast"],
+    "recipe": ["train_peer", "train_tuned", "train_recommended", "train_two_pass", "train_fast"],
     "prediction": [
         "predict_peer",
         "predict_tuned_int8",
         "predict_sorted",
+        "predict_recommended",
+        "predict_with_words",
         "predict_two_pass",
         "predict_fast",
         "predict_export_fp32",
         "predict_export_int8",
     ],
+}
+WHOLE = {
+    "commands": _commands.predicting,
+    "export": _commands.exporting,
+    "latency": _commands.latencies,
 }
 
 
@@ -69,12 +78,6 @@ def once(name: str, args: argparse.Namespace) -> dict[str, float]:
     return found
 
 
-def spread(values: list[float], digits: int = 2) -> str:
-    return "{1:.{0}f} ({2:.{0}f} to {3:.{0}f})".format(
-        digits, median(values), min(values), max(values)
-    )
-
-
 def race(names: list[str], args: argparse.Namespace, gflops: float) -> str:
     contenders = [Contender(name, args) for name in names]
     # The first round is a warm-up.
@@ -94,31 +97,11 @@ def race(names: list[str], args: argparse.Namespace, gflops: float) -> str:
     return tabulate(rows, [*header, "Start, s"], "github", disable_numparse=True)
 
 
-def latencies(folder: Path) -> str:
-    command = str(Path(sys.executable).with_name("bertmasker"))
-    first = "import sys, bertmasker_plugin; bertmasker_plugin.load(sys.argv[1]).predict(['Fine'])"
-    commands = {
-        "bertmasker --help": [command, "--help"],
-        "inspect, 160 rows": [
-            command,
-            "inspect",
-            str(HERE.parent / "fixtures/reviews/train.jsonl"),
-        ],
-        "first prediction of an export": [sys.executable, "-c", first, str(folder / "export")],
-    }
-    seconds: dict[str, list[float]] = {name: [] for name in commands}
-    for name in [*commands] * 5:
-        start = time.perf_counter()
-        subprocess.run(commands[name], check=True, capture_output=True)
-        seconds[name].append(time.perf_counter() - start)
-    return tabulate(
-        [[name, spread(own)] for name, own in seconds.items()], ["", "Seconds"], "github"
-    )
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="*", choices=[*GROUPS, "latency"], help="default: all")
+    parser.add_argument("--only", nargs="*", choices=[*GROUPS, *WHOLE], help="default: all")
+    parser.add_argument("--student", type=Path, help="a distilled export, for `commands`")
+    parser.add_argument("--released", type=Path, help="a checkout of release 0.1.0, for `export`")
     parser.add_argument("--folder", type=Path, default=Path("runs/speed"), help="keeps the models")
     parser.add_argument("--texts", type=int, default=128, help="a round; prediction takes twice")
     parser.add_argument("--rounds", type=int, default=3)
@@ -126,13 +109,13 @@ def main() -> None:
     parser.add_argument("--compile", action="store_true", help="for every training")
     args = parser.parse_args()
     args.folder.mkdir(parents=True, exist_ok=True)
-    chosen = [*GROUPS, "latency"] if args.only is None else args.only
+    chosen = [*GROUPS, *WHOLE] if args.only is None else args.only
 
     once("prepare", args)
     gflops = once("matmul", args)["gflops"]
     print(f"Matrix multiplication in fp32: {gflops:.0f} GFLOP/s. Median (least to most).")
     for group in chosen:
-        table = latencies(args.folder) if group == "latency" else race(GROUPS[group], args, gflops)
+        table = WHOLE[group](args) if group in WHOLE else race(GROUPS[group], args, gflops)
         print(f"\n{table}", flush=True)
 
 

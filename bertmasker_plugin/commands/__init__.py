@@ -17,6 +17,7 @@ from bertmasker_plugin.commands import (
     export,
     fit,
     inspect,
+    label,
     predict,
     report,
     samples,
@@ -31,7 +32,18 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=__version__)
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (inspect, fit, predict, report, serve, export, experiment, configs, samples):
+    for command in (
+        inspect,
+        fit,
+        label,
+        predict,
+        report,
+        serve,
+        export,
+        experiment,
+        configs,
+        samples,
+    ):
         command.add_parser(subparsers)
     return parser
 

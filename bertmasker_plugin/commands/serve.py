@@ -1,6 +1,8 @@
 """`bertmasker serve`: a page to type a review into, and a JSON route."""
 
 import argparse
+import threading
+import webbrowser
 from contextlib import closing
 from importlib.util import find_spec
 from typing import Any
@@ -33,7 +35,7 @@ def run(args: argparse.Namespace) -> None:
     )
 
 
-def run_server(app: Any, host: str, port: int) -> None:
+def run_server(app: Any, host: str, port: int, *, browser: bool = False) -> None:
     from bertmasker_plugin.pages._listening import is_loopback, listen
 
     try:
@@ -45,6 +47,10 @@ def run_server(app: Any, host: str, port: int) -> None:
     if not is_loopback(server.effective_host):
         print("Warning: whoever can reach this address can use the model. There is no password.")
     host = f"[{host}]" if ":" in host else host
-    print(f"Open http://{host}:{server.effective_port}/ and stop with Ctrl-C.", flush=True)
+    address = f"http://{host}:{server.effective_port}/"
+    print(f"Open {address} and stop with Ctrl-C.", flush=True)
+    if browser:
+        # A browser in the terminal would not return, and nothing would answer it.
+        threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
     with closing(server):
         server.run()

@@ -1,9 +1,14 @@
 """The sheet of labels that `fit` and `label` write, and what tells it from a user's own file."""
 
+import csv
+from contextlib import suppress
+from pathlib import Path
+
 from bertmasker_plugin.files.columns import NONE, Options
+from bertmasker_plugin.files.formats.detection import read_tables
 from bertmasker_plugin.files.profile import Profile
 from bertmasker_plugin.files.read_back import find_predictions
-from bertmasker_plugin.files.table import Cells, Source
+from bertmasker_plugin.files.table import Cells, Notes, Source, Table
 from bertmasker_plugin.text.reviews import Review
 
 LABEL, DOMAIN, TEXT, ORIGIN = COLUMNS = ("label", "domain", "text", "drawn_from")
@@ -18,10 +23,26 @@ def is_sheet(found: Profile) -> bool:
     return set(found.names) >= set(COLUMNS) and not find_predictions(found)
 
 
-def may_be_sheet(source: Source) -> bool:
-    """Before it is read: the encoding of the user's own files is not its."""
+def read_sheet(source: Source, scratch: Path, notes: Notes) -> list[Table]:
+    """Empty if `source` is none. The encoding of the user's own files does not hold for it."""
     with source.path.open("rb") as file:
-        return ORIGIN.encode() in file.readline(200)
+        first = file.readline(200)
+    if first.startswith((b"{", b"[")) or not all(name.encode() in first for name in COLUMNS):
+        return []
+    # As we wrote it, no row can be taken for a title or a second header.
+    with suppress(csv.Error, ValueError):
+        with source.path.open(encoding="utf-8-sig", newline="") as file:
+            reader = csv.reader(file, strict=True)
+            header = next(reader)
+            rows = [
+                (f"{source.name}, line {reader.line_num}", dict(zip(header, cells, strict=True)))
+                for cells in reader
+                if any(cells)
+            ]
+        if header == list(COLUMNS):
+            form = "comma-separated, utf-8-sig"
+            return [Table(source.name, source.stem, form, lambda _: iter(rows))]
+    return read_tables(source, scratch, notes, encoding=None, wanted=COLUMNS)
 
 
 def sheet_options(options: Options) -> Options:

@@ -11,7 +11,7 @@ from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.files.columns import NONE, Columns, Options, find_columns
 from bertmasker_plugin.files.formats.class_folders import read_class_folders
 from bertmasker_plugin.files.formats.detection import read_tables
-from bertmasker_plugin.files.label_sheets import is_sheet, may_be_sheet, sheet_options
+from bertmasker_plugin.files.label_sheets import is_sheet, read_sheet, sheet_options
 from bertmasker_plugin.files.labels import parse_scale
 from bertmasker_plugin.files.places import class_of
 from bertmasker_plugin.files.profile import Profile, profile
@@ -111,8 +111,9 @@ def _profiles(
     ]
     for source in sources:
         with reading(source.name):
-            own = sheet_options(options) if may_be_sheet(source) else options
-            tables = read_tables(source, scratch, notes, encoding=own.encoding, wanted=own.named)
+            tables = read_sheet(source, scratch, notes) or read_tables(
+                source, scratch, notes, encoding=options.encoding, wanted=options.named
+            )
             found = [p for p in map(profile, tables) if p.columns]
             ours = ((p, find_predictions(p) or is_sheet(p)) for p in found)
             found = [profile(restored(p.table)) if guarded else p for p, guarded in ours]

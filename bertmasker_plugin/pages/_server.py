@@ -47,8 +47,13 @@ def application(predict: Predict, domains: Sequence[str], constraints: Constrain
         elif request.method == "POST":
             (record,) = in_turn([review], True, False)
             warning = language.mismatch(review.text, constraints)
-        shown = {"review": review, "record": record, "warning": warning, "domains": sorted(domains)}
-        return render("try.html", script=None, **shown), status
+        shown: dict[str, Any] = {
+            "review": review,
+            "record": record,
+            "warning": warning,
+            "domains": sorted(domains),
+        }
+        return render("try.html", **shown), status
 
     @app.post("/predict")
     def records() -> Response:

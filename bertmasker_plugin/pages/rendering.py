@@ -44,7 +44,9 @@ def _percent(share: float) -> str:
     return f"{share:.1%}" if 0 < share < 0.01 or 0.99 < share < 1 else f"{share:.0%}"
 
 
-def render(template: str, *, script: str | None = None, **values: Any) -> bytes:
+def render(
+    template: str, *, script: str | None = None, calls_home: bool = False, **values: Any
+) -> bytes:
     loader = PackageLoader(__package__)
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     environment.globals.update(spans=spans, deciding_words=deciding_words)
@@ -53,5 +55,6 @@ def render(template: str, *, script: str | None = None, **values: Any) -> bytes:
     # The page may run this one script, and load nothing.
     digest = b64encode(sha256(script.encode()).digest()).decode()
     policy = f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{digest}'"
+    policy += "; connect-src 'self'" * calls_home
     page = environment.get_template(template).render(script=script, policy=policy, **values)
     return encodable(page).encode()

@@ -86,11 +86,16 @@ def split(
     return whole._replace(train=train, dev=dev, test=test)
 
 
+def lot(text: str) -> bytes:
+    """The same for copies of a text, and otherwise as if drawn at random."""
+    return blake2b(encodable(text_key(text)).encode()).digest()[:12]
+
+
 def drawn(reviews: Iterable[Review], most: int) -> list[Review]:
     """Distinct texts, in an order that looks random and depends on them alone."""
     kept: dict[bytes, Review] = {}
     for review in (review for review in reviews if review.has_text):
-        kept.setdefault(blake2b(encodable(text_key(review.text)).encode()).digest(), review)
+        kept.setdefault(lot(review.text), review)
         if len(kept) > 2 * most:
             kept = dict(sorted(kept.items())[:most])
     return [kept[key] for key in sorted(kept)[:most]]

@@ -1,0 +1,114 @@
+"""Whole commands for speed.py, from their start to their end."""
+
+import argparse
+import csv
+import json
+import os
+import random
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from _workload import E5, PIECES
+from tabulate import tabulate
+
+HERE = Path(__file__).parent
+BERTMASKER = Path(sys.executable).with_name("bertmasker")
+# Each for under a minute.
+_ROWS, _STUDENT_ROWS = 640, 25_000
+
+
+def spread(values: list[float], digits: int = 2) -> str:
+    return "{1:.{0}f} ({2:.{0}f} to {3:.{0}f})".format(
+        digits, median(values), min(values), max(values)
+    )
+
+
+def seconds(*command: Any, **settings: Any) -> float:
+    start = time.perf_counter()
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **settings)
+    if done.returncode:
+        sys.exit(done.stderr[-2000:])
+    return time.perf_counter() - start
+
+
+def write_csv(path: Path, reviews: Sequence[Any]) -> Path:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([("domain", "text"), *((r.domain, r.text) for r in reviews)])
+    return path
+
+
+def predicting(args: argparse.Namespace) -> str:
+    """From CSV to CSV, at the defaults. The pipeline's rate leaves out its start."""
+    from _scoring import read_split
+
+    reviews = random.Random(0).sample(read_split("unlabelled"), _STUDENT_ROWS)
+    models = {"archive": args.folder / "recommended", "export": args.folder / "export"}
+    models |= {"student": args.student} if args.student else {}
+    rows = {name: _STUDENT_ROWS if name == "student" else _ROWS for name in ("pipeline", *models)}
+    files = {n: write_csv(args.folder / f"{n}.csv", reviews[:n]) for n in set(rows.values())}
+    rates: dict[str, list[float]] = {name: [] for name in rows}
+    target = args.folder / "out.csv"
+    for _ in range(args.rounds):
+        seconds(sys.executable, HERE / "_peers.py", files[_ROWS], target)
+        rates["pipeline"].append(_ROWS / float(target.with_suffix(".seconds").read_text()))
+        for name, model in models.items():
+            taken = seconds(
+                BERTMASKER, "predict", model, files[rows[name]], "-o", target, "--force"
+            )
+            rates[name].append(rows[name] / taken)
+    table = [
+        [name, rows[name], spread(own, 1)]
+        + [
+            spread([a / b for a, b in zip(own, rates[peer], strict=True)])
+            for peer in ("pipeline", "archive")
+        ]
+        for name, own in rates.items()
+    ]
+    header = ["", "Rows", "Texts a second", "Times the pipeline", "Times the archive"]
+    return tabulate(table, header, "github")
+
+
+def exporting(args: argparse.Namespace) -> str:
+    """Once each. Each release exports its own default recipe, on e5-small."""
+    folder = args.folder.absolute()
+    target = ["-o", folder / "timed-export", "--force"]
+    found = {"today": seconds(BERTMASKER, "export", folder / "recommended", *target)}
+    if args.released:
+        there = {
+            "cwd": args.released,
+            "env": os.environ | {"PYTHONPATH": str(args.released.absolute())},
+        }
+        small = {
+            "train_data_path": str(folder / "prediction.jsonl"),
+            "validation_data_path": None,
+            "data_loader.batches_per_epoch": 1,
+            "dataset_reader.max_pieces": PIECES,
+            "model.encoder": E5,
+        }
+        run = ["-s", folder / "released", "--force", "--include-package", "bertmasker_plugin"]
+        train = [
+            BERTMASKER.with_name("allennlp"),
+            "train",
+            "training_config/recommended_cpu.jsonnet",
+        ]
+        seconds(*train, *run, "-o", json.dumps(small), **there)
+        found["released"] = seconds(BERTMASKER, "export", folder / "released", *target, **there)
+    last = list(found.values())[-1]
+    table = [[name, f"{own:.0f}", f"{own / last:.3f}"] for name, own in found.items()]
+    return tabulate(table, ["", "Seconds", "Of the last"], "github")
+
+
+def latencies(args: argparse.Namespace) -> str:
+    first = "import sys, bertmasker_plugin; bertmasker_plugin.load(sys.argv[1]).predict(['Fine'])"
+    commands: dict[str, list[Any]] = {
+        "bertmasker --help": [BERTMASKER, "--help"],
+        "inspect, 160 rows": [BERTMASKER, "inspect", HERE.parent / "fixtures/reviews/train.jsonl"],
+        "first prediction of an export": [sys.executable, "-c", first, args.folder / "export"],
+    }
+    table = [[name, spread([seconds(*own) for _ in range(5)])] for name, own in commands.items()]
+    return tabulate(table, ["", "Seconds"], "github")
