@@ -6,6 +6,8 @@ import pytest
 from allennlp.commands.train import train_model_from_file
 
 import bertmasker_plugin
+from bertmasker_plugin.commands import main
+from bertmasker_plugin.fitting import recipe
 from tests.helpers import FIXTURE_OVERRIDE, ROOT, write_config
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -34,7 +36,13 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", own).replace(" ", "-") for own in headings]
 
 
-def test_the_readmes_python_runs(fitted, capsys):
+def test_the_readmes_python_runs(fitted, tmp_path, monkeypatch, capsys):
     (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.S)
-    exec(code.replace('"mine"', repr(str(fitted))), {})
-    assert re.fullmatch(r"((positive|negative) .+\.\n){2}", capsys.readouterr().out)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(recipe, "_LAPTOP_ENCODER", str(fitted.with_name("encoder")))
+    assert main(["samples"]) == 0
+    exec(code, {})
+    printed = capsys.readouterr().out
+    assert re.search(r"label +deciding_words\n0 +(positive|negative) ", printed)
+    assert re.search(r"domain +topic .*phrases\n0 ", printed)
+    assert (tmp_path / "kitchen/report.html").is_file()
