@@ -80,7 +80,7 @@ setup(
         # py-rouge imports pkg_resources, which setuptools 81 and later may lack.
         "models": ["conllu", "ftfy", "py-rouge", "setuptools<81", "word2number"],
         "export": ["onnx", "onnxruntime", "onnxscript"],
-        "pandas": ["pandas"],
+        "pandas": ["pandas", "scipy"],
         "parquet": ["pyarrow"],
         "dev": [
             "accelerate",

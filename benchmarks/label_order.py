@@ -40,12 +40,12 @@ def main() -> None:
                 runs.setdefault((size, name), []).append(found)
 
     truth, domains = ([getattr(row, key) for row in scored] for key in ("label", "domain"))
-    for (size, name), found in runs.items():
-        lead = 100.0 * (np.array(found) == truth) - 100.0 * (
+    for (size, name), seeds in runs.items():
+        lead = 100.0 * (np.array(seeds) == truth) - 100.0 * (
             np.array(runs[size, "random"]) == truth
         )
         difference = paired_difference(lead, np.array(domains))
-        print(f"{size} labels, {name}: {accuracy(scored, found)}; less random {difference}")
+        print(f"{size} labels, {name}: {accuracy(scored, seeds)}; less random {difference}")
 
 
 if __name__ == "__main__":

@@ -49,7 +49,9 @@ def run(args: argparse.Namespace) -> None:
     model = load_for_files(args.model) if args.model else None
     classes = _classes(args.classes, model.labels if model else [], earlier | given)
     learned = _learned(args.model) if model else []
-    labelling = Labelling(reviews, sheet, classes, model and model.predict_reviews, learned)
+    labelling = Labelling(
+        reviews, sheet, classes, model.predict_reviews if model else None, learned
+    )
     args.output.parent.mkdir(parents=True, exist_ok=True)
     app = application(labelling, args.output.name)
     run_server(app, "127.0.0.1", args.port, browser=not args.no_browser)

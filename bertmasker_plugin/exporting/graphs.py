@@ -45,7 +45,7 @@ def write_prediction(model: EncoderModel | Student, row: dict[str, Tensor], path
     torch.onnx.export(
         _Function(model, lambda *values: tuple(predict(*values).values())).eval(),
         tuple(inputs.values()),
-        traced,
+        traced,  # type: ignore[arg-type]
         input_names=list(inputs),
         output_names=outputs,
         dynamic_axes={name: {1: "pieces"} for name in _TEXT},

@@ -29,7 +29,7 @@ def fields_for(path: Path, record: Record) -> Record:
 
 
 def sheet_fields(record: Record) -> Record:
-    found = {name: record.get(name) for name in read_back.SHEET_FIELDS} | _derived(record)
+    found: Record = {name: record.get(name) for name in read_back.SHEET_FIELDS} | _derived(record)
     found |= {name: ", ".join(found[name]) for name in ("domain_words", "deciding_words")}
     judged = (f"{own['text']} ({own['label']})" for own in record.get("aspects", []))
     return found | {read_back.ASPECTS: ", ".join(judged)}

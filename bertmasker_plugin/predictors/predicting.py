@@ -83,6 +83,7 @@ class Predicting:
         self, texts: Iterable[str | None], domains: str | Iterable[str | None] | None = None
     ) -> "DataFrame":
         """What each domain's texts blame and praise by the model's verdicts, as in `topics.csv`."""
+        import_extra("scipy", "pandas")
         from bertmasker_plugin.analysis.answers.findings import TOPIC_COLUMNS, findings_of
         from bertmasker_plugin.analysis.answers.rows import read_all, row_of
 
@@ -130,7 +131,7 @@ class Predicting:
 def _explainer_of(model: Predicting) -> Callable[[list[Review]], list[Record] | None]:
     """Weakly, so that records which are kept do not keep their model in memory."""
     held = weakref.ref(model)
-    return lambda reviews: (own := held()) and own._records(reviews, True)
+    return lambda reviews: own._records(reviews, True) if (own := held()) else None
 
 
 def _reviews(texts: Any, domains: Any) -> list[Review]:
