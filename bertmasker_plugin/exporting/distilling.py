@@ -53,9 +53,9 @@ def _teach(student: Student, lessons: Sequence[Lesson]) -> None:
     rng = random.Random(0)
     steps = max(_EPOCHS * math.ceil(len(lessons) / _BATCH), _FEWEST_STEPS)
     rest = [own for name, own in student.named_parameters() if name != "table.weight"]
-    optimizers: dict[float, torch.optim.Optimizer] = {
-        _RATE: torch.optim.AdamW(rest),
-        _TABLE_RATE: torch.optim.SparseAdam([student.table.weight]),
+    optimizers: dict[torch.optim.Optimizer, float] = {
+        torch.optim.AdamW(rest): _RATE,
+        torch.optim.SparseAdam([student.table.weight]): _TABLE_RATE,
     }
     progress, waiting = Progress("Steps of the student", steps), list[Sequence[Lesson]]()
     student.train()
@@ -63,7 +63,7 @@ def _teach(student: Student, lessons: Sequence[Lesson]) -> None:
         waiting = waiting or _batches(lessons, rng)
         student.zero_grad()
         student.loss(*_stacked(waiting.pop())).backward()
-        for rate, optimizer in optimizers.items():
+        for optimizer, rate in optimizers.items():
             optimizer.param_groups[0]["lr"] = rate * min((step + 1) / 50, 1 - step / steps)
             optimizer.step()
         progress.advance()
