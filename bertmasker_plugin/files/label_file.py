@@ -9,7 +9,7 @@ from filelock import FileLock
 
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.files.columns import Options
-from bertmasker_plugin.files.label_sheets import COLUMNS, sheet_row
+from bertmasker_plugin.files.label_sheets import COLUMNS, respelt, sheet_row
 from bertmasker_plugin.files.output import writer_for
 from bertmasker_plugin.files.review_files import Row, open_reviews
 from bertmasker_plugin.files.writing import whole_file
@@ -55,7 +55,7 @@ class LabelFile:
                     f"{self.path} holds something else than labels from this command or from "
                     "`fit`, and is never written. Name another output."
                 )
-            return list(files.rows())
+            return [Row(review, respelt(cells)) for review, cells in files.rows()]
 
 
 def write_to_label(path: Path, reviews: Sequence[Review]) -> None:

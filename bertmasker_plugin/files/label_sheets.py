@@ -6,6 +6,7 @@ from pathlib import Path
 
 from bertmasker_plugin.files.columns import NONE, Options
 from bertmasker_plugin.files.formats.detection import read_tables
+from bertmasker_plugin.files.names import folded
 from bertmasker_plugin.files.profile import Profile
 from bertmasker_plugin.files.read_back import find_predictions
 from bertmasker_plugin.files.table import Cells, Notes, Source, Table
@@ -18,16 +19,25 @@ def sheet_row(review: Review) -> Cells:
     return {LABEL: review.label, DOMAIN: review.domain, TEXT: review.text, ORIGIN: review.source}
 
 
+def respelt(cells: Cells) -> Cells:
+    """With our columns' names as we write them."""
+    return {_spelt(name): cell for name, cell in cells.items()}
+
+
+def _spelt(name: str) -> str:
+    return next((own for own in COLUMNS if folded(own) == folded(name)), name)
+
+
 def is_sheet(found: Profile) -> bool:
     """Not if `predict` has added its columns to one."""
-    return set(found.names) >= set(COLUMNS) and not find_predictions(found)
+    return set(map(_spelt, found.names)) >= set(COLUMNS) and not find_predictions(found)
 
 
 def read_sheet(source: Source, scratch: Path, notes: Notes) -> list[Table]:
     """Empty if `source` is none. The encoding of the user's own files does not hold for it."""
     with source.path.open("rb") as file:
-        first = file.readline(200)
-    if first.startswith((b"{", b"[")) or not all(name.encode() in first for name in COLUMNS):
+        first = file.readline(200).decode("ascii", "ignore")
+    if first.startswith(("{", "[")) or not all(folded(name) in folded(first) for name in COLUMNS):
         return []
     # As we wrote it, no row can be taken for a title or a second header.
     with suppress(csv.Error, ValueError):

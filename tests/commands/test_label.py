@@ -100,7 +100,7 @@ def test_two_commands_and_a_spreadsheet_lose_nothing_of_each_other(start, tmp_pa
 
     rows = list(csv.reader(sheet.read_text("utf-8-sig").splitlines()))
     rows = [[*row, note] for row, note in zip(rows, ["note", "sure", ""], strict=True)]
-    rows[2][0] = "Neutral"
+    rows[0][:4], rows[2][0] = ["Label", "DOMAIN", "Text", "Drawn from"], "Neutral"
     with sheet.open("w", newline="") as file:
         csv.writer(file, delimiter=";").writerows(rows)
     answer(first, ["negative"])
