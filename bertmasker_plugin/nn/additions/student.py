@@ -12,17 +12,38 @@ _REACHES = (1, 2)
 _MASKS = ("shared_mask", "private_mask")
 
 
+class Embeddings(nn.Module):
+    """A free part, and a learned view of fixed features, by which like pieces learn together."""
+
+    features: Tensor
+
+    def __init__(self, features: Tensor, width: int) -> None:
+        """`features` has a row for each piece, and its main directions first."""
+        super().__init__()
+        self.register_buffer("features", 0.3 * features / features.std())
+        first = features[:, :width] * features[:, :width].std(dim=0)
+        self.free = nn.Embedding.from_pretrained(0.3 * first / first.std(), False, sparse=True)
+        self.view = nn.Parameter(torch.zeros(features.size(1), first.size(1)))
+        self.embedding_dim = first.size(1)
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return self.free(rows) + self.features[rows] @ self.view
+
+    def as_table(self) -> nn.Embedding:
+        return nn.Embedding.from_pretrained(self(torch.arange(len(self.features))).detach())
+
+
 class Student(nn.Module):
     rows: Tensor
 
     def __init__(
-        self, table: Tensor, rows: Tensor, *, classes: int, domains: int, gives: list[str]
+        self, table: Embeddings, rows: Tensor, *, classes: int, domains: int, gives: list[str]
     ) -> None:
         """`rows` has each piece's row in `table`. `gives` names the teacher's outputs."""
         super().__init__()
-        width, self._gives = table.size(1), gives
+        width, self._gives = table.embedding_dim, gives
         self.register_buffer("rows", rows)
-        self.table = nn.Embedding.from_pretrained(table, freeze=False, sparse=True)
+        self.table: nn.Module = table
         self.place = nn.Linear(3, width)
         self.convolutions = nn.ModuleList(nn.Linear(3 * width, width) for _ in _REACHES)
         # For each piece: its weight in the verdict, the two masks, the attention, and each class.
