@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from bertmasker_plugin.predictors.exported import Export
     from bertmasker_plugin.predictors.predictor import BertMaskerPredictor
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["fit", "load"]
 
 

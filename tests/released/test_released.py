@@ -1,6 +1,6 @@
 """What a release offered still works, and what it stored still opens.
 
-The JSON and zip files beside this one are records of a release, and are never edited.
+The JSON, CSV and zip files beside this one are records of a release, and are never edited.
 """
 
 import inspect
@@ -14,6 +14,7 @@ from allennlp.common import Params, Registrable
 
 import bertmasker_plugin
 from bertmasker_plugin.commands import _parser
+from bertmasker_plugin.files.label_file import LabelFile
 from tests.helpers import ROOT
 from tests.released.stored import HERE, movements, unpack, unpack_checkpoint
 
@@ -97,3 +98,11 @@ def test_a_released_checkpoint_goes_on_as_it_would_have(path, tmp_path):
     assert movements(tmp_path, archive) == pytest.approx(stored["moved"], rel=0.01, abs=1e-5)
     found = bertmasker_plugin.load(tmp_path).predict(archive["texts"], archive["domains"])
     assert_holds(found, stored["records"])
+
+
+@recorded("labels-*.csv")
+def test_a_released_sheet_of_labels_opens(path):
+    found = [
+        (row.review.label, row.review.domain, row.review.text) for row in LabelFile(path).rows()
+    ]
+    assert found == [("positive", "tents", "- dry, and light"), (None, None, "It is a tent")]
