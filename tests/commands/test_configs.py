@@ -16,6 +16,6 @@ def test_configs_are_copied_and_edits_are_not_lost(tmp_path, capsys):
 def test_the_samples_are_four_labelled_domains(tmp_path):
     assert main(["samples", str(tmp_path)]) == 0
     reviews = read_reviews(tmp_path)
-    assert len(reviews) == 192
+    assert len(reviews) == 240
     assert {label for _, label, _ in reviews} == {"negative", "positive"}
     assert {domain for *_, domain in reviews} == {"books", "camping", "electronics", "kitchen"}

@@ -88,7 +88,7 @@ FILLER = words(
     """
     product unit device model version brand company manufacturer part use bit line place area set
     work name info information detail step attempt worth feeling favor edition lack good bad
-    best worst system machine breeze option
+    best worst system machine breeze option dawn dusk noon midnight
     """
 )
 OFTEN_JUDGED = frozenset([*SYNONYMS, *MEASURES, *QUALITIES])
