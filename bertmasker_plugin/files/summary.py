@@ -9,6 +9,7 @@ from typing import Any
 import regex
 
 from bertmasker_plugin.files.labels import spelling
+from bertmasker_plugin.files.merging import each_review_once
 from bertmasker_plugin.files.review_files import ReviewFiles
 from bertmasker_plugin.files.review_table import ReviewTable
 from bertmasker_plugin.text import language
@@ -30,7 +31,8 @@ def summarise(files: ReviewFiles, *, english: bool = True) -> dict[str, Any]:
     seen: dict[bytes, str | None] = {}
     conflicts: set[bytes] = set()
     sample: list[Review] = []
-    for review, _ in files.rows():
+    joined = any(table.is_label_sheet for table in files.tables)
+    for review in each_review_once(files) if joined else (row.review for row in files.rows()):
         rows += 1
         if not review.has_text:
             no_text += 1

@@ -13,6 +13,7 @@ from bertmasker_plugin.files.columns import Options
 from bertmasker_plugin.files.label_file import LabelFile
 from bertmasker_plugin.files.merging import each_review_once
 from bertmasker_plugin.files.review_files import open_reviews
+from bertmasker_plugin.files.summary import summarise
 from bertmasker_plugin.pages.labelling import Labelling
 from bertmasker_plugin.text.reviews import Review
 from bertmasker_plugin.text.splits import drawn
@@ -65,6 +66,7 @@ def test_fit_counts_each_review_once_whatever_the_users_columns(start, tmp_path,
         alone = each_review_once(files)
     with open_reviews([sheet, source], options) as files:
         reviews = each_review_once(files)
+        assert summarise(files)["rows"] == len(TEXTS)
     assert [replace(own, label=None) for own in reviews] == alone
     assert len({own.text.lower().strip("!") for own in reviews if own.label == "positive"}) == 4
 
