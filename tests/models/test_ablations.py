@@ -58,7 +58,7 @@ def test_no_shared_part_runs_one_pass_and_classifies_from_the_attention(ablated)
 
 def test_no_private_part_classifies_from_the_masked_text(ablated):
     network, output, (first, second) = ablated("ablations/no_private_part")
-    assert (set(output.masks), output.extras) == ({"shared"}, {})
+    assert (set(output.masks), set(output.extras)) == ({"shared"}, {"states"})
     assert set(output.logits) == {"sentiment", "shared_domain", "shared_sentiment"}
     assert not torch.allclose(first[:, 0], second[:, 0])
     torch.testing.assert_close(output.logits["sentiment"], network.sentiment_head(second[:, 0]))
