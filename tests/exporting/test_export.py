@@ -29,7 +29,7 @@ from tests.helpers import (
 from tests.released.stored import HERE, unpack
 
 TEXTS = [row["text"] for row in read_rows(DEV)]
-TEXTS += ["", "tent", "Naïve café 🔥 [MASK] \ud83d", "The tent leaks. " * 100]
+TEXTS += ["", "tent", "Naïve café 🔥 [MASK] \ud83d", " ".join(TEXTS)]
 DOMAINS = [["books", " CAMPING", "bikes", None][n % 4] for n in range(len(TEXTS))]
 WITHOUT_TORCH = """
 import sys
