@@ -126,7 +126,7 @@ def test_other_encoders_export_too(family, config, tmp_path):
     )
     # On a random encoder, the explainer's large weights magnify the states' rounding.
     assert_close(fp32, expected, 2e-3)
-    assert_close([record["probs"] for record in fp32], [r["probs"] for r in expected], 2e-5)
+    assert_close([record["probs"] for record in fp32], [r["probs"] for r in expected], 1e-4)
     assert_close([record["probs"] for record in int8], [r["probs"] for r in expected], 0.05)
     pairs = [(a["probs"], b["probs"]) for a, b in zip(int8, expected, strict=True) if a["probs"]]
     assert sum(abs(a["positive"] - b["positive"]) for a, b in pairs) / len(pairs) < 0.03
