@@ -118,15 +118,18 @@ def test_other_encoders_export_too(family, config, tmp_path):
     more = f"{{ size:: 'full', encoder:: '{encoder}', trainer+: {{ num_epochs: 1 }} }}"
     if config.endswith("_cpu"):
         more += f" + (import '{ROOT}/training_config/recipes.libsonnet').plainly"
+    elif family == "modernbert":
+        # Its random blanks hardly differ by text, so the readout would magnify their rounding.
+        more += " + { reader+:: { prompt: 'query: {text}' } }"
     train_model_from_file(write_config(tmp_path, on_the_fixture(config, more)), run_folder)
     assert main(["export", str(run_folder), "-o", str(tmp_path / "export")]) == 0
     expected, fp32, int8 = (
         bertmasker_plugin.load(tmp_path / path).predict(TEXTS, DOMAINS, contributions=True)
         for path in ("run", "export/fp32.onnx", "export")
     )
-    # On a random encoder, the explainer's large weights magnify the states' rounding.
+    # Contributions are log-odds, and so round more coarsely than probabilities.
     assert_close(fp32, expected, 2e-3)
-    assert_close([record["probs"] for record in fp32], [r["probs"] for r in expected], 1e-4)
+    assert_close([record["probs"] for record in fp32], [r["probs"] for r in expected], 2e-5)
     assert_close([record["probs"] for record in int8], [r["probs"] for r in expected], 0.05)
     pairs = [(a["probs"], b["probs"]) for a, b in zip(int8, expected, strict=True) if a["probs"]]
     assert sum(abs(a["positive"] - b["positive"]) for a, b in pairs) / len(pairs) < 0.03
