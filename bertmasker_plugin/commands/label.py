@@ -100,8 +100,9 @@ def _classes(named: list[str] | None, of_model: list[str], seen: set[str | None]
 
 def _learned(model: Path) -> list[str]:
     """The texts whose labels taught or calibrated it, if `fit` left them beside it."""
-    folder = (model if model.is_dir() else model.parent) / "splits"
-    paths = [path for name in ("train", "dev") if (path := folder / f"{name}.jsonl").is_file()]
+    from bertmasker_plugin.fitting.corrections import split_beside
+
+    paths = [path for name in ("train", "dev") if (path := split_beside(model, name)).is_file()]
     if not paths:
         _options.say(
             "If this model learned from some of your labels, its accuracy will flatter it."

@@ -2,7 +2,6 @@
 
 import argparse
 import threading
-import webbrowser
 from contextlib import closing
 from importlib.util import find_spec
 from typing import Any
@@ -50,6 +49,8 @@ def run_server(app: Any, host: str, port: int, *, browser: bool = False) -> None
     address = f"http://{host}:{server.effective_port}/"
     print(f"Open {address} and stop with Ctrl-C.", flush=True)
     if browser:
+        import webbrowser
+
         # A browser in the terminal would not return, and nothing would answer it.
         threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
     with closing(server):

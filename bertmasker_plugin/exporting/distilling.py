@@ -1,4 +1,4 @@
-"""Teaches a student, and compares it with its teacher."""
+"""Teaches a student from its lessons."""
 
 import math
 import random

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from bertmasker_plugin.predictors.predictor import BertMaskerPredictor
 from bertmasker_plugin.terminal import Progress
-from bertmasker_plugin.text.reviews import Review, find_domain
+from bertmasker_plugin.text.reviews import Review
 
 _AT_ONCE = 512
 _PAUSE = re.compile(r"(?<=[.!?;,\n])\s+")
@@ -40,9 +40,9 @@ def lessons_of(teacher: BertMaskerPredictor, reviews: Sequence[Review]) -> list[
         instances = [teacher._dataset_reader._instance(review) for review in chunk]
         outputs = teacher._outputs(instances, explain=True)
         for review, instance, output in zip(chunk, instances, outputs, strict=True):
-            text, name = instance["text"], find_domain(review.domain, teacher.domains)
+            text = instance["text"]
             inputs = text.as_tensor(text.get_padding_lengths())
-            inputs["domain"] = torch.tensor(-1 if name is None else teacher.domains.index(name))
+            inputs["domain"] = torch.tensor(teacher._domain_index(review))
             # All but the probabilities have the batch's padding.
             values = {
                 key: torch.tensor(own if key.endswith("probs") else own[: len(text)])

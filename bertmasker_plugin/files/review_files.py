@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -20,7 +19,7 @@ from bertmasker_plugin.files.review_table import ReviewTable, understand
 from bertmasker_plugin.files.sheets import review_sheets
 from bertmasker_plugin.files.sources import data_files, find_sources, reading
 from bertmasker_plugin.files.table import Cells, Notes, Source, Table
-from bertmasker_plugin.text.reviews import Review, domain_key
+from bertmasker_plugin.text.reviews import Review, with_first_spelling
 
 _File = tuple[Source | None, list[Profile]]
 
@@ -50,10 +49,7 @@ class ReviewFiles:
         for found in self.tables:
             with reading(found.table.name):
                 for place, cells in found.table.rows(notes):
-                    review = found.review(cells, place, notes)
-                    if review.domain is not None:
-                        name = spellings.setdefault(domain_key(review.domain), review.domain)
-                        review = review if name == review.domain else replace(review, domain=name)
+                    review = with_first_spelling(found.review(cells, place, notes), spellings)
                     if self._drop_neutral and review.label == "neutral":
                         notes.add("neutral row, dropped as asked", place)
                     else:

@@ -11,13 +11,17 @@ from bertmasker_plugin.text.splits import Splits
 _REHEARSED = 80
 
 
+def split_beside(model: Path, name: str) -> Path:
+    """Where `fit` left that split of a model's rows."""
+    return (model if model.is_dir() else model.parent) / "splits" / f"{name}.jsonl"
+
+
 def with_earlier_rows(splits: Splits, model: Path, *, seed: int) -> Splits:
     """Adds from the splits that `fit` left beside `model`, if they are there.
 
     Some training rows keep the model from forgetting, and the others show whether it did.
     """
-    folder = (model if model.is_dir() else model.parent) / "splits"
-    paths = [folder / f"{name}.jsonl" for name in ("train", "dev", "test")]
+    paths = [split_beside(model, name) for name in ("train", "dev", "test")]
     if not all(path.is_file() for path in paths):
         return splits
     corrected = {text_key(review.text) for review in splits.train}

@@ -58,7 +58,7 @@ def _check_origin(*, local: bool) -> None:
         abort(HTTPStatus.FORBIDDEN, "Use the address that the command printed.")
 
 
-def body() -> bytes:
+def _body() -> bytes:
     """waitress has joined a chunked one."""
     if (request.content_length or 0) > BODY_BYTES:
         remedy = f"The body is over {BODY_BYTES:,} bytes. Send fewer reviews at a time."
@@ -73,7 +73,7 @@ def sent_json(example: str) -> Any:
         raise ValueError(text)
 
     try:
-        return json.loads(body(), parse_constant=finite, parse_float=finite)
+        return json.loads(_body(), parse_constant=finite, parse_float=finite)
     except (RecursionError, ValueError):
         raise InputError(f"Not valid JSON. Send {example}.") from None
 

@@ -15,7 +15,7 @@ from bertmasker_plugin.predictors.predicting import GRADIENTS, Explain, Predicti
 from bertmasker_plugin.text.constraints import Constraints
 from bertmasker_plugin.text.pieces import PieceTokenizer
 from bertmasker_plugin.text.records import Record
-from bertmasker_plugin.text.reviews import Review, find_domain
+from bertmasker_plugin.text.reviews import Review
 
 # On a CPU the fused kernel is several times slower than its two parts.
 SLOW_FUSIONS = ["SkipLayerNormFusion"]
@@ -83,9 +83,9 @@ class Export(Predicting):
         return _Graph(self._file(files.GRADIENT))
 
     def _predict(self, review: Review, explain: bool, gradient: "_Graph | None") -> Record:
-        pieces, name = self._tokenize(review.text), find_domain(review.domain, self.domains)
+        pieces = self._tokenize(review.text)
         row: dict[str, Any] = pieces.as_arrays(review.text, len(pieces.ids))
-        row["domain"] = np.array(-1 if name is None else self.domains.index(name), np.int64)
+        row["domain"] = np.array(self._domain_index(review), np.int64)
         output = self._graph(row)
         if not explain:
             output.pop(_CONTRIBUTION, None)

@@ -2,7 +2,6 @@
 
 import weakref
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +14,7 @@ from bertmasker_plugin.text.constraints import Constraints
 from bertmasker_plugin.text.jsonl import parse_review
 from bertmasker_plugin.text.pieces import Pieces, Span
 from bertmasker_plugin.text.records import PieceScores, Record, format_record
-from bertmasker_plugin.text.reviews import Review, domain_key
+from bertmasker_plugin.text.reviews import Review, find_domain, with_first_spelling
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -89,10 +88,7 @@ class Predicting:
 
         pandas, reviews = import_extra("pandas", "pandas"), _aligned(texts, domains)
         spellings: dict[str, str] = {}
-        for n, review in enumerate(reviews):
-            if review.domain:
-                name = spellings.setdefault(domain_key(review.domain), review.domain)
-                reviews[n] = replace(review, domain=name)
+        reviews = [with_first_spelling(review, spellings) for review in reviews]
         rows = [row_of(*case) for case in read_all(reviews, self.predict_reviews)]
         found = findings_of(rows, self.labels).topic_table() if rows else []
         return pandas.DataFrame(found, columns=TOPIC_COLUMNS)
@@ -116,6 +112,11 @@ class Predicting:
     def _constraints(self) -> Constraints:
         """The words that a model which masks never does."""
         raise NotImplementedError
+
+    def _domain_index(self, review: Review) -> int:
+        """-1 for a missing or new domain."""
+        name = find_domain(review.domain, self.domains)
+        return -1 if name is None else self.domains.index(name)
 
     def _record(self, review: Review, pieces: Pieces, output: Mapping[str, Any]) -> Record:
         return format_record(

@@ -3,7 +3,7 @@
 import datetime
 import unicodedata
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from numbers import Integral, Real
 from typing import Any
@@ -63,6 +63,14 @@ def find_domain(name: str | None, known: Collection[str]) -> str | None:
         return name
     key = domain_key(name)
     return next((other for other in known if domain_key(other) == key), None)
+
+
+def with_first_spelling(review: Review, spellings: dict[str, str]) -> Review:
+    """Of its domain. `spellings` gathers those met so far."""
+    if review.domain is None:
+        return review
+    name = spellings.setdefault(domain_key(review.domain), review.domain)
+    return review if name == review.domain else replace(review, domain=name)
 
 
 def parse_domain(value: Any) -> str | None:
