@@ -12,7 +12,7 @@ ALLENNLP_IMPORTS = [
     "cached-path>=1.1.3",
     "dill",
     "h5py",
-    "jsonnet",
+    "jsonnet>=0.19",
     "lmdb",
     "more-itertools",
     "pytest",
@@ -37,7 +37,7 @@ class BuildWithHook(build_py):
 
 setup(
     name="bertmasker_plugin",
-    version="0.2.0",
+    version="0.3.0",
     description="BertMasker for AllenNLP: multi-domain sentiment by masking domain words",
     long_description=Path("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
@@ -57,6 +57,7 @@ setup(
         "defusedxml",
         "filelock",
         "flask",
+        "httpx",
         "jinja2",
         "matplotlib>=3.6",
         "nltk>=3.6.5",

@@ -85,9 +85,8 @@ def prepare(work: Workload) -> None:
 def onnx_prediction(work: Workload) -> Round:
     import numpy as np
     import onnxruntime
-    from tokenizers import Tokenizer
-
     from bertmasker_plugin.predictors.exported import SLOW_FUSIONS
+    from tokenizers import Tokenizer
 
     tokenizer = Tokenizer.from_file(str(work.folder / "peer-tokenizer.json"))
     tokenizer.enable_truncation(PIECES)

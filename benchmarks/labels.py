@@ -38,28 +38,30 @@ class Recipe:
         if torch.cuda.is_available():
             self._model.cuda()
         reader = DatasetReader.from_params(Params(config["validation_dataset_reader"]))
-        self._read = readout.summariser(self._model, reader, cache)
+        self._read = readout.encoding_function(self._model, reader, cache)
         self._known: dict[str, torch.Tensor] = {}
 
     def rows(self, labels: int | None, seed: int) -> list[Review]:
         config = self._config(labels, seed)
         reader = DatasetReader.from_params(Params(config["dataset_reader"]))
-        return list(reader._selected(config["train_data_path"]))
+        return list(reader.selected(config["train_data_path"]))
 
     def guess(self, rows: Sequence[Review]) -> Readout:
-        return readout.first_guess(self._model, rows, self._summarise, texts=readout.SELF_TRAINED)
+        return readout.prior_readout(self._model, rows, self._pooled, texts=readout.SELF_TRAINED)
 
     def teach(self, guess: Readout, rows: Sequence[Review]) -> Readout:
         labelled = [row for row in rows if row.label is not None]
-        return fitting.taught(guess, *readout.lessons(self._model, labelled, self._summarise))
+        return fitting.fitted_to_labels(
+            guess, *readout.labelled_states(self._model, labelled, self._pooled)
+        )
 
     def predict(self, fitted: Readout, rows: Sequence[Review]) -> list[str]:
-        return [POLES[n] for n in fitted(self._summarise([row.text for row in rows])).argmax(dim=1)]
+        return [POLES[n] for n in fitted(self._pooled([row.text for row in rows])).argmax(dim=1)]
 
-    def _summarise(self, texts: Sequence[str]) -> torch.Tensor:
+    def _pooled(self, texts: Sequence[str]) -> torch.Tensor:
         new = [text for text in texts if text not in self._known]
-        self._known.update(zip(new, found := self._read(new), strict=True))
-        return torch.stack([self._known[text] for text in texts]) if texts else found
+        self._known.update(zip(new, predicted := self._read(new), strict=True))
+        return torch.stack([self._known[text] for text in texts]) if texts else predicted
 
     def _config(self, labels: int | None, seed: int) -> dict[str, Any]:
         given = {"size": "cpu", "encoder": self._encoder, "labels": labels, "seed": seed}
@@ -94,16 +96,16 @@ def measure(recipe: Recipe, name: str, scored: list[Review], seeds: list[int]) -
         # As a user's file without labels: the texts that teach are those that are judged.
         for label, share in ((label, share) for share in (0.85, 1) for label in POLES):
             rows = skewed(scored, label, share)
-            found = recipe.predict(recipe.guess([replace(r, label=None) for r in rows]), rows)
-            yield f"{share:.0%} {label}", accuracy(rows, [found])
+            predicted = recipe.predict(recipe.guess([replace(r, label=None) for r in rows]), rows)
+            yield f"{share:.0%} {label}", accuracy(rows, [predicted])
     elif name == "15-to-1":
         # The guess reads no label, so it serves every target.
-        guess, found = recipe.guess(rows := recipe.rows(None, seeds[0])), []
+        guess, predicted = recipe.guess(rows := recipe.rows(None, seeds[0])), []
         scored = sorted(scored, key=lambda row: str(row.domain))
         for target in dict.fromkeys(row.domain for row in scored):
             fitted = recipe.teach(guess, [row for row in rows if row.domain != target])
-            found += recipe.predict(fitted, [row for row in scored if row.domain == target])
-        yield name, accuracy(scored, [found])
+            predicted += recipe.predict(fitted, [row for row in scored if row.domain == target])
+        yield name, accuracy(scored, [predicted])
     else:
         labels = None if name == "all" else int(name)
         # A seed decides only which rows have labels.

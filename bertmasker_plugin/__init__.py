@@ -13,28 +13,33 @@ if TYPE_CHECKING:
     from os import PathLike
     from typing import Any
 
-    from bertmasker_plugin.predictors.exported import Export
-    from bertmasker_plugin.predictors.predictor import BertMaskerPredictor
+    from bertmasker_plugin.predictors.predictor import ReviewPredictor
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["fit", "load"]
 
 
-def load(path: "str | PathLike[str]", *, cuda_device: int = -1) -> "BertMaskerPredictor | Export":
-    """Open a `model.tar.gz` or an export. Call `predict(texts, domains=None)` on the result."""
+def load(path: "str | PathLike[str]", *, cuda_device: int = -1) -> "ReviewPredictor":
+    """Opens a model. Call `predict(texts, domains=None)` on the result.
+
+    Args:
+        path: A `model.tar.gz`, the folder that holds it, or an export.
+        cuda_device: The number of a GPU, or -1 for the CPU.
+    """
     from bertmasker_plugin.predictors.loading import load
 
-    return load(path, cuda_device=cuda_device)
+    return load(path, device=cuda_device)
 
 
-def fit(data: "Any", output: "str | PathLike[str]", **options: "Any") -> "BertMaskerPredictor":
-    """Do what `bertmasker fit` does, and return the model.
+def fit(data: "Any", output: "str | PathLike[str]", **options: "Any") -> "ReviewPredictor":
+    """Does what `bertmasker fit` does, and returns the model.
 
-    `data` is a DataFrame, a path, or a list of them. The keywords are the command's options, as in
-    `label_column="stars"` or `force=True`; `--from` is `start_from`.
+    Args:
+        data: A DataFrame, a Series of texts, a path, or a list of these.
+        output: The folder to write.
+        **options: The command's options, as in `label_column="stars"` or `force=True`.
+            `--from` is `start_from`.
     """
-    from bertmasker_plugin.commands import _from_python
-    from bertmasker_plugin.predictors.loading import load_archive_for_files
+    from bertmasker_plugin.fitting.from_python import fit_and_load
 
-    _from_python.fit(data, output, options)
-    return load_archive_for_files(output)
+    return fit_and_load(data, output, options)

@@ -1,14 +1,47 @@
-"""One line that says how far a long job has come, and how long it will take."""
+"""What the commands print, and what they keep the libraries from printing."""
 
+import os
 import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
+import regex
 from tqdm import tqdm
 
 _SECONDS_ON_A_TERMINAL, _SECONDS_IN_A_LOG = 0.5, 30
+_QUIET = {"HF_HUB_DISABLE_PROGRESS_BARS": "1", "TRANSFORMERS_VERBOSITY": "error"}
+
+
+def say(line: str) -> None:
+    """Prints a line, in which a user's text cannot steer the terminal."""
+    print(regex.sub(r"[\p{Cc}\p{Cs}]", " ", line), flush=True)
+
+
+@contextmanager
+def quiet_libraries() -> Iterator[None]:
+    """Turns off the logs and bars of the libraries that are imported meanwhile."""
+    unset = {name: value for name, value in _QUIET.items() if name not in os.environ}
+    os.environ.update(unset)
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", category=FutureWarning)
+            yield
+    finally:
+        for name in unset:
+            del os.environ[name]
 
 
 class Progress(tqdm):
+    """One line that says how far a long job has come, and how long it will take.
+
+    Args:
+        what: What is counted, such as "Rows".
+        total: How many there are.
+        done: How many of them were done before.
+    """
+
     def __init__(self, what: str, total: int, *, done: int = 0) -> None:
         self._live = sys.stderr.isatty()
         pause = _SECONDS_ON_A_TERMINAL if self._live else _SECONDS_IN_A_LOG
@@ -20,8 +53,6 @@ class Progress(tqdm):
             mininterval=pause,
             miniters=1,
             smoothing=0,
-            # The commands turn other libraries' bars off, by a variable that this one would obey.
-            disable=False,
         )
 
     def advance(self, count: int = 1) -> None:
@@ -31,7 +62,7 @@ class Progress(tqdm):
             self.close()
 
     def display(self, *args: Any, **kwargs: Any) -> None:
-        """Nothing before there is a pace to tell, and whole lines in a log."""
+        """Shows nothing before there is a pace to tell, and whole lines in a log."""
         if self.n > self.initial and self._live:
             super().display(*args, **kwargs)
         elif self.n > self.initial:

@@ -70,9 +70,9 @@ def fit_arguments(source, folder):
     return [str(part) for part in ("fit", source, "-o", folder, *options)]
 
 
-def with_readers():
+def with_probes():
     """The encoder gate learns from the fixture's few texts as it does from many."""
-    return patch("bertmasker_plugin.nn.fitted_gates.encoder_gate._ENOUGH_FOR_READERS", 0)
+    return patch("bertmasker_plugin.nn.fitted_gates.encoder_gate._ENOUGH_FOR_PROBES", 0)
 
 
 def tiny_encoder(family, folder, *, layers=3, head=True):

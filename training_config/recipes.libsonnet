@@ -13,6 +13,8 @@ local sizes = {
 // All that two_pass and pooled share: encoder, pieces, labelled rows, optimizer and steps.
 local common(size, encoder, target, seed, labels) =
   template(size, null, target, seed) {
+    // Our gates hold their own rates, and are fitted beforehand.
+    as_printed:: true,
     labels:: if labels == null then chosen.labels else labels,
     encoder:: if encoder == null then chosen.encoder else encoder,
 
@@ -125,9 +127,10 @@ local one_pass(encoder) = {
 
   // Added to an experiment, it leaves the encoder and one classifier.
   plainly:: {
+    as_printed:: true,
     local masker = super.model,
     local shared = ['encoder', 'freeze_encoder', 'trained_layers', 'encoder_dropout', 'bf16', 'hidden_size', 'class_weights', 'held_out_domain', 'regularizer', 'readout', 'encoder_layers', 'bf16_weights'],
     model: { [key]: masker[key] for key in shared if key in masker } + { type: 'pooled' },
-    trainer+: { callbacks: [if own.type == 'bertmasker' then { type: 'explainer' } else own for own in super.callbacks] },
+    trainer+: { callbacks: [if callback.type == 'bertmasker' then { type: 'explainer' } else callback for callback in super.callbacks] },
   },
 }

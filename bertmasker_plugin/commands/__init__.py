@@ -63,10 +63,10 @@ def _stopping_cleanly() -> Iterator[None]:
             signal.raise_signal(number)
         raise _Stopped(number)
 
-    numbers = [own for own in signal.Signals if own.name in ("SIGTERM", "SIGHUP")]
+    numbers = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
     in_main = threading.current_thread() is threading.main_thread()
     # nohup's choice stands, as does that of a program which calls `main`.
-    numbers = [own for own in numbers if in_main and signal.getsignal(own) == signal.SIG_DFL]
+    numbers = [n for n in numbers if in_main and signal.getsignal(n) == signal.SIG_DFL]
     for number in numbers:
         signal.signal(number, stop)
     try:
@@ -97,7 +97,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         )
         return 1
     except KeyboardInterrupt as stop:
-        hint = " Add --recover to the same command to go on." if "recover" in args else ""
-        print(f"\nInterrupted.{hint}", file=sys.stderr)
+        print("\nInterrupted.", file=sys.stderr)
         return 128 + (stop.args[0] if isinstance(stop, _Stopped) else signal.SIGINT.value)
     return 0

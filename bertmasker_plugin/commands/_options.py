@@ -1,11 +1,8 @@
 """What several subcommands share."""
 
 import argparse
-import os
 import re
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,8 +10,6 @@ from bertmasker_plugin.errors import InputError
 
 if TYPE_CHECKING:
     from bertmasker_plugin.files.columns import Options
-
-_QUIET = {"ALLENNLP_LOG_LEVEL": "WARNING", "TQDM_DISABLE": "1", "TRANSFORMERS_VERBOSITY": "error"}
 
 
 def subcommand(subparsers: Any, name: str, summary: str) -> argparse.ArgumentParser:
@@ -24,6 +19,13 @@ def subcommand(subparsers: Any, name: str, summary: str) -> argparse.ArgumentPar
 def add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "model", type=Path, help="a model.tar.gz, the folder that holds it, or an export"
+    )
+    add_device(parser)
+
+
+def add_device(parser: argparse.ArgumentParser, meaning: str = "where the model runs") -> None:
+    parser.add_argument(
+        "--device", help=f"{meaning}: cpu, cuda or cuda:N; by default a GPU if one works"
     )
 
 
@@ -133,23 +135,3 @@ def positive(text: str) -> int:
     if not text.isdecimal() or not 0 < int(text) < 2**31:
         raise argparse.ArgumentTypeError(f"give a whole number above 0, not {text!r}")
     return int(text)
-
-
-@contextmanager
-def quiet_libraries() -> Iterator[None]:
-    """Their logs and bars would bury ours. They read these as they load."""
-    unset = {name: value for name, value in _QUIET.items() if name not in os.environ}
-    os.environ.update(unset)
-    try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", category=FutureWarning)
-            yield
-    finally:
-        for name in unset:
-            del os.environ[name]
-
-
-def say(line: str) -> None:
-    from bertmasker_plugin.files.summary import printable
-
-    print(printable(line), flush=True)

@@ -11,6 +11,7 @@ from bertmasker_plugin.commands import _options
 from bertmasker_plugin.commands.fit import seed
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.experiments.catalogue import DOMAINS, SIZES, TABLES, Row
+from bertmasker_plugin.terminal import quiet_libraries, say
 
 if TYPE_CHECKING:
     from bertmasker_plugin.experiments.formats import Table
@@ -74,10 +75,10 @@ def run(args: argparse.Namespace) -> None:
     if not args.dry_run:
         # Copied before the quiet, so that each training's log shows its progress.
         environment, packages = dict(os.environ), args.include_package
-        with _options.quiet_libraries():
+        with quiet_libraries():
             for package in packages:
                 import_module("allennlp.common.util").import_module_and_submodules(package)
-            failed = running.carry_out(todo, plan.split, packages, environment, _options.say)
+            failed = running.carry_out(todo, plan.split, packages, environment, say)
     _write_tables(plan, tables)
     if failed:
         raise InputError(f"{len(failed)} of the runs failed. The same command tries them again.")
@@ -106,7 +107,7 @@ def _plan(args: argparse.Namespace) -> "Plan":
 
 def _masks(plan: "Plan") -> list["Table"]:
     # Only this table loads AllenNLP's reader.
-    with _options.quiet_libraries():
+    with quiet_libraries():
         from bertmasker_plugin.experiments.mask_scores import masks
 
         return masks(plan)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from bertmasker_plugin.commands import _options
 from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.terminal import quiet_libraries, say
 
 if TYPE_CHECKING:
     from bertmasker_plugin.text.reviews import Review
@@ -33,11 +34,12 @@ def add_parser(subparsers: Any) -> None:
         help="write a tiny, fast student, which learns from the model on these texts",
     )
     _options.add_reading(parser, labels=False, dates=False)
+    _options.add_device(parser, "where the teacher of --distil runs")
     parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> None:
-    from bertmasker_plugin.predictors import export_folder
+    from bertmasker_plugin.stored import export as export_folder
 
     if export_folder.is_export(args.archive):
         raise InputError(f"{args.archive} is an export already. Give a model.tar.gz.")
@@ -52,7 +54,7 @@ def run(args: argparse.Namespace) -> None:
     reviews = _texts(args) if args.files else None
 
     # The exporter's warnings are about itself. What it wrote is checked against the archive.
-    with _options.quiet_libraries(), warnings.catch_warnings():
+    with quiet_libraries(), warnings.catch_warnings():
         warnings.simplefilter("ignore")
         logging.disable(logging.WARNING)
         try:
@@ -60,7 +62,7 @@ def run(args: argparse.Namespace) -> None:
         finally:
             logging.disable(logging.NOTSET)
     for line in lines:
-        _options.say(line)
+        say(line)
 
 
 def _texts(args: argparse.Namespace) -> list["Review"]:
@@ -70,16 +72,16 @@ def _texts(args: argparse.Namespace) -> list["Review"]:
     with open_reviews(args.files, _options.reading_options(args)) as files:
         reviews = drawn((row.review for row in files.rows()), _MOST_TEXTS)
         for note in files.notes.as_lines():
-            _options.say(f"Note: {note}")
+            say(f"Note: {note}")
     if len(reviews) < _FEWEST_TEXTS:
         raise InputError(
             f"{', '.join(map(str, args.files))}: {len(reviews)} different texts are too few to "
             f"teach a student. Give at least {_FEWEST_TEXTS}, and better {_ENOUGH_TEXTS:,}."
         )
     cut = ", drawn at random" * (len(reviews) == _MOST_TEXTS)
-    _options.say(f"The student learns from {len(reviews):,} different texts{cut}.")
+    say(f"The student learns from {len(reviews):,} different texts{cut}.")
     if len(reviews) < _ENOUGH_TEXTS:
-        _options.say(f"With fewer than {_ENOUGH_TEXTS:,}, it may stay well behind its teacher.")
+        say(f"With fewer than {_ENOUGH_TEXTS:,}, it may stay well behind its teacher.")
     return reviews
 
 
@@ -88,6 +90,7 @@ def _write(args: argparse.Namespace, reviews: list["Review"] | None) -> list[str
     from bertmasker_plugin.exporting.writing import distil, export
 
     if reviews:
-        return [*as_lines(distil(args.archive, reviews, args.output)), f"Wrote {args.output}."]
-    export(args.archive, args.output, _options.say, gradients=args.gradients)
+        figures = distil(args.archive, reviews, args.output, device=args.device)
+        return [*as_lines(figures), f"Wrote {args.output}."]
+    export(args.archive, args.output, say, gradients=args.gradients)
     return [f"Wrote {args.output}. Its fp32 graph agrees with the archive on sample texts."]

@@ -11,10 +11,12 @@ from typing import TYPE_CHECKING, Any
 
 from bertmasker_plugin.commands import _options
 from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.terminal import say
 
 if TYPE_CHECKING:
     from bertmasker_plugin.files.review_files import ReviewFiles
-    from bertmasker_plugin.predictors.predicting import Explain, Predicting
+    from bertmasker_plugin.predictors.backend import Contributions
+    from bertmasker_plugin.predictors.predictor import ReviewPredictor
     from bertmasker_plugin.text.records import Record
     from bertmasker_plugin.text.reviews import Review
 
@@ -32,7 +34,7 @@ def add_parser(subparsers: Any) -> None:
         ("--no-deciding-words", False, "leave them out"),
         ("--gradients", "gradients", "find them by integrated gradients, which is much slower"),
     ):
-        words.add_argument(flag, dest="explain", action="store_const", const=value, help=text)
+        words.add_argument(flag, dest="contributions", action="store_const", const=value, help=text)
     parser.add_argument(
         "--aspects", action="store_true", help="add what each review praises and blames"
     )
@@ -45,7 +47,7 @@ def add_parser(subparsers: Any) -> None:
         metavar="P",
         help="with --unsure-to: send on only rows whose probability is lower",
     )
-    parser.set_defaults(run=run, explain=True)
+    parser.set_defaults(run=run, contributions=True)
 
 
 def _probability(text: str) -> float:
@@ -66,12 +68,12 @@ def run(args: argparse.Namespace) -> None:
     with open_reviews(args.files, _options.reading_options(args)) as files:
         total = sum(1 for _ in files.rows())
         for table in files.tables:
-            _options.say(f"{table.table.name}: text in {' + '.join(table.columns.text)}")
+            say(f"{table.table.name}: text in {' + '.join(table.columns.text)}")
         for note in files.notes.as_lines():
-            _options.say(f"Note: {note}")
+            say(f"Note: {note}")
         more = [ASPECTS] * args.aspects + [SENT_ON] * bool(args.unsure_to)
         write_predictions(args.output, files.tables, _predictions(args, files, total), more=more)
-    _options.say(f"Wrote {total:,} rows to {args.output}")
+    say(f"Wrote {total:,} rows to {args.output}")
 
 
 def _predictions(args: argparse.Namespace, files: "ReviewFiles", total: int) -> Iterator[Any]:
@@ -81,7 +83,8 @@ def _predictions(args: argparse.Namespace, files: "ReviewFiles", total: int) -> 
     from bertmasker_plugin.terminal import Progress
     from bertmasker_plugin.text.reviews import find_domain
 
-    model, second = load_for_files(args.model), args.unsure_to and load_for_files(args.unsure_to)
+    model = load_for_files(args.model, args.device)
+    second = args.unsure_to and load_for_files(args.unsure_to, args.device)
     if second and set(second.labels) != set(model.labels):
         raise InputError(
             f"{args.unsure_to} knows other classes than {args.model}. Name its teacher."
@@ -97,26 +100,37 @@ def _predictions(args: argparse.Namespace, files: "ReviewFiles", total: int) -> 
             held.append(chunk)
             yield [row.review for _, row in chunk]
 
-    work = partial(_fields, args.output, args.explain, args.aspects)
-    for found in in_order(model, work, jobs(), -(-total // _ROWS_AT_ONCE)):
+    work = partial(_fields, args.output, args.contributions, args.aspects)
+    for results in in_order(model, work, jobs(), -(-total // _ROWS_AT_ONCE)):
         chunk = held.popleft()
         if second:
-            unsure = [n for n, own in enumerate(found) if _is_unsure(own, args.unsure_below)]
+            unsure = [
+                n for n, fields in enumerate(results) if _is_unsure(fields, args.unsure_below)
+            ]
             again = work(second, [chunk[n][1].review for n in unsure])
             better, sent = dict(zip(unsure, again, strict=True)), sent + len(unsure)
-            found = [better.get(n, own) | {SENT_ON: n in better} for n, own in enumerate(found)]
-        yield from ((*row, own) for row, own in zip(chunk, found, strict=True))
+            results = [
+                better.get(n, fields) | {SENT_ON: n in better} for n, fields in enumerate(results)
+            ]
+        yield from ((*row, fields) for row, fields in zip(chunk, results, strict=True))
         progress.advance(len(chunk))
     if second:
-        _options.say(f"Sent {sent:,} of {total:,} rows on to {args.unsure_to}")
+        say(f"Sent {sent:,} of {total:,} rows on to {args.unsure_to}")
 
 
 def _fields(
-    output: Path, explain: "Explain", aspects: bool, model: "Predicting", reviews: list["Review"]
+    output: Path,
+    contributions: "Contributions",
+    aspects: bool,
+    model: "ReviewPredictor",
+    reviews: list["Review"],
 ) -> list["Record"]:
     from bertmasker_plugin.files.output import fields_for
 
-    return [fields_for(output, own) for own in model.predict_reviews(reviews, explain, aspects)]
+    return [
+        fields_for(output, record)
+        for record in model.predict_reviews(reviews, contributions, aspects)
+    ]
 
 
 def _is_unsure(fields: "Record", below: float | None) -> bool:

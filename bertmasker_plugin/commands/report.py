@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from bertmasker_plugin.commands import _options
 from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.terminal import say
 
 if TYPE_CHECKING:
     from bertmasker_plugin.text.reviews import Review
@@ -64,7 +65,7 @@ def _write(args: argparse.Namespace, reviews: list["Review"]) -> None:
     from bertmasker_plugin.pages.report import build_report
     from bertmasker_plugin.predictors.loading import load_for_files
 
-    model = load_for_files(args.model)
+    model = load_for_files(args.model, args.device)
     drawn = set(random.Random(0).sample(range(len(reviews)), min(len(reviews), _STUDIED)))
     rows, studied, labelled, guesses = [], [], [], []
     for number, case in enumerate(read_all(reviews, model.predict_reviews)):
@@ -83,19 +84,19 @@ def _write(args: argparse.Namespace, reviews: list["Review"]) -> None:
         remarks.append(f"The model never predicts {', '.join(unknown)}: those rows count as wrong.")
     if any("masked_text" in case.record for case in studied):
         texts = masked_texts((review.domain, record) for review, record in studied)
-        remarks.append(sentence(audit(texts, model._constraints)))
+        remarks.append(sentence(audit(texts, model.constraints)))
     findings, unread = findings_of(rows, model.labels), len(reviews) - len(rows)
     section = ModelSection(studied, partial(model.predict_reviews, contributions=True))
     page = build_report(findings, section, scores=scores, remarks=remarks, unread=unread)
     write_whole(args.output, page)
     for line in (*remarks, f"Wrote {args.output}"):
-        _options.say(line)
+        say(line)
     if args.topics:
         write_table(args.topics, TOPIC_COLUMNS, findings.topic_table())
-        _options.say(f"Wrote {args.topics}")
+        say(f"Wrote {args.topics}")
     if args.figures:
         images = section.figure_files()
         for name, content in images.items():
             write_whole(args.figures / name, content)
         why = "" if images else ": this model masks nothing"
-        _options.say(f"Wrote {len(images)} images to {args.figures}{why}")
+        say(f"Wrote {len(images)} images to {args.figures}{why}")

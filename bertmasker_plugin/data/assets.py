@@ -1,6 +1,5 @@
 """The `assets` folder of a run: what makes its archive load with no network and no lexicon."""
 
-import hashlib
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,9 +9,8 @@ from typing import Any
 
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.files.writing import write_whole
+from bertmasker_plugin.stored.archive import ASSETS, FORMAT_VERSION, check_format, word_list_asset
 
-FOLDER = "assets"
-FORMAT_VERSION = 1
 _sealed = ContextVar("sealed", default=False)
 
 
@@ -30,13 +28,9 @@ class Assets:
     """Builds each asset once, saves it in the run's folder, and from then on reads it there."""
 
     def __init__(self, serialization_dir: str | Path | None, *, encoder: str | None) -> None:
-        self._folder = None if serialization_dir is None else Path(serialization_dir, FOLDER)
+        self._folder = None if serialization_dir is None else Path(serialization_dir, ASSETS)
         manifest = self.get("manifest", lambda: {"format": FORMAT_VERSION, "encoder": encoder})
-        if manifest["format"] > FORMAT_VERSION:
-            raise InputError(
-                f"This model has format {manifest['format']}, and this release reads up to "
-                f"{FORMAT_VERSION}. Upgrade bertmasker_plugin."
-            )
+        check_format(manifest["format"])
         if manifest["encoder"] != encoder:
             raise InputError(
                 f"The config names two encoders, {manifest['encoder']} and {encoder}. Give "
@@ -49,7 +43,7 @@ class Assets:
         path = self._folder / f"{name}.json"
         if not path.is_file():
             if _sealed.get():
-                raise FileNotFoundError(f"it lacks {FOLDER}/{path.name}")
+                raise FileNotFoundError(f"it lacks {ASSETS}/{path.name}")
             write_whole(path, json.dumps(build()).encode())
         return json.loads(path.read_bytes())
 
@@ -63,28 +57,27 @@ class Assets:
 
     @property
     def explainer(self) -> list[list[float]] | None:
-        """Its weights. A model of release 0.1.0 has none."""
+        """The explainer's weights, or None if the run fitted none."""
         return self.get("explainer", list) if self.has("explainer") else None
 
     def word_list(self, source: str, load: Callable[[str], list[str]]) -> list[str]:
         # Keyed by source, so that a run's two readers may use different lists.
-        digest = hashlib.sha256(source.encode()).hexdigest()[:12]
-        saved = self.get(f"words-{digest}", lambda: {"source": source, "words": load(source)})
+        saved = self.get(word_list_asset(source), lambda: {"source": source, "words": load(source)})
         return saved["words"]
 
 
 def save_temperature(run: Path, temperature: float) -> None:
     write_whole(
-        run / FOLDER / "calibration.json", json.dumps({"temperature": temperature}).encode()
+        run / ASSETS / "calibration.json", json.dumps({"temperature": temperature}).encode()
     )
 
 
 def save_explainer(run: str | Path, weights: list[list[float]]) -> None:
-    write_whole(Path(run, FOLDER, "explainer.json"), json.dumps(weights).encode())
+    write_whole(Path(run, ASSETS, "explainer.json"), json.dumps(weights).encode())
 
 
 def run_config(serialization_dir: str | Path | None) -> dict[str, Any]:
-    """The config of the run in this folder, overrides included, or nothing."""
+    """Returns the config of the run in this folder, overrides included, or nothing."""
     if serialization_dir is None or not (path := Path(serialization_dir, "config.json")).is_file():
         return {}
     return json.loads(path.read_bytes())

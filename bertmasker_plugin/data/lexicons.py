@@ -1,16 +1,22 @@
 """Where the constraint lists of section 3.3 come from."""
 
 import logging
+import zipfile
 from collections.abc import Callable, Iterable
 from importlib.resources import files
 from pathlib import Path
 
+from bertmasker_plugin.data.downloads import cache_folder, download
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.files.text_file import detect_encoding, is_guess
 
 logger = logging.getLogger(__name__)
 
-_GET_HU_LIU = "python -m nltk.downloader opinion_lexicon"
+_HU_LIU = "opinion_lexicon"
+HU_LIU_URL = (
+    f"https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/corpora/{_HU_LIU}.zip"
+)
+HU_LIU_SHA256 = "7a5da68d53016c5d1fca38f7dd81844cff73466371f90968d1ef15c85b873193"
 
 
 def _entries(content: bytes, name: str) -> list[str]:
@@ -32,21 +38,25 @@ def _wordcloud() -> Iterable[str]:
     return STOPWORDS
 
 
-def _hu_liu() -> Iterable[str]:
+def _installed_hu_liu() -> Path | zipfile.Path | None:
+    """Returns the lexicon's folder among NLTK's data or in our cache, or None if it is in neither."""
     import nltk
 
-    words = []
-    for name in ("positive-words.txt", "negative-words.txt"):
-        try:
-            pointer = nltk.data.find(f"corpora/opinion_lexicon/{name}")
-        except LookupError:
-            raise InputError(
-                f"Hu and Liu's opinion lexicon is not installed. Run `{_GET_HU_LIU}`, "
-                "or set NLTK_DATA to a folder that holds corpora/opinion_lexicon."
-            ) from None
-        with pointer.open() as file:
-            words += _entries(file.read(), name)
-    return words
+    # NLTK's own search refuses a file that is linked from elsewhere.
+    for folder in [*(Path(root, "corpora") for root in nltk.data.path), cache_folder()]:
+        if (folder / _HU_LIU / "positive-words.txt").is_file():
+            return folder / _HU_LIU
+        if zipfile.is_zipfile(folder / f"{_HU_LIU}.zip"):
+            return zipfile.Path(folder / f"{_HU_LIU}.zip", f"{_HU_LIU}/")
+    return None
+
+
+def _hu_liu() -> Iterable[str]:
+    while (folder := _installed_hu_liu()) is None:
+        remedy = f"Try again, or set NLTK_DATA to a folder that holds corpora/{_HU_LIU}."
+        download(HU_LIU_URL, cache_folder() / f"{_HU_LIU}.zip", sha256=HU_LIU_SHA256, remedy=remedy)
+    names = ("positive-words.txt", "negative-words.txt")
+    return [word for name in names for word in _entries((folder / name).read_bytes(), name)]
 
 
 def _vader() -> Iterable[str]:
@@ -55,14 +65,13 @@ def _vader() -> Iterable[str]:
 
 
 def _hu_liu_or_vader() -> Iterable[str]:
-    try:
+    if _installed_hu_liu() is not None:
         return _hu_liu()
-    except InputError:
-        logger.warning(
-            "Hu and Liu's opinion lexicon is not installed, so VADER's is used. To get it: %s",
-            _GET_HU_LIU,
-        )
-        return _vader()
+    logger.warning(
+        "Hu and Liu's opinion lexicon is not installed, so VADER's is used. "
+        "The word list hu_liu downloads it."
+    )
+    return _vader()
 
 
 def _vader_negations() -> Iterable[str]:

@@ -3,15 +3,16 @@
 import json
 import logging
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
+import httpx
 import torch
 from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel, AutoModelForMaskedLM, AutoTokenizer, PreTrainedModel
 
-from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.errors import InputError, require
+from bertmasker_plugin.privacy import switch_off_telemetry
 
 logger = logging.getLogger(__name__)
 
@@ -21,11 +22,18 @@ _DROPOUTS = ("hidden_dropout_prob", "attention_probs_dropout_prob", "dropout", "
 _CODE = re.compile(r"^_|auto_map|implementation|kernel(s|_config)|quantization|custom_")
 
 
-@contextmanager
-def _fetching(encoder: str) -> Iterator[None]:
+def _fetch(kind: Any, encoder: str, **settings: Any) -> Any:
+    """Returns `kind.from_pretrained(encoder)`, from the cache if the hub cannot be reached."""
+    switch_off_telemetry()
     try:
-        yield
+        try:
+            return kind.from_pretrained(encoder, **settings)
+        except httpx.TransportError:
+            # The hub's client falls back on its cache by itself, but not behind a proxy.
+            return kind.from_pretrained(encoder, local_files_only=True, **settings)
     except (OSError, ValueError) as error:
+        if not isinstance(error, OSError):
+            require("transformers", "4.48", to=f"load {encoder}")
         reason = str(error).strip().partition("\n")[0].rstrip(".")
         raise InputError(
             f"The encoder {encoder} cannot be loaded ({reason}). Give the name of a model on "
@@ -34,10 +42,9 @@ def _fetching(encoder: str) -> Iterator[None]:
 
 
 def fetch_tokenizer(encoder: str) -> dict[str, Any]:
-    """The tokenizer's definition, its [MASK] id, and the most pieces that the encoder reads."""
-    with _fetching(encoder):
-        config = AutoConfig.from_pretrained(encoder)
-        tokenizer: Any = AutoTokenizer.from_pretrained(encoder)
+    """Returns the tokenizer's definition, its [MASK] id, and the most pieces that the encoder reads."""
+    config = _fetch(AutoConfig, encoder)
+    tokenizer: Any = _fetch(AutoTokenizer, encoder)
     if not tokenizer.is_fast or tokenizer.mask_token is None or tokenizer.cls_token is None:
         raise InputError(
             f"The encoder {encoder} lacks a fast tokenizer with [CLS] and [MASK] tokens. "
@@ -57,8 +64,7 @@ def fetch_tokenizer(encoder: str) -> dict[str, Any]:
 
 
 def fetch_architecture(encoder: str) -> dict[str, Any]:
-    with _fetching(encoder):
-        return json.loads(AutoConfig.from_pretrained(encoder).to_json_string(use_diff=False))
+    return json.loads(_fetch(AutoConfig, encoder).to_json_string(use_diff=False))
 
 
 def build_transformer(
@@ -81,23 +87,20 @@ def build_transformer(
             config.layer_types = config.layer_types[:layers]
     if weights_from is None:
         return AutoModel.from_config(config).float()
-    with _fetching(weights_from):
-        return AutoModel.from_pretrained(weights_from, config=config).float()
+    return _fetch(AutoModel, weights_from, config=config).float()
 
 
 def fetch_piece_table(encoder: str, words: Sequence[str]) -> tuple[list[list[int]], Tensor]:
-    """Each word's pieces, and the embeddings of all pieces."""
-    with _fetching(encoder):
-        tokenizer: Any = AutoTokenizer.from_pretrained(encoder)
-        table = AutoModel.from_pretrained(encoder).get_input_embeddings().weight
+    """Returns each word's pieces, and the embeddings of all pieces."""
+    tokenizer: Any = _fetch(AutoTokenizer, encoder)
+    table = _fetch(AutoModel, encoder).get_input_embeddings().weight
     pieces = tokenizer([f" {word}" for word in words], add_special_tokens=False)["input_ids"]
     return pieces, table.detach().float()
 
 
 def fetch_language_head(encoder: str) -> dict[str, Tensor]:
-    """The weights for `nn.masked_language`, or none if the encoder was published without them."""
-    with _fetching(encoder):
-        model, report = AutoModelForMaskedLM.from_pretrained(encoder, output_loading_info=True)
+    """Returns the masked-language head's weights, or none if the encoder was published without."""
+    model, report = _fetch(AutoModelForMaskedLM, encoder, output_loading_info=True)
     inner, decoder = set(model.base_model.modules()), model.get_output_embeddings()
     outer = {n: m for n, m in model.named_modules() if m not in inner and m is not decoder}
     # Each architecture has names of its own for the same two layers.

@@ -66,8 +66,8 @@ class MaskProbeReader(MultiDomainReviewsReader):
         domain = record["domain"]
         return _MaskedReview(text, domain, domain, record["id"], source, hidden=frozenset(hidden))
 
-    def _text_field(self, review: Review) -> ReviewField:
-        pieces = self._tokenize(review.text)
+    def text_field(self, review: Review) -> ReviewField:
+        pieces = self.tokenizer(review.text)
         if self._view in ("masked", "random") and isinstance(review, _MaskedReview):
             words = {n for n, (start, _) in enumerate(pieces.words) if start in review.hidden}
             if self._view == "random":

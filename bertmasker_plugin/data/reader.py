@@ -23,6 +23,8 @@ from bertmasker_plugin.text.reviews import Review
 class MultiDomainReviewsReader(ReviewReader):
     """Cuts each review into the encoder's pieces, and marks those that may be masked."""
 
+    tokenizer: PieceTokenizer
+
     def __init__(
         self,
         encoder: str,
@@ -44,23 +46,23 @@ class MultiDomainReviewsReader(ReviewReader):
             if source is not None
             for word in assets.word_list(source, load_word_list)
         ]
-        tokenizer = assets.get("tokenizer", lambda: fetch_tokenizer(encoder))
+        saved = assets.get("tokenizer", lambda: fetch_tokenizer(encoder))
         if prompt.count(TEXT) != 1:
             raise InputError(f"The prompt is {prompt!r}. Write {TEXT} in it once, for the review.")
-        self._mask_id: int = tokenizer["mask_id"]
-        self._tokenize = PieceTokenizer(
-            tokenizer["definition"],
+        self._mask_id: int = saved["mask_id"]
+        self.tokenizer = PieceTokenizer(
+            saved["definition"],
             Constraints(protected, punctuation=protect_punctuation),
             max_pieces=max_pieces,
             tail_pieces=(truncation or Head()).tail_pieces(max_pieces),
             prompt=prompt,
             mask_id=self._mask_id,
         )
-        if not self._tokenize.added_pieces < max_pieces <= tokenizer["max_pieces"]:
+        if not self.tokenizer.added_pieces < max_pieces <= saved["max_pieces"]:
             raise InputError(
                 f"max_pieces is {max_pieces}. For {encoder}, choose a value "
-                f"from {self._tokenize.added_pieces + 1} to {tokenizer['max_pieces']}."
+                f"from {self.tokenizer.added_pieces + 1} to {saved['max_pieces']}."
             )
 
-    def _text_field(self, review: Review) -> ReviewField:
-        return ReviewField(review, self._tokenize(review.text))
+    def text_field(self, review: Review) -> ReviewField:
+        return ReviewField(review, self.tokenizer(review.text))

@@ -28,6 +28,7 @@ from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.files.columns import NONE, Options
 from bertmasker_plugin.files.review_files import open_reviews
 from bertmasker_plugin.text.jsonl import parse_review
+from bertmasker_plugin.text.pieces import PieceTokenizer
 from bertmasker_plugin.text.reviews import Review, find_domain
 
 logger = logging.getLogger(__name__)
@@ -79,19 +80,20 @@ class ReviewReader(DatasetReader):
             label_scale,
         )
         self._predicting = False
+        self.tokenizer: PieceTokenizer | None = None
 
     def text_to_instance(
         self, text: str, label: str | int | None = None, domain: str | None = None
     ) -> Instance:
-        return self._instance(parse_review({"text": text, "label": label, "domain": domain}))
+        return self.instance_of(parse_review({"text": text, "label": label, "domain": domain}))
 
-    def _text_field(self, review: Review) -> fields.ReviewField:
+    def text_field(self, review: Review) -> fields.ReviewField:
         raise NotImplementedError
 
     def _read(self, file_path: Paths) -> Iterator[Instance]:
-        return map(self._instance, self._selected(file_path))
+        return map(self.instance_of, self.selected(file_path))
 
-    def _selected(self, file_path: Paths) -> Iterator[Review]:
+    def selected(self, file_path: Paths) -> Iterator[Review]:
         reviews: Iterable[Review] = self._all_reviews(file_path)
         if not self._predicting:
             if self._only_domain is not None:
@@ -122,8 +124,8 @@ class ReviewReader(DatasetReader):
             else:
                 yield from chain.from_iterable(map(self._reviews, group))
 
-    def _labelled_reviews(self, paths: Paths) -> Iterator[Review]:
-        """Whatever the limits and the held-out domain, for scoring."""
+    def labelled_reviews(self, paths: Paths) -> Iterator[Review]:
+        """Yields every labelled row, whatever the limits and the held-out domain, for scoring."""
         return (review for review in self._all_reviews(paths) if review.label is not None)
 
     def _reviews(self, path: str, *namesakes: str) -> Iterator[Review]:
@@ -132,7 +134,7 @@ class ReviewReader(DatasetReader):
             split = path.removeprefix(fdu_mtl.PREFIX)
             reviews = fdu_mtl.read_split(split, verify_checksums=self._verify_checksums)
         else:
-            reviews = self._file_reviews([Path(own) for own in (path, *namesakes)])
+            reviews = self._file_reviews([Path(name) for name in (path, *namesakes)])
         empty = True
         for review in reviews:
             if review.has_text or self._predicting:
@@ -152,19 +154,19 @@ class ReviewReader(DatasetReader):
             for note in files.notes.as_lines():
                 logger.warning("%s", note)
 
-    def _instance(self, review: Review) -> Instance:
+    def instance_of(self, review: Review) -> Instance:
         label = None if self._predicting else review.label
         return Instance(
             {
-                "text": self._text_field(review),
+                "text": self.text_field(review),
                 "label": fields.SentimentField(label, source=review.source),
                 "domain": fields.DomainField(review.domain),
                 "metadata": MetadataField({"id": review.id, "domain": review.domain}),
             }
         )
 
-    def _for_prediction(self) -> "ReviewReader":
-        """A copy that gives an instance for every row, and reads no labels."""
+    def for_prediction(self) -> "ReviewReader":
+        """Returns a copy that gives an instance for every row, and reads no labels."""
         reader = copy(self)
         reader._predicting = True
         reader.max_instances = None

@@ -29,8 +29,8 @@ def without_copies_of(held_out: Iterable[Review], reviews: Iterable[Review]) -> 
 def of_domain(reviews: Iterable[Review], name: str) -> Iterator[Review]:
     key, seen = domain_key(name), set()
     for review in reviews:
-        seen.add(own := domain_key(review.domain or ""))
-        if own == key:
+        seen.add(domain := domain_key(review.domain or ""))
+        if domain == key:
             yield review
     if key not in seen:
         known = ", ".join(sorted(seen - {""}))
@@ -44,8 +44,8 @@ def held_out_names(setting: str | Sequence[str] | None) -> list[str]:
 def without_domains(reviews: Iterable[Review], names: Sequence[str]) -> Iterator[Review]:
     keys, seen = {domain_key(name) for name in names}, set()
     for review in reviews:
-        seen.add(own := domain_key(review.domain or ""))
-        if own not in keys:
+        seen.add(domain := domain_key(review.domain or ""))
+        if domain not in keys:
             yield review
     for name in (name for name in names if domain_key(name) not in seen):
         known = ", ".join(sorted(seen - {""}))
@@ -63,7 +63,7 @@ def labelled_shuffled(reviews: Iterable[Review], seed: int) -> list[Review]:
 def first_per_domain(
     reviews: Iterable[Review], *, labelled: int | None, unlabelled: int | None
 ) -> Iterator[Review]:
-    """None is no limit."""
+    """Yields at most so many labelled and unlabelled rows of each domain. None is no limit."""
     seen: Counter[tuple[bool, str]] = Counter()
     dropped = 0
     for review in reviews:
@@ -74,5 +74,10 @@ def first_per_domain(
             yield review
         else:
             dropped += 1
+    if dropped == seen.total() > 0 and labelled == 0:
+        raise InputError(
+            "Every row has a label, and labelled_per_domain is 0, so none is left to learn from. "
+            'To read them without their labels, set the reader\'s label_column to "none".'
+        )
     if dropped:
         logger.warning("Left out %d rows beyond the reader's limits per domain.", dropped)

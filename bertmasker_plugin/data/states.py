@@ -15,7 +15,7 @@ from bertmasker_plugin.data.fields import UNKNOWN, ReviewField
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.nn.encoder import Encoder
 from bertmasker_plugin.nn.inputs import Inputs
-from bertmasker_plugin.nn.readout.layer import summary
+from bertmasker_plugin.nn.readout.layer import pool
 from bertmasker_plugin.terminal import Progress
 
 _BATCH_PIECES = 1536
@@ -23,30 +23,37 @@ _BATCH_PIECES = 1536
 _SORTED_TOGETHER = 1024
 
 
-def summaries(
+def pooled_states(
     encoder: Encoder, texts: Sequence[ReviewField], cache: Path, *, layers: int | None = None
 ) -> Tensor:
-    """On the CPU. Any runs may share a `cache`. Shape: (texts, hidden)"""
+    """Returns what a readout reads of each text, on the CPU. Shape: (texts, hidden)
+
+    Args:
+        encoder: It reads the texts that are not in the cache.
+        texts: The texts, in pieces.
+        cache: An SQLite file, which any runs may share.
+        layers: How many of the encoder's lowest layers run, or None for all.
+    """
     weights = _fingerprint(encoder) + bytes(layers or 0)
-    keys = [blake2b(weights + np.array(own.pieces.ids).tobytes()).digest() for own in texts]
+    keys = [blake2b(weights + np.array(text.pieces.ids).tobytes()).digest() for text in texts]
     try:
         cache.parent.mkdir(parents=True, exist_ok=True)
         with closing(sqlite3.connect(cache, timeout=60)) as kept:
             kept.execute("CREATE TABLE IF NOT EXISTS states (key BLOB PRIMARY KEY, state BLOB)")
             known = {key for (key,) in kept.execute("SELECT key FROM states")}
             new = {key: text for key, text in zip(keys, texts, strict=True) if key not in known}
-            for rows in _read(partial(_summaries, encoder, layers), new):
+            for rows in _read(partial(_pooled, encoder, layers), new):
                 with kept:
                     kept.executemany("REPLACE INTO states VALUES (?, ?)", rows)
             query = "SELECT state FROM states WHERE key = ?"
-            found = bytearray().join(kept.execute(query, [key]).fetchone()[0] for key in keys)
+            content = bytearray().join(kept.execute(query, [key]).fetchone()[0] for key in keys)
     except sqlite3.Error as error:
         raise InputError(f"{cache}: no usable cache ({error}). Name another file.") from None
-    return torch.from_numpy(np.frombuffer(found, np.float32)).view(-1, encoder.output_size)
+    return torch.from_numpy(np.frombuffer(content, np.float32)).view(-1, encoder.output_size)
 
 
 def _read(
-    summarise: Callable[[list[ReviewField]], Tensor], texts: dict[bytes, ReviewField]
+    encode: Callable[[list[ReviewField]], Tensor], texts: dict[bytes, ReviewField]
 ) -> Iterator[list[tuple[bytes, bytes]]]:
     if not texts:
         return
@@ -56,23 +63,23 @@ def _read(
         while order:
             size = max(_BATCH_PIECES // len(texts[order[-1]]), 1)
             batch, order = order[-size:], order[:-size]
-            states = summarise([texts[key] for key in batch]).cpu().numpy()
+            states = encode([texts[key] for key in batch]).cpu().numpy()
             yield list(zip(batch, map(np.ndarray.tobytes, states), strict=True))
             progress.advance(len(batch))
 
 
 @torch.no_grad()
-def _summaries(encoder: Encoder, layers: int | None, texts: Sequence[ReviewField]) -> Tensor:
+def _pooled(encoder: Encoder, layers: int | None, texts: Sequence[ReviewField]) -> Tensor:
     device = encoder.table.device
     domain = torch.full((len(texts),), UNKNOWN, device=device)
     inputs = Inputs(**ReviewField.stacked(texts, device), domain=domain)
     training = encoder.training
     states = encoder.eval()(encoder.embed(inputs.ids), inputs.present, layers)
     encoder.train(training)
-    return summary(states, inputs, mask_id=encoder.mask_id)
+    return pool(states, inputs, mask_id=encoder.mask_id)
 
 
 def _fingerprint(encoder: Encoder) -> bytes:
-    """From a few values of every tensor, which any training or rounding changes."""
-    some = [own.detach().flatten()[:64].float().cpu() for own in encoder.parameters()]
+    """Hashes a few values of every tensor, which any training or rounding changes."""
+    some = [weight.detach().flatten()[:64].float().cpu() for weight in encoder.parameters()]
     return blake2b(torch.cat(some).numpy().tobytes()).digest()

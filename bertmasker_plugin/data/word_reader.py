@@ -35,22 +35,21 @@ class MultiDomainWordsReader(ReviewReader):
             raise InputError(f"max_words is {max_words}. Choose 1 or more.")
         self._max_words = max_words
         self._split = spacy.blank("en").tokenizer
-        self._tokenize = None
         assets = Assets(self.serialization_dir, encoder=encoder)
         if encoder is not None:
             tokenizer = assets.get("tokenizer", lambda: fetch_tokenizer(encoder))
-            self._tokenize = PieceTokenizer(
+            self.tokenizer = PieceTokenizer(
                 tokenizer["definition"],
                 Constraints([], punctuation=False),
                 max_pieces=min(tokenizer["max_pieces"], _MOST_PIECES),
             )
 
-    def _text_field(self, review: Review) -> ReviewField:
+    def text_field(self, review: Review) -> ReviewField:
         text = encodable(review.text)
         tokens = [token for token in self._split(text) if not token.is_space]
         read = tokens[: self._max_words]
         spans = [(token.idx, token.idx + len(token)) for token in read]
-        ids, word_index = self._tokenize.of_words(text, spans) if self._tokenize else ([], [])
+        ids, word_index = self.tokenizer.of_words(text, spans) if self.tokenizer else ([], [])
         pieces = Pieces(ids, word_index, [False] * len(ids), spans, len(tokens) > len(read))
         return _WordsField(review, pieces, [token.lower_ for token in read])
 

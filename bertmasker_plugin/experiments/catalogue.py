@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Sequence
-from importlib.resources import files
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
+from bertmasker_plugin.data.jsonnet import CONFIGS
+
 SIZES = ("full", "cpu", "quick")
-_CONFIGS = Path(str(files("bertmasker_plugin.training_config")))
 _PAPER = json.loads(Path(__file__).with_name("paper.json").read_bytes())
 DOMAINS: list[str] = _PAPER["domains"]
 
@@ -26,10 +26,10 @@ class Row(NamedTuple):
 
 def _row(config: str, *minutes: float, per_domain: bool = False) -> Row:
     full, cpu, quick = minutes
-    return Row(_CONFIGS / f"{config}.jsonnet", (full, cpu, quick), per_domain)
+    return Row(CONFIGS / f"{config}.jsonnet", (full, cpu, quick), per_domain)
 
 
-_MDSC = Row(_CONFIGS / "mdsc.jsonnet")
+_MDSC = Row(CONFIGS / "mdsc.jsonnet")
 _RECOMMENDED = _row("recommended", 400, 200, 5)
 _TWO_PASS = _row("two_pass", 2000, 50, 7)
 _POOLED = _row("baselines/pooled", 1000, 30, 4)
@@ -58,11 +58,12 @@ TABLES: dict[str, list[Row]] = {
     "table4": [
         _MDSC,
         _row("ablations/no_shared_part", 2000, 30, 4),
-        Row(_CONFIGS / "ablations/no_private_part.jsonnet"),
+        Row(CONFIGS / "ablations/no_private_part.jsonnet"),
         _row("ablations/no_shared_mask", 2000, 30, 4),
-        Row(_CONFIGS / "ablations/no_private_mask.jsonnet"),
-        Row(_CONFIGS / "ablations/no_sentiment_words.jsonnet"),
-        Row(_CONFIGS / "ablations/no_stop_words.jsonnet"),
+        Row(CONFIGS / "ablations/no_private_mask.jsonnet"),
+        Row(CONFIGS / "ablations/no_sentiment_words.jsonnet"),
+        Row(CONFIGS / "ablations/no_stop_words.jsonnet"),
+        Row(CONFIGS / "ablations/as_printed.jsonnet"),
     ],
     "table5": [_MDSC, _TWO_PASS, _RECOMMENDED],
     "table6": [_MDSC, _TWO_PASS, _RECOMMENDED],

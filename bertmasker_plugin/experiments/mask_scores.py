@@ -45,7 +45,7 @@ def _figures(run: Run, plan: Plan) -> list[Any]:
     entries = [word for name in WORD_LISTS for word in load_word_list(reader.get(name))]
     columns = {key: reader[key] for key in _READ_ALIKE if key in reader}
     # Every labelled training row, whatever the run was allowed to read.
-    counted = list(ReviewReader(**columns)._labelled_reviews(run.data_path("train")))
+    counted = list(ReviewReader(**columns).labelled_reviews(run.data_path("train")))
     if (found := audit(texts, Constraints(entries, punctuation=True), counted)) is None:
         return [None] * (2 + len(_MASKERS))
     shares = [found["mask_rate"], *map(found["probe"].get, _MASKERS)]

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from _jsonnet import evaluate_snippet
-
+from bertmasker_plugin.data import jsonnet
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.experiments.catalogue import PROBE, SIZES, TABLES, Row
 from bertmasker_plugin.experiments.runs import Run
@@ -62,11 +61,11 @@ class Plan:
 
     def _config(self, row: Row, fields: dict[str, Any]) -> dict[str, Any]:
         hidden = ", ".join(f"{key}:: {json.dumps(value)}" for key, value in fields.items())
-        source = json.dumps(str(row.config.absolute()))
-        code = f"(import {source}) {{ size:: '{self.size}', {hidden} }} + ({self.override})"
+        source = jsonnet.importing(row.config)
+        code = f"{source} {{ size:: '{self.size}', {hidden} }} + ({self.override})"
         variables = {k: v for k, v in os.environ.items() if (k + v).isprintable()}
         try:
-            config = json.loads(evaluate_snippet("override", code, ext_vars=variables))
+            config = jsonnet.evaluate(code, variables)
         except RuntimeError as error:
             problem = " ".join(str(error).split())
             raise InputError(f"{row.config}: {problem}. Correct it, or --override.") from None

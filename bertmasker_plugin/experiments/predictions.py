@@ -10,8 +10,11 @@ import torch
 from bertmasker_plugin.data.selection import first_per_domain, held_out_names
 from bertmasker_plugin.experiments.runs import Run
 from bertmasker_plugin.files.writing import whole_file
-from bertmasker_plugin.predictors.loading import load_archive_for_files
-from bertmasker_plugin.predictors.predictor import BertMaskerPredictor
+from bertmasker_plugin.nn.devices import CPU, choose_device
+from bertmasker_plugin.predictors.archives import open_archive
+from bertmasker_plugin.predictors.loading import FILE_BATCH
+from bertmasker_plugin.predictors.predictor import ReviewPredictor
+from bertmasker_plugin.predictors.torch_backend import TorchBackend
 from bertmasker_plugin.text.pieces import NO_WORD
 from bertmasker_plugin.text.reviews import find_domain
 
@@ -22,14 +25,18 @@ def write_predictions(run: Run, split: str) -> None:
     if run.predictions(split).is_file():
         return
     with whole_file(run.predictions(split)) as path, path.open("w") as lines:
-        for record in _records(run, split, load_archive_for_files(run.archive)):
+        for record in _records(run, split):
             lines.write(json.dumps(record) + "\n")
     # The next training is another process, and needs the memory.
     torch.cuda.empty_cache()
 
 
-def _records(run: Run, split: str, predictor: BertMaskerPredictor) -> Iterator[dict[str, Any]]:
-    settings, labelled = run.config["dataset_reader"], predictor._labelled_reader._labelled_reviews
+def _records(run: Run, split: str) -> Iterator[dict[str, Any]]:
+    model, reader, *_ = open_archive(run.archive)
+    if (device := choose_device(run.config["trainer"].get("cuda_device"))) != CPU:
+        model.cuda(device)
+    predictor = ReviewPredictor(TorchBackend(model, reader, batch_size=FILE_BATCH))
+    settings, labelled = run.config["dataset_reader"], reader.labelled_reviews
     seen = {row.text for row in labelled(run.data_path("train"))} if run.masker is None else set()
     rows = labelled(run.data_path(split))
     if only := held_out_names(settings.get("held_out_domain") or settings.get("only_domain")):
@@ -37,18 +44,17 @@ def _records(run: Run, split: str, predictor: BertMaskerPredictor) -> Iterator[d
     if split == "train":
         rows = first_per_domain(rows, labelled=settings.get("labelled_per_domain"), unlabelled=None)
         rows = islice(rows, settings.get("max_instances"))
-    instances = map(predictor._dataset_reader._instance, rows)
 
-    while chunk := list(islice(instances, _ROWS_AT_ONCE)):
-        for instance, output in zip(chunk, predictor._outputs(chunk, explain=False), strict=True):
-            review, pieces = instance["text"].review, instance["text"].pieces
+    while chunk := list(islice(rows, _ROWS_AT_ONCE)):
+        for review, output in zip(chunk, predictor.backend.run(chunk, False), strict=True):
+            pieces, values = output
             # A probe must also answer for a text of which nothing is left.
-            label = predictor.labels[output["probs"].index(max(output["probs"]))]
-            record = predictor._record(review, pieces, output)
+            label = predictor.labels[values["probs"].index(max(values["probs"]))]
+            record = predictor.record_of(review, output)
             record |= {"label": label, "truth": review.label, "unseen": review.text not in seen}
-            if "shared_mask" in output or "private_mask" in output:
+            if "shared_mask" in values or "private_mask" in values:
                 read = sum(word != NO_WORD for word in pieces.word_index)
                 record["pieces"] = {"read": read, "whole": read + pieces.unread}
                 for gate in ("shared", "private"):
-                    record["pieces"][gate] = int(sum(output.get(f"{gate}_mask", [])))
+                    record["pieces"][gate] = int(sum(values.get(f"{gate}_mask", [])))
             yield record

@@ -6,7 +6,6 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
-from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -17,7 +16,6 @@ from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.files.writing import write_whole
 
 _PROGRESS_BAR = re.compile(r"(it/s|s/it)\]")
-_L2 = {"regexes": [[".*", {"type": "l2", "alpha": 1e-5}]]}
 
 
 @dataclass
@@ -64,7 +62,7 @@ class Run:
         """A failed run that saved nothing may change: that is how it is mended."""
         config, saved = self.config, self.folder / "config.json"
         kept = self.seconds is not None or self._checkpoints()
-        if kept and _comparable(json.loads(saved.read_bytes())) != _comparable(config):
+        if kept and json.loads(saved.read_bytes()) != config:
             raise InputError(
                 f"{saved} differs from what the config gives now. "
                 "Name another output folder, or remove that run's folder to train it again."
@@ -94,25 +92,6 @@ class Run:
 
     def _checkpoints(self) -> list[Path]:
         return list(self.archive.parent.glob("training_state_*.th"))
-
-
-def _comparable(config: dict[str, Any]) -> dict[str, Any]:
-    """Without what release 0.1.0 spelt in another way to the same effect."""
-    config = deepcopy(config)
-    trainer, loader = config.get("trainer", {}), config.get("data_loader", {})
-    trainer["callbacks"] = [
-        own
-        for own in trainer.get("callbacks") or []
-        if "wants_gpu" not in own and own != {"type": "explainer"}
-    ]
-    if "batch_sampler" in loader:
-        loader.pop("type", None)
-    optimizer = trainer.get("optimizer")
-    old_l2 = config["model"].get("regularizer") == _L2
-    if old_l2 and isinstance(optimizer, dict) and optimizer.get("type") == "sgd":
-        config["model"]["regularizer"] = None
-        optimizer |= {"type": "fused_sgd", "weight_decay": 2e-5}
-    return config
 
 
 def _last_message(log: Path) -> str:

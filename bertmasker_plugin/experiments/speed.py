@@ -4,10 +4,12 @@ import time
 
 import torch
 
+from bertmasker_plugin.nn.devices import CPU, choose_device
+
 
 def matmul_gflops(device: str | None = None) -> float:
-    """The best of several products in fp32, by default on the GPU if there is one."""
-    device = device or ("cuda" if torch.cuda.is_available() else "cpu")
+    """Returns the best of several products in fp32, by default on the GPU if there is one."""
+    device = device or ("cpu" if choose_device() == CPU else "cuda")
     size = 1024 if device == "cpu" else 4096
     matrix, seconds = torch.ones(size, size, device=device), []
     for _ in range(10):

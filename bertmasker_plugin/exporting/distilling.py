@@ -1,4 +1,4 @@
-"""Teaches a student from its lessons."""
+"""Trains a student on its teacher's outputs."""
 
 import math
 import random
@@ -9,12 +9,11 @@ from torch import Tensor
 from torch.nn.functional import pad
 from torch.nn.utils.rnn import pad_sequence
 
-from bertmasker_plugin.exporting.lessons import Lesson
+from bertmasker_plugin.exporting.targets import Example
 from bertmasker_plugin.models.encoded import EncoderModel
 from bertmasker_plugin.nn.additions.student import Embeddings, Student
 from bertmasker_plugin.nn.inputs import Inputs
-from bertmasker_plugin.nn.readout.layer import summary
-from bertmasker_plugin.predictors.predictor import BertMaskerPredictor
+from bertmasker_plugin.nn.readout.layer import pool
 from bertmasker_plugin.terminal import Progress
 from bertmasker_plugin.text.pieces import PieceTokenizer
 
@@ -23,14 +22,15 @@ _BATCH, _EPOCHS, _FEWEST_STEPS = 64, 3, 300
 _RATE = 3e-3
 
 
-def taught(teacher: BertMaskerPredictor, lessons: Sequence[Lesson]) -> Student:
-    """On the CPU."""
-    model = teacher._model
-    seen = torch.cat([lesson.inputs["ids"] for lesson in lessons])
-    counts = seen.bincount(minlength=len(model._encoder.table))
+def train_student(
+    model: EncoderModel, tokenizer: PieceTokenizer, examples: Sequence[Example]
+) -> Student:
+    """Returns a student of the teacher `model`, trained on the CPU."""
+    seen = torch.cat([example.inputs["ids"] for example in examples])
+    counts = seen.bincount(minlength=len(model.text_encoder.table))
     # After those in the texts, the lowest ids: a tokenizer numbers its pieces by frequency.
     kept = (-counts).argsort(stable=True)[:_MOST_PIECES]
-    states = _alone(model, teacher._dataset_reader._tokenize, kept)
+    states = _states_of_pieces(model, tokenizer, kept)
     directions, sizes, _ = torch.linalg.svd(states - states.mean(dim=0), full_matrices=False)
     # The last row is for the other pieces.
     table = Embeddings(pad((directions * sizes.sqrt())[:, :_FEATURES], (0, 0, 0, 1)), _WIDTH)
@@ -38,21 +38,21 @@ def taught(teacher: BertMaskerPredictor, lessons: Sequence[Lesson]) -> Student:
     known = {"classes": len(model.labels), "domains": len(model.domains)}
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(0)
-        student = Student(table, rows.int(), **known, gives=list(lessons[0].outputs))
-        _teach(student, table.free.weight, lessons)
+        student = Student(table, rows.int(), **known, gives=list(examples[0].targets))
+        _train(student, table.free.weight, examples)
     student.table = table.as_table()
     return student.requires_grad_(False)
 
 
-def _teach(student: Student, sparse: Tensor, lessons: Sequence[Lesson]) -> None:
+def _train(student: Student, sparse: Tensor, examples: Sequence[Example]) -> None:
     rng = random.Random(0)
-    steps = max(_EPOCHS * math.ceil(len(lessons) / _BATCH), _FEWEST_STEPS)
-    rest = [own for own in student.parameters() if own is not sparse]
+    steps = max(_EPOCHS * math.ceil(len(examples) / _BATCH), _FEWEST_STEPS)
+    rest = [weight for weight in student.parameters() if weight is not sparse]
     optimizers = [torch.optim.AdamW(rest), torch.optim.SparseAdam([sparse])]
-    progress, waiting = Progress("Steps of the student", steps), list[Sequence[Lesson]]()
+    progress, waiting = Progress("Steps of the student", steps), list[Sequence[Example]]()
     student.train()
     for step in range(steps):
-        waiting = waiting or _batches(lessons, rng)
+        waiting = waiting or _batches(examples, rng)
         student.zero_grad()
         student.loss(*_stacked(waiting.pop())).backward()
         for optimizer in optimizers:
@@ -63,31 +63,31 @@ def _teach(student: Student, sparse: Tensor, lessons: Sequence[Lesson]) -> None:
 
 
 @torch.no_grad()
-def _alone(teacher: EncoderModel, tokenizer: PieceTokenizer, pieces: Tensor) -> Tensor:
-    """What the teacher makes of each piece as a text of its own. Shape: (pieces, hidden)"""
-    encoder, found = teacher._encoder, []
+def _states_of_pieces(teacher: EncoderModel, tokenizer: PieceTokenizer, pieces: Tensor) -> Tensor:
+    """Returns what the teacher makes of each piece as a text of its own. Shape: (pieces, hidden)"""
+    encoder, pooled = teacher.text_encoder, []
     progress = Progress("Pieces that the teacher has read", len(pieces))
     for batch in pieces.to(encoder.table.device).split(256):
-        ids = batch.new_tensor([tokenizer._enclose([own], [0])[0] for own in batch.tolist()])
+        ids = batch.new_tensor([tokenizer._enclose([piece], [0])[0] for piece in batch.tolist()])
         states = encoder(encoder.embed(ids), ids >= 0)
         inputs = Inputs(ids, ids >= 0, ids, ids, torch.zeros_like(ids), batch)
-        found.append(summary(states, inputs, mask_id=encoder.mask_id).cpu())
+        pooled.append(pool(states, inputs, mask_id=encoder.mask_id).cpu())
         progress.advance(len(batch))
-    return torch.cat(found)
+    return torch.cat(pooled)
 
 
-def _batches(lessons: Sequence[Lesson], rng: random.Random) -> list[Sequence[Lesson]]:
-    order = sorted(lessons, key=lambda own: len(own.inputs["ids"]) * rng.uniform(0.9, 1.1))
-    batches: list[Sequence[Lesson]] = [order[n : n + _BATCH] for n in range(0, len(order), _BATCH)]
+def _batches(examples: Sequence[Example], rng: random.Random) -> list[Sequence[Example]]:
+    order = sorted(examples, key=lambda example: len(example.inputs["ids"]) * rng.uniform(0.9, 1.1))
+    batches: list[Sequence[Example]] = [order[n : n + _BATCH] for n in range(0, len(order), _BATCH)]
     return rng.sample(batches, len(batches))
 
 
-def _stacked(lessons: Sequence[Lesson]) -> tuple[Inputs, dict[str, Tensor]]:
+def _stacked(examples: Sequence[Example]) -> tuple[Inputs, dict[str, Tensor]]:
     def stack(rows: list[Tensor]) -> Tensor:
         return pad_sequence(rows, batch_first=True) if rows[0].dim() else torch.stack(rows)
 
     inputs, outputs = (
-        {name: stack([own[name] for own in side]) for name in side[0]}
-        for side in zip(*lessons, strict=True)
+        {name: stack([row[name] for row in side]) for name in side[0]}
+        for side in zip(*examples, strict=True)
     )
     return Inputs(**inputs), outputs

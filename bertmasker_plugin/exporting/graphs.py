@@ -36,8 +36,8 @@ def write_prediction(model: EncoderModel | Student, row: dict[str, Tensor], path
         if isinstance(model, Student):
             return model(Inputs(**text, domain=domain))
         if model.explainer is None:
-            return model._predict(text, domain)
-        return model._explained(text, domain, 0, by_gradients=False)
+            return model.predict(text, domain)
+        return model.predict_with_contributions(text, domain, 0, by_gradients=False)
 
     inputs = {name: row[name] for name in (*_TEXT, "domain")}
     outputs, traced = list(predict(*inputs.values())), BytesIO()
@@ -66,7 +66,7 @@ def write_gradient(model: EncoderModel, row: dict[str, Tensor], path: Path) -> N
         *_, domain, label, hidden = values
         with torch.enable_grad():
             hidden = hidden.detach().requires_grad_()
-            logits = model._logits_when_hidden(Inputs(**_text(values), domain=domain), hidden)
+            logits = model.logits_when_hidden(Inputs(**_text(values), domain=domain), hidden)
             return (torch.autograd.grad(log_odds(logits, label).sum(), hidden)[0],)
 
     inputs = {name: row[name] for name in (*_TEXT, "domain")}
@@ -96,11 +96,11 @@ def write_int8(model: EncoderModel, fp32: Path, path: Path) -> None:
     quantization = import_extra("onnxruntime.quantization", "export")
     shapes = {
         (layer.in_features, layer.out_features)
-        for name, layer in model._encoder.named_modules()
+        for name, layer in model.text_encoder.named_modules()
         if isinstance(layer, nn.Linear) and not name.endswith(_UNROUNDED)
     }
     proto = onnx.load(fp32)
-    matrices = {own.name for own in proto.graph.initializer if tuple(own.dims) in shapes}
+    matrices = {tensor.name for tensor in proto.graph.initializer if tuple(tensor.dims) in shapes}
     # The quantizer turns each Gemm into a MatMul, and adds that to its name.
     suffixes = {"MatMul": "", "Gemm": "_MatMul"}
     nodes = [
@@ -122,10 +122,10 @@ def write_int8(model: EncoderModel, fp32: Path, path: Path) -> None:
 
 
 def write_small(fp32: Path, path: Path) -> None:
-    """A student, with its embeddings in 8 bits. They are most of its size."""
+    """Writes a student with its embeddings in 8 bits. They are most of its size."""
     onnx = import_extra("onnx", "export")
     proto = onnx.load(fp32)
-    table = max(proto.graph.initializer, key=lambda own: len(own.raw_data) * len(own.dims)).name
+    table = max(proto.graph.initializer, key=lambda t: len(t.raw_data) * len(t.dims)).name
     del proto.graph.value_info[:]
     import_extra("onnxruntime.quantization", "export").quantize_dynamic(
         proto,
@@ -142,11 +142,11 @@ def _text(values: tuple[Tensor, ...]) -> dict[str, Tensor]:
 
 def _bisect(counts: WordCounts, keys: Tensor) -> Tensor:
     """`WordCounts.rows` without `searchsorted`, which ONNX lacks."""
-    found, last = torch.zeros_like(keys), len(counts.keys) - 1
+    row, last = torch.zeros_like(keys), len(counts.keys) - 1
     for bit in reversed(range(last.bit_length())):
-        further = (found + (1 << bit)).clamp(max=last)
-        found = torch.where(counts.keys[further] <= keys, further, found)
-    return found * (counts.keys[found] == keys)
+        further = (row + (1 << bit)).clamp(max=last)
+        row = torch.where(counts.keys[further] <= keys, further, row)
+    return row * (counts.keys[row] == keys)
 
 
 class _Function(nn.Module):

@@ -13,15 +13,17 @@ import torch
 from bertmasker_plugin.analysis.agreement import agreement
 from bertmasker_plugin.data.fields import UNKNOWN, ReviewField
 from bertmasker_plugin.data.reader import MultiDomainReviewsReader
-from bertmasker_plugin.errors import InputError, import_extra
+from bertmasker_plugin.errors import InputError, import_extra, require
 from bertmasker_plugin.exporting import distilling, graphs
-from bertmasker_plugin.exporting.lessons import excerpts, lessons_of
+from bertmasker_plugin.exporting.targets import excerpts, teacher_targets
 from bertmasker_plugin.models.encoded import EncoderModel
-from bertmasker_plugin.predictors import export_folder as files
+from bertmasker_plugin.nn.devices import CPU, choose_device
 from bertmasker_plugin.predictors.archives import open_archive
-from bertmasker_plugin.predictors.exported import Export
-from bertmasker_plugin.predictors.predicting import GRADIENTS, Explain
-from bertmasker_plugin.predictors.predictor import BertMaskerPredictor
+from bertmasker_plugin.predictors.backend import GRADIENTS, Contributions
+from bertmasker_plugin.predictors.loading import FILE_BATCH, load
+from bertmasker_plugin.predictors.predictor import ReviewPredictor
+from bertmasker_plugin.predictors.torch_backend import TorchBackend
+from bertmasker_plugin.stored import export as files
 from bertmasker_plugin.text.records import Record
 from bertmasker_plugin.text.reviews import Review
 
@@ -40,66 +42,93 @@ _MOST_HELD_OUT = 1000
 def export(
     archive: Path, folder: Path, say: Callable[[str], None], *, gradients: bool = False
 ) -> None:
-    predictor = _exportable(archive)
-    model = predictor._model
+    """Writes the archive's model into `folder` as ONNX, if the result agrees with the archive.
+
+    Args:
+        archive: A `model.tar.gz`, or the folder that holds it.
+        folder: The export's folder.
+        say: It is given a line for each step.
+        gradients: Add the backward pass, for contributions by integrated gradients.
+    """
+    model, reader = _exportable(archive)
     if sum(4 * parameter.numel() for parameter in model.parameters()) >= _ONNX_BYTES:
         raise InputError(f"{archive}: over 2 GB, ONNX's limit. Use it as an archive.")
-    model._encoder.hold_in_bf16(False)
-    kinds: list[Explain] = [True, GRADIENTS] if gradients else [True]
-    expected = [own for kind in kinds for own in predictor.predict(_SAMPLES, contributions=kind)]
-    row = _sample_row(predictor)
+    if gradients := gradients or model.explainer is None:
+        require("torch", "2.9", to="export the backward pass")
+    model.text_encoder.hold_in_bf16(False)
+    backend, row = TorchBackend(model, reader), _sample_row(reader)
+    expected = _sample_records(ReviewPredictor(backend), gradients=gradients)
     with _draft_of(folder) as draft:
         graphs.prepare(model)
         say(f"Writing {files.FP32} and {files.INT8}")
         graphs.write_prediction(model, row, draft / files.FP32)
         graphs.write_int8(model, draft / files.FP32, draft / files.INT8)
-        if gradients or model.explainer is None:
+        if gradients:
             say(f"Writing {files.GRADIENT}, for contributions. This step takes the longest by far.")
             graphs.write_gradient(model, row, draft / files.GRADIENT)
-        _describe(predictor, draft)
-        written = Export(draft / files.FP32)
-        found = [own for kind in kinds for own in written.predict(_SAMPLES, contributions=kind)]
-        _check(archive, expected, found)
+        _describe(backend, reader, draft)
+        written = load(draft / files.FP32, device=CPU)
+        _check(archive, expected, _sample_records(written, gradients=gradients))
 
 
-def distil(archive: Path, reviews: list[Review], folder: Path) -> dict[str, Any]:
-    """Returns how well the student agrees with its teacher on texts that it did not learn from."""
-    teacher = _exportable(archive, batch_size=32)
-    if torch.cuda.is_available():
-        teacher = BertMaskerPredictor(teacher._model.cuda(), teacher._labelled_reader)
+def distil(
+    archive: Path, reviews: list[Review], folder: Path, *, device: str | None = None
+) -> dict[str, Any]:
+    """Writes a student, and returns how well it agrees with its teacher on held-out texts.
+
+    Args:
+        archive: The teacher.
+        reviews: The texts to learn from, in a random order.
+        folder: The export's folder.
+        device: Where the teacher runs. None is a GPU if one works.
+    """
+    model, reader = _exportable(archive)
+    if (number := choose_device(device)) != CPU:
+        model.cuda(number)
+    teacher = TorchBackend(model, reader, batch_size=FILE_BATCH if number == CPU else None)
     held = min(len(reviews) // 5, _MOST_HELD_OUT)
-    held_out, taught = reviews[:held], reviews[held:]
+    held_out, train = reviews[:held], reviews[held:]
     with _draft_of(folder) as draft:
-        student = distilling.taught(teacher, lessons_of(teacher, taught + excerpts(taught)))
-        graphs.write_prediction(student, _sample_row(teacher), draft / files.FP32)
+        examples = teacher_targets(teacher, train + excerpts(train))
+        student = distilling.train_student(model, reader.tokenizer, examples)
+        graphs.write_prediction(student, _sample_row(reader), draft / files.FP32)
         graphs.write_small(draft / files.FP32, draft / files.INT8)
-        _describe(teacher, draft)
-        records = (model.predict_reviews(held_out) for model in (Export(draft), teacher))
-        found = {"taught": len(taught), **agreement(*records)}
-        _describe(teacher, draft, distilled=found)
-    return found
+        _describe(teacher, reader, draft)
+        pair = (load(draft, device=CPU), ReviewPredictor(teacher))
+        figures = agreement(*(predictor.predict_reviews(held_out) for predictor in pair))
+        figures = {"taught": len(train), **figures}
+        _describe(teacher, reader, draft, distilled=figures)
+    return figures
 
 
-def _exportable(archive: Path, **settings: Any) -> BertMaskerPredictor:
+def _exportable(archive: Path) -> tuple[EncoderModel, MultiDomainReviewsReader]:
     for library in ("onnx", "onnxruntime", "onnxscript"):
         import_extra(library, "export")
     model, reader, model_settings, _ = open_archive(archive)
     if not isinstance(model, EncoderModel) or not isinstance(reader, MultiDomainReviewsReader):
         kind = model_settings["type"]
         raise InputError(f"{archive}: {kind} has no export. Use it as an archive.")
-    return BertMaskerPredictor(model, reader, **settings)
+    return model, reader
 
 
-def _sample_row(predictor: BertMaskerPredictor) -> dict[str, torch.Tensor]:
-    text = predictor._dataset_reader._text_field(Review(_SAMPLES[0]))
+def _sample_records(predictor: ReviewPredictor, *, gradients: bool) -> list[Record]:
+    kinds: list[Contributions] = [True, GRADIENTS] if gradients else [True]
+    return [record for kind in kinds for record in predictor.predict(_SAMPLES, contributions=kind)]
+
+
+def _sample_row(reader: MultiDomainReviewsReader) -> dict[str, torch.Tensor]:
+    text = reader.text_field(Review(_SAMPLES[0]))
     return ReviewField.stacked([text], torch.device("cpu")) | {"domain": torch.tensor([UNKNOWN])}
 
 
 def _describe(
-    predictor: BertMaskerPredictor, folder: Path, distilled: dict[str, Any] | None = None
+    backend: TorchBackend,
+    reader: MultiDomainReviewsReader,
+    folder: Path,
+    distilled: dict[str, Any] | None = None,
 ) -> None:
     """Writes all but the graphs."""
-    settings = predictor._dataset_reader._tokenize.settings
+    settings = reader.tokenizer.settings
     contents = {
         files.TOKENIZER: settings["definition"],
         files.WORDS: json.dumps(settings["constraints"]),
@@ -107,20 +136,18 @@ def _describe(
     }
     for file, content in contents.items():
         (folder / file).write_text(f"{content}\n", "utf-8")
-    manifest = {
-        "format": files.FORMAT_VERSION,
-        "labels": predictor.labels,
-        "domains": predictor.domains,
-        "contribution_steps": predictor._steps,
-        **{key: settings[key] for key in ("max_pieces", "tail_pieces", *files.PROMPT_KEYS)},
-        files.DISTILLED: distilled,
-    }
-    files.write_manifest(folder, manifest)
+    files.Manifest(
+        labels=backend.labels,
+        domains=backend.domains,
+        contribution_steps=backend.contribution_steps,
+        distilled=distilled,
+        **{key: settings[key] for key in ("max_pieces", "tail_pieces", "prompt", "mask_id")},
+    ).write(folder)
 
 
 @contextmanager
 def _draft_of(folder: Path) -> Iterator[Path]:
-    """Its files replace the folder's if all goes well. Otherwise nothing is left behind."""
+    """Yields a folder whose files replace those of `folder` if all goes well, and else vanish."""
     made = [path for path in (folder, *folder.parents) if not path.exists()]
     folder.mkdir(parents=True, exist_ok=True)
     # What an export that was killed outright could not remove.
@@ -143,14 +170,14 @@ def _draft_of(folder: Path) -> Iterator[Path]:
         raise
 
 
-def _check(archive: Path, expected: list[Record], found: list[Record]) -> None:
-    """On other lengths than the one recorded, which an encoder's code may have fixed."""
+def _check(archive: Path, expected: list[Record], exported: list[Record]) -> None:
+    """Compares texts of other lengths than the one recorded, which an encoder's code may have fixed."""
 
     def figures(records: list[Record]) -> torch.Tensor:
         probs = [value for record in records for value in record["probs"].values()]
         return torch.tensor(probs + [w["contribution"] for r in records for w in r["words"]])
 
-    if not torch.allclose(figures(expected), figures(found), rtol=0.05, atol=_TOLERANCE):
+    if not torch.allclose(figures(expected), figures(exported), rtol=0.05, atol=_TOLERANCE):
         raise InputError(
             f"{archive}: its ONNX graph gives other results than it does, so nothing is written. "
             "Use it as an archive, or train on a BERT or RoBERTa encoder."

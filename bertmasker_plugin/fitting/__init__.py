@@ -1,1 +1,1 @@
-"""`bertmasker fit`, as a use of AllenNLP's own training."""
+"""`fit`: `Options` give a `Plan`, which is trained, scored and reported. Start at `fit.py`."""

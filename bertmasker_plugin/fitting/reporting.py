@@ -12,27 +12,27 @@ from bertmasker_plugin.files.writing import write_whole
 from bertmasker_plugin.fitting.workspace import Workspace
 from bertmasker_plugin.pages.model_section import ModelSection
 from bertmasker_plugin.pages.report import build_report
-from bertmasker_plugin.predictors.predicting import Predicting
+from bertmasker_plugin.predictors.predictor import ReviewPredictor
 from bertmasker_plugin.text.records import Record
 from bertmasker_plugin.text.reviews import Review
 
 
 def write_report(
     workspace: Workspace,
-    model: Predicting,
+    model: ReviewPredictor,
     reviews: Sequence[Review],
     studied: Sequence[Case],
     *,
     scores: dict[str, Any] | None,
     remarks: Sequence[str],
 ) -> None:
-    """`studied` are those that the model is judged by, which need not be read again."""
+    """Writes the report on `reviews`. The `studied` ones have their records already."""
     known = {(review.text, review.domain): record for review, record in studied}
 
     def predict(chunk: list[Review], contributions: bool, aspects: bool) -> list[Record]:
         new = iter(model.predict_reviews([r for r in chunk if (r.text, r.domain) not in known]))
         records = [known.get((review.text, review.domain)) or next(new) for review in chunk]
-        return model._with_aspects(chunk, records) if aspects else records
+        return model.add_aspects(chunk, records) if aspects else records
 
     rows = [row_of(*case) for case in read_all(reviews, predict)]
     findings = findings_of(rows, model.labels)

@@ -1,103 +1,107 @@
-"""The folder that `fit` writes."""
+"""The folder that `fit` writes.
+
+A run keeps all that is its own in `unfinished-run`, so that an earlier model stays whole, with its
+splits and scores, until the new one takes its place.
+"""
 
 import json
 import shutil
-from contextlib import suppress
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bertmasker_plugin.errors import InputError
-from bertmasker_plugin.files.writing import write_whole
-from bertmasker_plugin.text.reviews import Review
-from bertmasker_plugin.text.splits import Splits
+from bertmasker_plugin.files.review_files import is_input
+from bertmasker_plugin.files.writing import whole_file, write_whole
+from bertmasker_plugin.fitting.options import Options
+from bertmasker_plugin.fitting.splits import Splits, split_file
+from bertmasker_plugin.stored import unfinished_fit
+from bertmasker_plugin.stored.archive import ARCHIVE
+from bertmasker_plugin.stored.unfinished_fit import CONFIG, PLAN, SPLITS
 
-_SPLITS = ("train", "dev", "test", "unlabelled")
+if TYPE_CHECKING:
+    from bertmasker_plugin.fitting.plan import Plan
 
 
 class Workspace:
-    def __init__(self, folder: Path, *, force: bool, recover: bool) -> None:
-        self.model = folder / "model.tar.gz"
+    """Names the files in `options.output`, and refuses a folder that must not be written.
+
+    Args:
+        options: What the user asks for.
+        inputs: The files and folders of the user's reviews.
+    """
+
+    def __init__(self, options: Options, inputs: Sequence[Path]) -> None:
+        folder = options.output
+        self.model = folder / ARCHIVE
         self.metrics = folder / "metrics.json"
         self.report = folder / "report.html"
         self.topics = folder / "topics.csv"
-        self.config = folder / "config.json"
+        self.config = folder / CONFIG
         self.to_label = folder / "to-label.csv"
-        self.splits = {name: (folder / "splits" / f"{name}.jsonl").absolute() for name in _SPLITS}
-        self.run = folder / "unfinished-run"
-        """AllenNLP's serialization folder. It is removed when all else is written."""
-        self._recover = recover
-        self._replaced: dict[Path, bytes] = {}
+        self.splits = folder / SPLITS
+        self.run = unfinished_run(folder)
 
         if folder.exists() and not folder.is_dir():
             raise InputError(f"{folder} is a file. Name a folder.")
-        own = (
-            self.model,
-            self.metrics,
-            self.report,
-            self.config,
-            self.topics,
-            *self.splits.values(),
-        )
-        if recover and not self.run.is_dir() and self.model.exists():
-            raise InputError(f"{folder} holds a finished model, and nothing to recover.")
-        if self.run.exists() and not (recover or force):
+        outputs = [self.model, self.metrics, self.report, self.topics, self.config]
+        outputs += [split_file(self.splits, name) for name in Splits._fields]
+        existing = [path for path in outputs if path.exists()]
+        named = [*inputs, *(path for path in options.other_inputs if path.is_file())]
+
+        def is_read(path: Path) -> bool:
+            return path.is_file() and is_input(path, named, options.reading)
+
+        for path in filter(is_read, [*existing, *self.run.rglob("*.jsonl")]):
+            raise InputError(f"{path} is an input, and would be replaced. Name another folder.")
+        self.reads_to_label = is_read(self.to_label)
+
+        if options.force or (options.recover and self.run.is_dir()):
+            return
+        if self.run.exists():
             raise InputError(f"{folder} holds an unfinished run. Add --recover, or --force.")
-        if any(path.exists() for path in own) and not (force or (recover and self.run.is_dir())):
+        if options.recover and self.model.exists():
+            raise InputError(f"{folder} holds a finished model, and nothing to recover.")
+        if existing:
             raise InputError(f"{folder} holds a run already. Name another folder, or add --force.")
 
-    def model_to_recover(self) -> dict[str, Any]:
-        """Its settings, or nothing."""
-        with suppress(KeyError, OSError, TypeError, ValueError):
-            if self._recover and self._has_checkpoint():
-                return dict(json.loads(self.config.read_bytes())["model"])
-        return {}
-
-    def prepare(self, splits: Splits, config: dict[str, Any]) -> None:
-        contents = {path: _lines(getattr(splits, name)) for name, path in self.splits.items()}
-        contents[self.config] = (json.dumps(config, indent=2) + "\n").encode()
-        if self._recover and self._has_checkpoint():
-            # A run of an earlier release goes on with that release's config.
-            if self.config.is_file() and _chosen_alike(self.config.read_bytes(), config):
-                contents[self.config] = self.config.read_bytes()
-            for path, content in contents.items():
-                if not path.is_file() or path.read_bytes() != content:
-                    raise InputError(
-                        f"{path} differs from what these files and options give. "
-                        "Repeat the command that began the run, or start again with --force."
-                    )
-        elif self.run.exists():
-            # What the encoder has read holds for any run, and may have taken long.
-            for path in (path for path in self.run.iterdir() if ".sqlite" not in path.name):
-                shutil.rmtree(path) if path.is_dir() else path.unlink()
-        if self.model.exists():
-            self._replaced = {path: path.read_bytes() for path in contents if path.is_file()}
-        write_whole(self.run / "config.json", contents[self.config])
-        for path, content in contents.items():
-            write_whole(path, content)
-
-    def discard_if_untrained(self) -> None:
-        """A mistyped option should leave no run to be forced aside, and an old one whole."""
-        if not self._has_checkpoint():
-            shutil.rmtree(self.run, ignore_errors=True)
-            for path in (self.config, *self.splits.values()):
-                if path in self._replaced:
-                    write_whole(path, self._replaced[path])
-                else:
-                    path.unlink(missing_ok=True)
-
-    def _has_checkpoint(self) -> bool:
+    @property
+    def has_checkpoint(self) -> bool:
         return any(self.run.glob("model_state_*.th"))
 
+    def begin(self, plan: "Plan") -> None:
+        """Puts a new run in the place of any unfinished one."""
+        # What the encoder has read holds for any run, and may have taken long.
+        for path in [path for path in self.run.glob("*") if ".sqlite" not in path.name]:
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+        plan.splits.write(self.run / SPLITS)
+        write_whole(self.run / CONFIG, _as_json(plan.config))
+        write_whole(self.run / PLAN, unfinished_fit.plan_file(plan.facts))
 
-def _chosen_alike(saved: bytes, config: dict[str, Any]) -> bool:
-    from bertmasker_plugin.fitting.recipe import chosen
+    def saved_plan(self) -> dict[str, Any]:
+        """Returns the fields of the unfinished run's plan."""
+        facts = unfinished_fit.read_plan(self.run)
+        config = json.loads((self.run / CONFIG).read_bytes())
+        return {"splits": Splits.read(self.run / SPLITS), "config": config, **facts}
 
-    try:
-        return chosen(json.loads(saved)) == chosen(config)
-    except (KeyError, TypeError, ValueError):
-        return False
+    def publish(self, archive: Path, splits: Splits, config: Any, metrics: Any) -> None:
+        """Puts the new model, and all that describes it, in the place of the earlier one."""
+        with whole_file(self.model) as partial:
+            shutil.copyfile(archive, partial)
+            for stale in (self.report, self.topics, self.metrics):
+                stale.unlink(missing_ok=True)
+        splits.write(self.splits)
+        write_whole(self.config, _as_json(config))
+        write_whole(self.metrics, _as_json(metrics))
+
+    def remove_run(self) -> None:
+        shutil.rmtree(self.run, ignore_errors=True)
 
 
-def _lines(reviews: list[Review]) -> bytes:
-    rows = ({"text": r.text, "label": r.label, "domain": r.domain} for r in reviews)
-    return "".join(json.dumps(row) + "\n" for row in rows).encode()
+def unfinished_run(folder: Path) -> Path:
+    """Returns AllenNLP's folder within `fit`'s. It is removed when all else is written."""
+    return folder / "unfinished-run"
+
+
+def _as_json(value: Any) -> bytes:
+    return (json.dumps(value, indent=2) + "\n").encode()

@@ -16,12 +16,15 @@ from bertmasker_plugin.data import assets, fields
 from bertmasker_plugin.data.selection import held_out_names
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.models.metrics import Scores
+from bertmasker_plugin.stored.archive import ASSETS, upgrade_weights
 from bertmasker_plugin.text.reviews import find_domain, rare_label_warnings
 
 logger = logging.getLogger(__name__)
 
 
 class ReviewModel(Model):
+    """A classifier of reviews. docs/configs.md describes the arguments."""
+
     default_predictor = "bertmasker"
 
     def __init__(
@@ -42,34 +45,35 @@ class ReviewModel(Model):
         self._check_data([] if dropped else self._held_out)
         if config:
             _check_config(config)
-        self._scores = Scores(domains=self.domains, held_out=self._held_out)
-        self._temperature = assets.Assets(self.serialization_dir, encoder=encoder).temperature
+        self.scores = Scores(domains=self.domains, held_out=self._held_out)
+        self.temperature = assets.Assets(self.serialization_dir, encoder=encoder).temperature
         self.register_buffer("class_weights", self._weigh(class_weights), persistent=False)
         self._load_weights = load_weights
+        self._register_load_state_dict_pre_hook(upgrade_weights)
 
     def get_metrics(self, reset: bool = False) -> dict[str, float]:
-        return self._scores.report(reset=reset, warn=not self.training)
+        return self.scores.report(reset=reset, warn=not self.training)
 
-    def _predict(self, text: dict[str, Tensor], domain: Tensor) -> dict[str, Tensor]:
-        """`forward`, less the losses and the metrics."""
+    def predict(self, text: dict[str, Tensor], domain: Tensor) -> dict[str, Tensor]:
+        """Returns what `forward` does, less the losses and the metrics."""
         raise NotImplementedError
 
-    def _explained(
+    def predict_with_contributions(
         self, text: dict[str, Tensor], domain: Tensor, steps: int, *, by_gradients: bool
     ) -> dict[str, Tensor]:
-        """`_predict`, with each piece's `contribution` if the model gives any."""
-        found = self._predict(text, domain)
-        shares = self._contributions(text, domain, found["probs"].argmax(dim=-1), steps)
-        return found if shares is None else found | {"contribution": shares}
+        """Returns what `predict` does, with each piece's `contribution` if the model gives any."""
+        results = self.predict(text, domain)
+        shares = self.integrated_gradients(text, domain, results["probs"].argmax(dim=-1), steps)
+        return results if shares is None else results | {"contribution": shares}
 
-    def _contributions(
+    def integrated_gradients(
         self, text: dict[str, Tensor], domain: Tensor, label: Tensor, steps: int
     ) -> Tensor | None:
-        """Of each piece to `label`, or None if the model gives none."""
+        """Returns each piece's contribution to `label`, or None if the model gives none."""
         return None
 
     def _probs(self, logits: Tensor) -> Tensor:
-        return (logits / self._temperature).softmax(dim=-1)
+        return (logits / self.temperature).softmax(dim=-1)
 
     def _weigh(self, weights: dict[str, float] | None) -> Tensor | None:
         if weights is None:
@@ -104,10 +108,10 @@ class ReviewModel(Model):
 
 
 def _check_config(config: dict[str, Any]) -> None:
-    if assets.FOLDER not in (config.get("include_in_archive") or []):
+    if ASSETS not in (config.get("include_in_archive") or []):
         raise InputError(
             "The archive would lack its tokenizer and word lists. "
-            f'Add "{assets.FOLDER}" to include_in_archive.'
+            f'Add "{ASSETS}" to include_in_archive.'
         )
     if config.get("evaluate_on_test") and config.get("distributed") is not None:
         raise InputError(

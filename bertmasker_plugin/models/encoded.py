@@ -18,10 +18,12 @@ from bertmasker_plugin.nn.additions.contributions import contributions
 from bertmasker_plugin.nn.additions.explainer import estimate
 from bertmasker_plugin.nn.encoder import Encoder
 from bertmasker_plugin.nn.inputs import Inputs
-from bertmasker_plugin.nn.readout.layer import Readout, summary
+from bertmasker_plugin.nn.readout.layer import Readout
 
 
 class EncoderModel(ReviewModel):
+    """A model on a transformer. docs/configs.md describes the arguments."""
+
     explainer: Tensor | None
 
     def __init__(
@@ -42,7 +44,7 @@ class EncoderModel(ReviewModel):
         check_layers("encoder_layers", encoder_layers)
         self._encoder_name = encoder
         self._has_readout = readout
-        self._readout_layers: int | None = None
+        self.readout_layers: int | None = None
         self._weights_from = encoder if self._load_weights else None
         # It is fitted after the last weights are saved, and so lies among the assets.
         weights = Assets(self.serialization_dir, encoder=encoder).explainer
@@ -62,61 +64,52 @@ class EncoderModel(ReviewModel):
         )
 
     @property
-    def _encoder(self) -> Encoder:
+    def text_encoder(self) -> Encoder:
         return next(module for module in self.modules() if isinstance(module, Encoder))
 
     @property
-    def _readout(self) -> Readout | None:
+    def readout_layer(self) -> Readout | None:
         return next((module for module in self.modules() if isinstance(module, Readout)), None)
 
-    def _build_readout(self, encoder: Encoder) -> Readout | None:
-        sizes = {"state_size": encoder.output_size, "num_classes": len(self.labels)}
-        return Readout(**sizes) if self._has_readout else None
-
-    def _read(
+    def explainer_features(
         self, text: dict[str, Tensor], domain: Tensor
-    ) -> tuple[dict[str, Tensor], Tensor | None]:
-        """The results, and what the explainer reads: each piece's embedding and its state."""
+    ) -> tuple[dict[str, Tensor], Tensor]:
+        """Returns the results, and what the explainer reads: each piece's embedding and state."""
         results, states = self._with_states(Inputs(**text, domain=domain))
-        embeddings = self._encoder.embed(text["ids"])
-        return results, None if states is None else torch.cat([embeddings, states], dim=-1)
+        embeddings = self.text_encoder.embed(text["ids"])
+        return results, torch.cat([embeddings, states], dim=-1)
 
-    def _with_states(self, inputs: Inputs) -> tuple[dict[str, Tensor], Tensor | None]:
-        """The results, and the states of the unmasked text if it was read."""
+    def _with_states(self, inputs: Inputs) -> tuple[dict[str, Tensor], Tensor]:
+        """Returns the results, and the states of the unmasked text."""
         raise NotImplementedError
 
-    def _predict(self, text: dict[str, Tensor], domain: Tensor) -> dict[str, Tensor]:
+    def predict(self, text: dict[str, Tensor], domain: Tensor) -> dict[str, Tensor]:
         return self._with_states(Inputs(**text, domain=domain))[0]
 
-    def _explained(
+    def predict_with_contributions(
         self, text: dict[str, Tensor], domain: Tensor, steps: int, *, by_gradients: bool
     ) -> dict[str, Tensor]:
         if by_gradients or self.explainer is None:
-            return super()._explained(text, domain, steps, by_gradients=True)
-        found, features = self._read(text, domain)
-        assert features is not None
-        weights, words = self.explainer / self._temperature, text["word_key"] > 0
-        shares = estimate(features, weights, probs=found["probs"], pieces=words)
-        return found | {"contribution": shares}
-
-    def _read_out(self, readout: Readout, inputs: Inputs, embeddings: Tensor) -> Tensor:
-        states = self._encoder(embeddings, inputs.present, self._readout_layers)
-        return readout(summary(states, inputs, mask_id=self._encoder.mask_id))
+            return super().predict_with_contributions(text, domain, steps, by_gradients=True)
+        results, features = self.explainer_features(text, domain)
+        weights, words = self.explainer / self.temperature, text["word_key"] > 0
+        shares = estimate(features, weights, probs=results["probs"], pieces=words)
+        return results | {"contribution": shares}
 
     def _classify(self, inputs: Inputs, embeddings: Tensor) -> Tensor:
-        """The sentiment logits, with `embeddings` in place of those of the ids."""
+        """Returns the sentiment logits, with `embeddings` in place of those of the ids."""
         raise NotImplementedError
 
-    def _logits_when_hidden(self, inputs: Inputs, hidden: Tensor) -> Tensor:
-        """`hidden` says how far each piece is turned into [MASK], from 0 to 1."""
-        encoder = self._encoder
+    def logits_when_hidden(self, inputs: Inputs, hidden: Tensor) -> Tensor:
+        """Returns the logits when each piece is turned into [MASK] by `hidden`, from 0 to 1."""
+        encoder = self.text_encoder
         blend = encoder.substitute_mask(encoder.embed(inputs.ids).detach(), hidden)
-        return self._classify(inputs, blend) / self._temperature
+        return self._classify(inputs, blend) / self.temperature
 
-    def _contributions(
+    def integrated_gradients(
         self, text: dict[str, Tensor], domain: Tensor, label: Tensor, steps: int
     ) -> Tensor:
-        classify = partial(self._logits_when_hidden, Inputs(**text, domain=domain))
+        classify = partial(self.logits_when_hidden, Inputs(**text, domain=domain))
         return contributions(classify, label=label, pieces=text["word_key"] > 0, steps=steps)
 
 

@@ -1,5 +1,7 @@
 """The forms of a gate."""
 
+from typing import Optional
+
 from bertmasker_plugin._compat import needs_allennlp  # noqa: F401
 
 # isort: split
@@ -7,8 +9,8 @@ from allennlp.common import Registrable
 from torch import nn
 
 from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.nn.additions.held_rate import HeldRateGate, TopWordsGate
 from bertmasker_plugin.nn.additions.sampling import SamplingGate
-from bertmasker_plugin.nn.additions.top_words import TopWordsGate
 from bertmasker_plugin.nn.fitted_gates.contextual import ContextualGate
 from bertmasker_plugin.nn.fitted_gates.counting import CountingGate
 from bertmasker_plugin.nn.fitted_gates.encoder_gate import EncoderGate
@@ -35,15 +37,23 @@ class NoGate(Gate):
 
 @Gate.register("gumbel")
 class Gumbel(Gate):
-    """The paper's. It chooses pieces, and nothing holds its rate.
+    """The paper's gate.
 
-    With `always_sample` it samples outside training too, seeded by the text.
+    Args:
+        always_sample: Sample outside training too, seeded by the text.
+        mask_rate: Choose this share of each text's words. Without it the gate chooses pieces, and
+            nothing holds its rate.
     """
 
-    def __init__(self, always_sample: bool = False) -> None:
+    def __init__(self, always_sample: bool = False, mask_rate: Optional[float] = None) -> None:
         self._always_sample = always_sample
+        self._mask_rate = None if mask_rate is None else _checked(mask_rate)
 
     def build(self, settings: GateSettings) -> nn.Module:
+        if self._mask_rate is not None:
+            return HeldRateGate(
+                settings, mask_rate=self._mask_rate, always_sample=self._always_sample
+            )
         return SamplingGate(settings) if self._always_sample else GumbelGate(settings)
 
 

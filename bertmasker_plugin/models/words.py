@@ -72,12 +72,12 @@ class WordModel(ReviewModel):
     ) -> dict[str, Tensor]:
         logits, others = self.classify(self._words(text, domain))
         losses = {"sentiment": cross_entropy(logits, label, self.class_weights), **others}
-        self._scores.add_predictions(logits, label, metadata)
+        self.scores.add_predictions(logits, label, metadata)
         for name, loss in losses.items():
-            self._scores.add_loss(name, loss, label if name == "sentiment" else domain)
+            self.scores.add_loss(name, loss, label if name == "sentiment" else domain)
         return {"loss": torch.stack(list(losses.values())).sum(), "probs": self._probs(logits)}
 
-    def _predict(self, text: dict[str, Tensor], domain: Tensor) -> dict[str, Tensor]:
+    def predict(self, text: dict[str, Tensor], domain: Tensor) -> dict[str, Tensor]:
         return {"probs": self._probs(self.classify(self._words(text, domain))[0])}
 
     def _words(self, text: dict[str, Tensor], domain: Tensor) -> Words:

@@ -1,1 +1,1 @@
-"""The paper's equations in plain torch; start at `network.py`. Our additions lie in the folders."""
+"""The two networks in plain torch: the paper's in `bertmasker.py`, and ours in `one_pass.py`."""

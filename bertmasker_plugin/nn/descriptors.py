@@ -3,16 +3,18 @@
 import torch
 from torch import Tensor, nn
 
-from bertmasker_plugin.nn.layers import MLP
+from bertmasker_plugin.nn.layers import MLP, Sizes
 
 
 class DomainDescriptors(nn.Module):
     """D = {d_1, ..., d_M} of section 3.3."""
 
-    def __init__(self, *, num_domains: int, size: int) -> None:
+    def __init__(self, sizes: Sizes) -> None:
         super().__init__()
         # Near unit length, so that the inner products of equation 7 start unsaturated.
-        self.table = nn.Parameter(torch.randn(num_domains, size) / size**0.5)
+        self.table = nn.Parameter(
+            torch.randn(sizes.domains, sizes.descriptor) / sizes.descriptor**0.5
+        )
 
     def forward(self, domain: Tensor, guess: Tensor | None = None) -> Tensor:
         """d_j: (batch,) -> (batch, size).
@@ -26,12 +28,12 @@ class DomainDescriptors(nn.Module):
 class DescriptorMixture(nn.Module):
     """Weighs all descriptors by their relatedness to one text."""
 
-    def __init__(self, *, state_size: int, descriptor_size: int, hidden_size: int) -> None:
+    def __init__(self, sizes: Sizes) -> None:
         super().__init__()
         self.mlp = MLP(
-            input_size=state_size + descriptor_size,
-            hidden_size=hidden_size,
-            output_size=descriptor_size,
+            input_size=sizes.state + sizes.descriptor,
+            hidden_size=sizes.hidden,
+            output_size=sizes.descriptor,
         )
 
     def forward(self, cls_state: Tensor, descriptor: Tensor, table: Tensor) -> Tensor:

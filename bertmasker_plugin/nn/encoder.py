@@ -1,18 +1,40 @@
 """The transformer that both passes share."""
 
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from copy import copy
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
+from bertmasker_plugin.errors import require
+from bertmasker_plugin.nn.devices import multiplies_bf16
+from bertmasker_plugin.nn.inputs import Inputs
 from bertmasker_plugin.nn.tuning import bert_layers, modern_layers
 
 
+class FirstPass(NamedTuple):
+    """The unmasked text. Each tensor has the shape (batch, pieces, hidden)."""
+
+    embeddings: Tensor
+    states: Tensor
+    lower_states: Tensor | None
+    """The states of the layers that `freeze_lower` froze, if it was called."""
+
+
 class Encoder(nn.Module):
-    """Equation 1, from embeddings: piece ids would cut the gate's gradient."""
+    """Equation 1. It reads embeddings, because piece ids would cut the gate's gradient.
+
+    Args:
+        transformer: A pretrained or a random encoder.
+        mask_id: The id of [MASK].
+        frozen: Train none of its weights.
+        trained_layers: Train only this many of the top layers, and not the embeddings.
+        bf16: Train in bfloat16.
+        bf16_weights: Hold a frozen encoder's matrices in bfloat16, on a device that multiplies so.
+    """
 
     def __init__(
         self,
@@ -25,6 +47,8 @@ class Encoder(nn.Module):
         bf16_weights: bool = False,
     ) -> None:
         super().__init__()
+        if bf16:
+            require("torch", "2.6", to="train in bfloat16")
         if getattr(transformer, "pooler", None) is not None:
             # It would get no gradient, which DDP refuses.
             transformer.pooler = None
@@ -42,15 +66,25 @@ class Encoder(nn.Module):
         if self._fast:
             bert_layers.replace_dropout(transformer)
         self._modern = modern_layers.supports(transformer)
-        self.hold_in_bf16(bf16_weights and frozen and _multiplies_bf16())
+        self._bf16_weights = False
+        self.hold_in_bf16(bf16_weights and frozen)
         self.train()
 
     def hold_in_bf16(self, wanted: bool) -> None:
-        """The matrices of a frozen encoder, which then computes in bfloat16 at all times."""
-        self._bf16_weights = wanted
-        for module in self.transformer.modules():
-            if isinstance(module, nn.Linear):
-                module.to(torch.bfloat16 if wanted else torch.float32)
+        """Holds the matrices in bfloat16 while they lie on a device that multiplies in it."""
+        self._wants_bf16_weights = wanted
+        half = wanted and multiplies_bf16(self.table.device)
+        if half != self._bf16_weights:
+            self._bf16_weights = half
+            for module in self.transformer.modules():
+                if isinstance(module, nn.Linear):
+                    module.to(torch.bfloat16 if half else torch.float32)
+
+    def _apply(self, *args: Any, **kwargs: Any) -> "Encoder":
+        # Every move to another device comes through here.
+        super()._apply(*args, **kwargs)
+        self.hold_in_bf16(self._wants_bf16_weights)
+        return self
 
     def train(self, mode: bool = True) -> "Encoder":
         super().train(mode)
@@ -61,7 +95,7 @@ class Encoder(nn.Module):
         return self
 
     def freeze_lower(self) -> None:
-        """The embeddings and the lowest third of the layers, on which a gate is fitted once."""
+        """Freezes the embeddings and the lowest third of the layers, which a fitted gate reads."""
         stack = self.transformer.get_submodule(self._stack)
         self._lower = len(stack) // 3
         upper = set(stack[self._lower :].parameters())
@@ -110,8 +144,20 @@ class Encoder(nn.Module):
             output = transformer(inputs_embeds=embeddings, attention_mask=present.long())
         return output.last_hidden_state[:, : 1 if only_first else None].float()
 
+    def first_pass(
+        self, inputs: Inputs, embeddings: Tensor | None = None, *, layers: int | None = None
+    ) -> FirstPass:
+        """Reads the unmasked text, or `embeddings` in its place, with the lowest `layers`."""
+        of_text = self.embed(inputs.ids)
+        # Of the text itself, so that other embeddings leave the masks as they are.
+        lower = None if self._lower is None else self.lower_states(of_text, inputs.present)
+        if embeddings is None and lower is not None:
+            return FirstPass(of_text, self.continued(lower, of_text, inputs.present, layers), lower)
+        embeddings = of_text if embeddings is None else embeddings
+        return FirstPass(embeddings, self(embeddings, inputs.present, layers), lower)
+
     def lower_states(self, embeddings: Tensor, present: Tensor) -> Tensor:
-        """Those of the layers that `freeze_lower` froze. Shape: (batch, pieces, hidden)"""
+        """Returns the states of the layers that `freeze_lower` froze."""
         if self._modern:
             # Without the final norm, so that the next layer can go on from them.
             states = self.transformer.embeddings(inputs_embeds=embeddings)
@@ -121,7 +167,7 @@ class Encoder(nn.Module):
     def continued(
         self, lower: Tensor, embeddings: Tensor, present: Tensor, layers: int | None
     ) -> Tensor:
-        """`forward`, from the `lower_states` where the architecture allows."""
+        """Returns what `forward` does, going on from `lower` where the architecture allows."""
         if not (self._fast or self._modern) or (layers is not None and layers < (self._lower or 0)):
             return self(embeddings, present, layers)
         if self._modern:
@@ -139,17 +185,21 @@ class Encoder(nn.Module):
         with self._precision(states):
             return modern_layers.run(self.transformer, stack, states, present)
 
-    def _precision(self, states: Tensor) -> AbstractContextManager[Any]:
+    def _precision(self, states: Tensor) -> Any:
         # With `bf16`, evaluation stays in fp32, so that a score does not depend on the setting.
-        half = self._bf16_weights or (self._bf16 and self.training)
-        return torch.autocast(states.device.type, torch.bfloat16) if half else nullcontext()
+        if not (self._bf16_weights or (self._bf16 and self.training)):
+            return nullcontext()
+        return _half_on_gpu() if states.is_cuda else torch.autocast("cpu", torch.bfloat16)
 
 
-def _multiplies_bf16() -> bool:
-    """Whether this machine does so in hardware. Otherwise it is far slower than fp32."""
-    abilities: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
-    on_cpu = any(abilities.get(name) for name in ("avx512_bf16", "amx_bf16"))
-    return on_cpu and (not torch.cuda.is_available() or torch.cuda.is_bf16_supported(False))
+@contextmanager
+def _half_on_gpu() -> Iterator[None]:
+    """Leaves out cuDNN's attention, which plans anew for every shape of batch."""
+    from torch.nn.attention import SDPBackend, sdpa_kernel
+
+    kernels = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+    with torch.autocast("cuda", torch.bfloat16), sdpa_kernel(kernels):
+        yield
 
 
 def _find_stack(transformer: PreTrainedModel) -> str:

@@ -25,3 +25,13 @@ class Inputs(NamedTuple):
         """True on the first piece of each word."""
         places = torch.arange(self.ids.size(1), device=self.ids.device)
         return (self.first_piece == places) & (self.word_key > 0)
+
+    @property
+    def word_pieces(self) -> Tensor:
+        """1 on each piece of a word, and 0 on padding and on what the encoder adds."""
+        return (self.word_key > 0).float()
+
+    @property
+    def no_pieces(self) -> Tensor:
+        """0 on every piece."""
+        return torch.zeros_like(self.ids, dtype=torch.float)

@@ -1,9 +1,8 @@
 """Small layers that the equations share."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import NamedTuple
 
-import torch
 from torch import Tensor, nn
 
 
@@ -16,23 +15,22 @@ class MLP(nn.Sequential):
         )
 
 
-class _Reverse(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, features: Tensor) -> Tensor:
-        return features.view_as(features)
+class Sizes(NamedTuple):
+    """The widths of a network's layers, and the numbers of its domains and classes."""
 
-    @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> Tensor:
-        return -gradient
+    state: int
+    descriptor: int
+    hidden: int
+    domains: int
+    classes: int
 
-
-def reverse_gradient(features: Tensor) -> Tensor:
-    """Equation 10: the identity, with the sign of its gradient flipped."""
-    return _Reverse.apply(features)
+    def head(self, outputs: int, *, inputs: int = 1) -> MLP:
+        """Returns a new classifier that reads `inputs` states side by side."""
+        return MLP(input_size=inputs * self.state, hidden_size=self.hidden, output_size=outputs)
 
 
 def resize_buffers(module: nn.Module, state: Mapping[str, Tensor], prefix: str) -> None:
-    """Before loading, for tables whose size is known only from the saved ones."""
+    """Gives the module's buffers the shapes that they have in `state`, so that it can be loaded."""
     for name, table in module.named_buffers():
         if prefix + name in state:
             setattr(module, name, table.new_empty(state[prefix + name].shape))

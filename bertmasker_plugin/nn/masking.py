@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from bertmasker_plugin.nn.encoder import FirstPass
 from bertmasker_plugin.nn.inputs import Inputs
 from bertmasker_plugin.nn.layers import MLP
 
@@ -68,3 +69,29 @@ class GumbelGate(nn.Module):
         else:
             chosen = logits.argmax(dim=-1).float()
         return Mask(chosen, probability)
+
+
+class Gates:
+    """A network's two gates, and what each of them reads.
+
+    A gate maps (states, descriptor, inputs) to a `Mask`. It reads the first pass's last states and
+    a descriptor, unless it says `reads_states = False` or `reads_lower_states = True`.
+
+    Args:
+        shared: The gate whose words the second pass hides, or None.
+        private: The gate whose words make the private query, or None.
+    """
+
+    def __init__(self, shared: nn.Module | None, private: nn.Module | None) -> None:
+        self.shared, self.private = shared, private
+        self.present = [gate for gate in (shared, private) if gate is not None]
+        on_states = [gate for gate in self.present if getattr(gate, "reads_states", True)]
+        self._on_lower = [g for g in self.present if getattr(g, "reads_lower_states", False)]
+        self.need_descriptors = bool(on_states)
+        self.need_mixture = private in on_states
+        self.need_lower_states = bool(self._on_lower)
+
+    def run(self, gate: nn.Module, first: FirstPass, descriptor: Tensor, inputs: Inputs) -> Mask:
+        """Returns the choice of one of the two gates, from the states that it reads."""
+        states = first.lower_states if gate in self._on_lower else first.states
+        return gate(states, descriptor, inputs)

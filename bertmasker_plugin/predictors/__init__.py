@@ -1,1 +1,1 @@
-"""Opening a model and predicting with it: an archive with torch, or an export without."""
+"""One predictor, with a back end for archives (torch) and one for exports (onnxruntime)."""

@@ -1,17 +1,10 @@
-"""Opens an archive without trusting it, which AllenNLP's `load_archive` does."""
+"""Builds an archive's model and reader. Unlike AllenNLP's `load_archive`, it trusts nothing."""
 
-import gzip
 import json
-import shutil
-import tarfile
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from copy import deepcopy
 from os import PathLike
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from pickle import UnpicklingError
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple, cast
 
 from bertmasker_plugin._compat import needs_allennlp  # noqa: F401
@@ -30,7 +23,7 @@ from bertmasker_plugin.data import (
 from bertmasker_plugin.data.reader import MultiDomainReviewsReader
 from bertmasker_plugin.data.reading import ReviewReader
 from bertmasker_plugin.data.truncation import Truncation
-from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.errors import InputError, require
 from bertmasker_plugin.models import bertmasker  # noqa: F401 (registers them)
 from bertmasker_plugin.models.base import ReviewModel
 from bertmasker_plugin.models.baselines import (
@@ -44,11 +37,8 @@ from bertmasker_plugin.models.baselines import (
     tfidf_svm,  # noqa: F401 (registers them)
 )
 from bertmasker_plugin.models.gates import Gate
-from bertmasker_plugin.text import limits
+from bertmasker_plugin.stored.archive import CONFIG, REMEDY, WEIGHTS, unpacked
 
-ARCHIVE = "model.tar.gz"
-_REMEDY = f"Give the {ARCHIVE} that `bertmasker fit` or `allennlp train` wrote."
-_MOST_FILES = 1000
 _PARTS: dict[str, type[Registrable]] = {
     "shared_gate": Gate,
     "private_gate": Gate,
@@ -67,6 +57,9 @@ class Archive(NamedTuple):
 
 
 def open_archive(path: str | PathLike[str]) -> Archive:
+    """Opens a `model.tar.gz`, the folder that holds it, or a run's folder, on the CPU."""
+    # Before 2.6, a crafted file could run code in spite of `weights_only`.
+    require("torch", "2.6", to="open a model safely")
     with unpacked(path) as folder, assets.sealed():
         try:
             return _build(folder)
@@ -74,72 +67,17 @@ def open_archive(path: str | PathLike[str]) -> Archive:
             raise InputError(f"{path}: {error}") from None
         except Exception as error:  # Whatever a file lacks, some library trips over it.
             reason = " ".join(str(error).split())[:160]
-            raise InputError(f"{path}: not a complete model ({reason}). {_REMEDY}") from error
-
-
-@contextmanager
-def unpacked(given: str | PathLike[str]) -> Iterator[Path]:
-    path = Path(given).expanduser()
-    if path.is_dir() and not (path / ARCHIVE).is_file():
-        yield path
-        return
-    path = path / ARCHIVE if path.is_dir() else path
-    if not path.is_file():
-        raise InputError(f"{path}: no such file. {_REMEDY}")
-    with TemporaryDirectory(prefix="bertmasker-") as folder:
-        with _undamaged(path) as stream:
-            _unpack(path, stream, Path(folder))
-        yield Path(folder)
-
-
-def verify(path: Path) -> None:
-    with _undamaged(path):
-        pass
-
-
-@contextmanager
-def _undamaged(path: Path) -> Iterator[gzip.GzipFile]:
-    """Reads on to gzip's checksum, which comes after the last file."""
-    try:
-        limit = limits.unpacked_limit(path.stat().st_size)
-        with gzip.open(path) as stream:
-            yield stream
-            while stream.read(1 << 20):
-                limits.check_unpacked(str(path), stream.tell(), limit)
-    except (EOFError, OSError, tarfile.TarError, zlib.error) as error:
-        reason = str(error).partition("\n")[0][:80]
-        raise InputError(
-            f"{path}: the archive is truncated, damaged or cannot be unpacked ({reason}). "
-            "Copy or download it again."
-        ) from None
-
-
-def _unpack(path: Path, stream: gzip.GzipFile, folder: Path) -> None:
-    size, limit = 0, limits.unpacked_limit(path.stat().st_size)
-    with tarfile.open(fileobj=stream, mode="r:") as archive:
-        for count, member in enumerate(archive):
-            name = PurePosixPath(member.name)
-            outside = name.is_absolute() or ".." in name.parts or set("\\:") & set(member.name)
-            if outside or count >= _MOST_FILES or not (member.isfile() or member.isdir()):
-                raise InputError(
-                    f"{path}: holds {member.name!r:.80}, which no model does. {_REMEDY}"
-                )
-            size += member.size
-            limits.check_unpacked(str(path), size, limit)
-            if (content := archive.extractfile(member)) is not None:
-                (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                with (folder / name).open("wb") as target:
-                    shutil.copyfileobj(content, target)
+            raise InputError(f"{path}: not a complete model ({reason}). {REMEDY}") from error
 
 
 def _build(folder: Path) -> Archive:
     # As JSON: Jsonnet could read other files.
-    config = json.loads((folder / "config.json").read_bytes())
+    config = json.loads((folder / CONFIG).read_bytes())
     # First, because a newer format may differ in anything else.
     assets.Assets(folder, encoder=config["model"].get("encoder"))
     kind = _registered(Model, config["model"]["type"])
     if not (isinstance(kind, type) and issubclass(kind, ReviewModel)):
-        raise InputError(f"the model {config['model']['type']!r} is not one of ours. {_REMEDY}")
+        raise InputError(f"the model {config['model']['type']!r} is not one of ours. {REMEDY}")
     block = config.get("validation_dataset_reader") or config["dataset_reader"]
     reader_settings = _checked(block)
     model_settings = _checked(config["model"]) | {"load_weights": False}
@@ -154,7 +92,7 @@ def _build(folder: Path) -> Archive:
         serialization_dir=str(folder),
     )
     # A run that was cut off has its best weights so far under another name.
-    weights = folder / ("weights.th" if (folder / "weights.th").exists() else "best.th")
+    weights = folder / (WEIGHTS if (folder / WEIGHTS).exists() else "best.th")
     model.load_state_dict(_tensors(weights))
     return Archive(model.eval(), reader, model_settings, reader_settings)
 
@@ -179,7 +117,7 @@ def _registered(base: type[Registrable], name: Any) -> Any:
 def _checked(block: dict[str, Any]) -> dict[str, Any]:
     # AllenNLP would open the archive that this key names.
     if '"_pretrained"' in json.dumps(block):
-        raise InputError(f"its config loads another archive. {_REMEDY}")
+        raise InputError(f"its config loads another archive. {REMEDY}")
     for key, base in _PARTS.items():
         if (part := block.get(key)) is not None:
             name = part.get("type", base.default_implementation) if isinstance(part, dict) else part
@@ -188,10 +126,7 @@ def _checked(block: dict[str, Any]) -> dict[str, Any]:
 
 
 def _tensors(path: Path) -> dict[str, torch.Tensor]:
-    # Before 2.6, a crafted file could run code in spite of `weights_only`.
-    if tuple(map(int, torch.__version__.split(".")[:2])) < (2, 6):
-        raise InputError("torch cannot read weights safely before version 2.6. Upgrade torch.")
     try:
         return torch.load(path, map_location="cpu", weights_only=True)
     except UnpicklingError:
-        raise InputError(f"its weights hold something else than tensors. {_REMEDY}") from None
+        raise InputError(f"its weights hold something else than tensors. {REMEDY}") from None

@@ -2,52 +2,52 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from bertmasker_plugin.errors import InputError
-from bertmasker_plugin.predictors.export_folder import is_export
+from bertmasker_plugin.predictors.onnx_backend import OnnxBackend
+from bertmasker_plugin.predictors.predictor import ReviewPredictor
+from bertmasker_plugin.stored.export import is_export
 
 if TYPE_CHECKING:
-    from bertmasker_plugin.predictors.exported import Export
-    from bertmasker_plugin.predictors.predictor import BertMaskerPredictor
+    from bertmasker_plugin.predictors.allennlp_predictor import BertMaskerPredictor
 
-_Path = str | PathLike[str]
+FILE_BATCH = 32
 
 
-def load(path: _Path, *, cuda_device: int) -> "BertMaskerPredictor | Export":
+def load(
+    path: str | PathLike[str], *, device: str | int | None, batch_size: int | None = None
+) -> ReviewPredictor:
+    """Returns the predictor of an archive or an export.
+
+    Args:
+        path: An archive, the folder that holds it, an export, or one of an export's graphs.
+        device: What `nn.devices.choose_device` takes. None is a GPU if one works.
+        batch_size: For an archive, the most texts in a batch.
+    """
     if not is_export(Path(path).expanduser()):
-        return _load_archive(path, cuda_device=cuda_device)
-    if cuda_device >= 0:
+        return load_archive(path, device=device, batch_size=batch_size)
+    if device not in (None, "auto", "cpu", -1):
         raise InputError(f"{path}: an export runs on the CPU. For a GPU, load its archive.")
-    from bertmasker_plugin.predictors.exported import Export
-
-    return Export(Path(path).expanduser())
+    return ReviewPredictor(OnnxBackend(Path(path).expanduser()))
 
 
-def load_for_files(path: _Path) -> "BertMaskerPredictor | Export":
-    exported = is_export(Path(path).expanduser())
-    return load(path, cuda_device=-1) if exported else load_archive_for_files(path)
+def load_for_files(path: str | PathLike[str], device: str | int | None = None) -> ReviewPredictor:
+    """Does what `load` does, for many texts: they run in batches."""
+    return load(path, device=device, batch_size=FILE_BATCH)
 
 
-def load_archive_for_files(path: _Path) -> "BertMaskerPredictor":
-    """In batches, and on a GPU if there is one."""
-    return _load_archive(path, cuda_device=None, batch_size=32)
-
-
-def _load_archive(
-    path: _Path, *, cuda_device: int | None, **settings: Any
+def load_archive(
+    path: str | PathLike[str], *, device: str | int | None, batch_size: int | None = None
 ) -> "BertMaskerPredictor":
-    from bertmasker_plugin._compat import needs_allennlp  # noqa: F401
+    """Does what `load` does, for an archive."""
+    from bertmasker_plugin.predictors.archives import open_archive
 
     # isort: split
-    import torch
+    from bertmasker_plugin.nn.devices import CPU, choose_device
+    from bertmasker_plugin.predictors.allennlp_predictor import BertMaskerPredictor
 
-    from bertmasker_plugin.predictors.archives import open_archive
-    from bertmasker_plugin.predictors.predictor import BertMaskerPredictor
-
-    if cuda_device is None:
-        cuda_device = 0 if torch.cuda.is_available() else -1
+    number = choose_device(device)
     model, reader, *_ = open_archive(path)
-    return BertMaskerPredictor(
-        model.cuda(cuda_device) if cuda_device >= 0 else model, reader, **settings
-    )
+    placed = model if number == CPU else model.cuda(number)
+    return BertMaskerPredictor(placed, reader, batch_size=batch_size)

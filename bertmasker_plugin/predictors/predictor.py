@@ -1,136 +1,130 @@
-"""The `bertmasker` predictor."""
+"""The predictor: what `load` returns, for an archive and for an export."""
 
-from collections.abc import Iterator
-from itertools import chain
-from typing import Any, Optional
+import weakref
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
 
-from bertmasker_plugin._compat import needs_allennlp  # noqa: F401
+from bertmasker_plugin.errors import import_extra
+from bertmasker_plugin.files.output import sheet_fields
+from bertmasker_plugin.files.read_back import ASPECTS, SHEET_FIELDS
+from bertmasker_plugin.pages.notebook import shown
+from bertmasker_plugin.predictors.arguments import aligned_reviews, checked_spans, reviews_of
+from bertmasker_plugin.predictors.backend import Backend, Contributions, Output
+from bertmasker_plugin.text.aspects.judging import with_aspects
+from bertmasker_plugin.text.pieces import Span
+from bertmasker_plugin.text.records import PieceScores, Record, format_record
+from bertmasker_plugin.text.reviews import Review, with_first_spelling
 
-# isort: split
-import torch
-from allennlp.common.util import JsonDict
-from allennlp.data import Batch, Instance
-from allennlp.nn.util import move_to_device
-from allennlp.predictors import Predictor
-from torch import nn
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
-from bertmasker_plugin.data.fields import SentimentField
-from bertmasker_plugin.data.reading import ReviewReader
-from bertmasker_plugin.errors import InputError
-from bertmasker_plugin.models.base import ReviewModel
-from bertmasker_plugin.nn.encoder import Encoder
-from bertmasker_plugin.nn.tuning.threads import side_by_side
-from bertmasker_plugin.predictors.predicting import GRADIENTS, Explain, Predicting
-from bertmasker_plugin.text.constraints import Constraints
-from bertmasker_plugin.text.jsonl import parse_line, parse_review
-from bertmasker_plugin.text.records import Record
-from bertmasker_plugin.text.reviews import Review
-
-_GPU_BATCH = 64
-# Contributions keep every layer's activations, so a batch is limited in pieces too.
-_BATCH_PIECES = 2048
+_ROWS_AT_ONCE = 512
 
 
-@Predictor.register("bertmasker")
-class BertMaskerPredictor(Predicting, Predictor):
-    """Turns `{"text": ..., "domain": ..., "id": ...}` into the record of docs/prediction.md."""
+class ReviewPredictor:
+    """Turns texts into records. `labels` and `domains` name the classes and domains that it knows.
+
+    Args:
+        backend: It runs the model, with torch or with onnxruntime.
+        contributions: Give every record contributions, unasked.
+        aspects: Give every record its aspects, unasked.
+    """
 
     def __init__(
-        self,
-        model: ReviewModel,
-        dataset_reader: ReviewReader,
-        frozen: bool = True,
-        contributions: Any = False,
-        contribution_steps: int = 8,
-        batch_size: Optional[int] = None,
-        aspects: bool = False,
+        self, backend: Backend, *, contributions: Contributions = False, aspects: bool = False
     ) -> None:
-        super().__init__(model, dataset_reader._for_prediction(), frozen)
-        if contribution_steps < 1 or (batch_size is not None and batch_size < 1):
-            raise InputError("Choose 1 or more for contribution_steps and batch_size.")
-        if contributions not in (False, True, None, GRADIENTS):
-            raise InputError(f'Choose true, false or "{GRADIENTS}" for contributions.')
-        self.labels, self.domains = model.labels, model.domains
-        self._labelled_reader = dataset_reader
-        self._explains = contributions
-        self._finds_aspects = aspects
-        self._steps = contribution_steps
-        # A batch changes rounding, which can tip a gate. So on a CPU each text runs alone unless
-        # asked otherwise, and no other text can change its record.
-        self._batch_size = batch_size or (1 if self.cuda_device < 0 else _GPU_BATCH)
+        self.backend = backend
+        self.labels, self.domains = backend.labels, backend.domains
+        self.constraints = backend.constraints
+        self._always_contributions, self._always_aspects = contributions, aspects
 
-    def load_line(self, line: str) -> JsonDict:
-        row = parse_line(line)
-        # Checked now, while the caller still knows which line this is.
-        parse_review(row, read_label=False)
-        return row
+    def predict(
+        self,
+        texts: Iterable[str | None],
+        domains: str | Iterable[str | None] | None = None,
+        *,
+        contributions: Contributions = False,
+        aspects: bool | Iterable[Iterable[Span]] = False,
+    ) -> list[Record]:
+        """Returns one record for each text, as docs/prediction.md describes it.
 
-    def predict_instance(self, instance: Instance) -> Record:
-        return self.predict_batch_instance([instance])[0]
-
-    def predict_batch_instance(self, instances: list[Instance]) -> list[Record]:
-        records = self._predict(instances, explain=self._explains)
-        reviews = [instance["text"].review for instance in instances]
-        return self._with_aspects(reviews, records) if self._finds_aspects else records
-
-    def predictions_to_labeled_instances(
-        self, instance: Instance, outputs: dict[str, Any]
-    ) -> list[Instance]:
-        """For AllenNLP's saliency interpreters, which score each piece."""
-        label = self._model.labels[outputs["probs"].argmax()]
-        fields = {**instance.fields, "label": SentimentField(label, source="the prediction")}
-        return [Instance(fields)]
-
-    def get_interpretable_layer(self) -> nn.Module:
-        return self.get_interpretable_text_field_embedder().transformer.get_input_embeddings()
-
-    def get_interpretable_text_field_embedder(self) -> Encoder:
-        return self._model._encoder
-
-    @property
-    def _constraints(self) -> Constraints:
-        tokenizer = self._dataset_reader._tokenize
-        return tokenizer.constraints if tokenizer else Constraints([], punctuation=False)
-
-    def _records(self, reviews: list[Review], contributions: Explain = False) -> list[Record]:
-        instances = [self._dataset_reader._instance(review) for review in reviews]
-        return self._predict(instances, explain=contributions)
-
-    def _json_to_instance(self, json_dict: JsonDict) -> Instance:
-        return self._dataset_reader._instance(parse_review(json_dict, read_label=False))
-
-    def _predict(self, instances: list[Instance], *, explain: Explain) -> list[Record]:
-        fields = (instance["text"] for instance in instances)
-        pairs = zip(fields, self._outputs(instances, explain=explain), strict=True)
-        return [self._record(field.review, field.pieces, output) for field, output in pairs]
-
-    def _outputs(self, instances: list[Instance], *, explain: Explain) -> list[dict[str, Any]]:
-        """The model's values for each instance, by piece and not yet by word."""
-
-        def run(rows: list[int]) -> list[dict[str, Any]]:
-            return self._run(Batch([instances[row] for row in rows]), explain=explain)
-
-        batches = list(self._batches([len(instance["text"]) for instance in instances]))
-        alone = self._batch_size == 1 and self.cuda_device < 0
-        found = side_by_side(run, batches) if alone else list(map(run, batches))
-        outputs = dict(zip(chain(*batches), chain(*found), strict=True))
-        return [outputs[row] for row in range(len(instances))]
-
-    @torch.no_grad()
-    def _run(self, batch: Batch, *, explain: Explain) -> list[dict[str, Any]]:
-        batch.index_instances(self._model.vocab)
-        tensors = move_to_device(batch.as_tensor_dict(), self.cuda_device)
-        given = (tensors["text"], tensors["domain"])
-        if explain:
-            found = self._model._explained(*given, self._steps, by_gradients=explain == GRADIENTS)
+        `domains` is one name for all, or one for each. With `contributions`, each word also says
+        what it added to the label; "gradients" computes that the slow way. `aspects=True` finds and
+        judges what each text talks about; a list of `(start, end)` for each judges those spans.
+        """
+        reviews = reviews_of(texts, domains)
+        if isinstance(aspects, Iterable):
+            spans = checked_spans(list(aspects), reviews)
+            records = self._records(reviews, contributions or self._always_contributions)
+            records = self.add_aspects(reviews, records, spans)
         else:
-            found = self._model._predict(*given)
-        rows = zip(*(values.tolist() for values in found.values()), strict=True)
-        return [dict(zip(found, row, strict=True)) for row in rows]
+            records = self.predict_reviews(reviews, contributions, bool(aspects))
+        return shown(reviews, records, self._explain_later())
 
-    def _batches(self, lengths: list[int]) -> Iterator[list[int]]:
-        order = sorted(range(len(lengths)), key=lengths.__getitem__)
-        while order:
-            size = max(min(self._batch_size, _BATCH_PIECES // lengths[order[-1]]), 1)
-            yield order[-size:]
-            del order[-size:]
+    def predict_table(
+        self,
+        texts: Iterable[str | None],
+        domains: str | Iterable[str | None] | None = None,
+        *,
+        contributions: Contributions = True,
+        aspects: bool = False,
+    ) -> "DataFrame":
+        """Returns the columns of `bertmasker predict`, as a DataFrame on the index of `texts`."""
+        pandas, reviews = import_extra("pandas", "pandas"), aligned_reviews(texts, domains)
+        rows = [
+            sheet_fields(record)
+            for start in range(0, len(reviews), _ROWS_AT_ONCE)
+            for record in self.predict_reviews(
+                reviews[start : start + _ROWS_AT_ONCE], contributions, aspects
+            )
+        ]
+        index = texts.index if isinstance(texts, pandas.Series) else None
+        table = pandas.DataFrame(rows, index, [*SHEET_FIELDS, *[ASPECTS] * aspects])
+        return table.astype({"probability": float, "unsure": "boolean", "truncated": bool})
+
+    def topics(
+        self, texts: Iterable[str | None], domains: str | Iterable[str | None] | None = None
+    ) -> "DataFrame":
+        """Returns what each domain's texts blame and praise, as in `topics.csv`."""
+        import_extra("scipy", "pandas")
+        from bertmasker_plugin.analysis.answers.findings import TOPIC_COLUMNS, findings_of
+        from bertmasker_plugin.analysis.answers.rows import read_all, row_of
+
+        pandas, reviews = import_extra("pandas", "pandas"), aligned_reviews(texts, domains)
+        spellings: dict[str, str] = {}
+        reviews = [with_first_spelling(review, spellings) for review in reviews]
+        rows = [row_of(*case) for case in read_all(reviews, self.predict_reviews)]
+        topics = findings_of(rows, self.labels).topic_table() if rows else []
+        return pandas.DataFrame(topics, columns=TOPIC_COLUMNS)
+
+    def predict_reviews(
+        self, reviews: list[Review], contributions: Contributions = False, aspects: bool = False
+    ) -> list[Record]:
+        """Does what `predict` does, for reviews that were read from a file."""
+        records = self._records(reviews, contributions or self._always_contributions)
+        return self.add_aspects(reviews, records) if aspects or self._always_aspects else records
+
+    def add_aspects(
+        self, reviews: list[Review], records: list[Record], spans: list[list[Span]] | None = None
+    ) -> list[Record]:
+        """Returns the reviews' records with their aspects: those at `spans`, or else all."""
+        return with_aspects(reviews, records, self._records, spans)
+
+    def record_of(self, review: Review, output: Output) -> Record:
+        """Returns the record for what the back end made of a review."""
+        return format_record(
+            review,
+            output.pieces,
+            domains=self.domains,
+            probs=dict(zip(self.labels, output.values["probs"], strict=True)),
+            domain_probs=output.values.get("domain_probs"),
+            scores=PieceScores(*map(output.values.get, PieceScores._fields)),
+        )
+
+    def _records(self, reviews: list[Review], contributions: Contributions = False) -> list[Record]:
+        return list(map(self.record_of, reviews, self.backend.run(reviews, contributions)))
+
+    def _explain_later(self) -> Callable[[list[Review]], list[Record] | None]:
+        """Holds the predictor weakly, so that kept records do not keep their model in memory."""
+        held = weakref.ref(self)
+        return lambda reviews: alive._records(reviews, True) if (alive := held()) else None

@@ -11,34 +11,41 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from bertmasker_plugin.predictors.exported import Export, cores
-from bertmasker_plugin.predictors.predicting import Predicting
+from bertmasker_plugin.predictors.onnx_backend import OnnxBackend, cores
+from bertmasker_plugin.predictors.predictor import ReviewPredictor
 
 _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
-_opened = cache(Export)
 
 
 def in_order(
-    model: Predicting, work: Callable[[Predicting, _Job], _Result], jobs: Iterable[_Job], count: int
+    model: ReviewPredictor,
+    work: Callable[[ReviewPredictor, _Job], _Result],
+    jobs: Iterable[_Job],
+    count: int,
 ) -> Iterator[_Result]:
-    """`work` for each of `count` jobs, of which only a few are held at a time."""
-    workers = min(cores(), count)
-    if not (isinstance(model, Export) and model._is_distilled and workers > 1):
+    """Yields `work` for each of `count` jobs, of which only a few are held at a time."""
+    workers, backend = min(cores(), count), model.backend
+    if not (isinstance(backend, OnnxBackend) and backend.is_distilled and workers > 1):
         yield from (work(model, job) for job in jobs)
         return
     pool, waiting = ProcessPoolExecutor(workers, initializer=_start), deque[Future[_Result]]()
     try:
         for job in jobs:
-            waiting.append(pool.submit(_run, model._path, work, job))
+            waiting.append(pool.submit(_run, backend.path, work, job))
             if len(waiting) > 2 * workers:
                 yield waiting.popleft().result()
-        yield from (own.result() for own in waiting)
+        yield from (future.result() for future in waiting)
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _run(path: Path, work: Callable[[Predicting, Any], _Result], job: Any) -> _Result:
+@cache
+def _opened(path: Path) -> ReviewPredictor:
+    return ReviewPredictor(OnnxBackend(path))
+
+
+def _run(path: Path, work: Callable[[ReviewPredictor, Any], _Result], job: Any) -> _Result:
     return work(_opened(path), job)
 
 

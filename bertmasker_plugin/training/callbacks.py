@@ -17,7 +17,6 @@ from bertmasker_plugin.data.processes import from_all_processes
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.models.bertmasker import BertMasker
 from bertmasker_plugin.nn.fitted_gates.word_counts import CountedText
-from bertmasker_plugin.nn.network import Network
 from bertmasker_plugin.nn.phases import Schedule
 from bertmasker_plugin.predictors.archives import open_archive
 from bertmasker_plugin.terminal import Progress
@@ -39,8 +38,8 @@ class BertMaskerCallback(ExplainerCallback):
         _check_length(trainer)
         # A recovered run has its counts from the checkpoint.
         if is_fresh(trainer):
-            _fit_gates(trainer.model.network, trainer.data_loader)
-        trainer.model._has_callback = True
+            _fit_gates(trainer.model, trainer.data_loader)
+        trainer.model.has_callback = True
         self._log = gate_log.GateLog(self.serialization_dir, step=trainer.model.schedule.step)
         _announce(trainer.model.schedule)
 
@@ -52,7 +51,7 @@ class BertMaskerCallback(ExplainerCallback):
             before = schedule.phase
             schedule.advance()
             if schedule.step % gate_log.STEPS == 0 and trainer._primary:
-                self._log.add(schedule.step, trainer.model._scores.take_recent())
+                self._log.add(schedule.step, trainer.model.scores.take_recent())
             if schedule.phase is not before:
                 _announce(schedule)
 
@@ -67,7 +66,7 @@ class StartFromCallback(TrainerCallback):
 
     def on_start(self, trainer: GradientDescentTrainer, *args: Any, **kwargs: Any) -> None:
         super().on_start(trainer, *args, **kwargs)
-        if getattr(trainer.model, "_has_callback", False):
+        if getattr(trainer.model, "has_callback", False):
             raise InputError("start_from would undo the gate's fit. Make it the first callback.")
         if is_fresh(trainer):
             transfer(open_archive(self._archive).model, trainer.model)
@@ -106,14 +105,14 @@ def _announce(schedule: Schedule) -> None:
     logger.info("Step %d: %s phase", schedule.step, schedule.phase.value)
 
 
-def _fit_gates(network: Network, loader: DataLoader) -> None:
-    for gate in network.counting_gates:
+def _fit_gates(model: BertMasker, loader: DataLoader) -> None:
+    for gate in model.fitted_gates:
         logger.info("Fitting the gate")
         shares = from_all_processes([_counted(instance) for instance in loader.iter_instances()])
         # One process fits for all: on GPUs, two fits would differ in their rounding.
         state = {}
         if not is_distributed() or distributed.get_rank() == 0:
-            gate.fit([text for share in shares for text in share], network.encoder)
+            gate.fit([text for share in shares for text in share], model.network.encoder)
             state = {name: values.cpu() for name, values in gate.state_dict().items()}
         gate.load_state_dict(from_all_processes(state)[0])
 

@@ -12,13 +12,13 @@ from types import TracebackType
 from bertmasker_plugin._compat import needs_allennlp  # noqa: F401
 
 # isort: split
-from bertmasker_plugin.training.explain import explain
+from bertmasker_plugin.training.error_messages import message_for
 
 _show_traceback = sys.excepthook
 
 
 def _excepthook(kind: type[BaseException], error: BaseException, tb: TracebackType | None) -> None:
-    if (message := explain(error)) is None:
+    if (message := message_for(error)) is None:
         _show_traceback(kind, error, tb)
     else:
         print(f"error: {message}", file=sys.stderr)
@@ -27,7 +27,7 @@ def _excepthook(kind: type[BaseException], error: BaseException, tb: TracebackTy
 def _shorten(record: logging.LogRecord) -> bool:
     """`allennlp train` installs its own hook, which hands the exception to the root logger."""
     error = record.exc_info[1] if record.exc_info else None
-    if error is not None and record.msg == "Uncaught exception" and (message := explain(error)):
+    if error is not None and record.msg == "Uncaught exception" and (message := message_for(error)):
         record.msg, record.args, record.exc_info = "error: %s", (message,), None
     return True
 

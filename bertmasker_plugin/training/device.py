@@ -1,17 +1,31 @@
-"""The `device` callback: says where a run trains."""
+"""Where a run trains: the trainer that chooses, and the `device` callback that says it."""
 
 import logging
-from typing import Any
+from functools import wraps
+from typing import Any, Optional
 
 from bertmasker_plugin._compat import needs_allennlp  # noqa: F401
 
 # isort: split
 import torch
-from allennlp.training import GradientDescentTrainer, TrainerCallback
+from allennlp.training import GradientDescentTrainer, Trainer, TrainerCallback
+
+from bertmasker_plugin.nn.devices import choose_device, why_no_gpu
 
 logger = logging.getLogger(__name__)
 
 _RULE = "!" * 100
+
+
+@Trainer.register("gradient_descent", constructor="from_partial_objects", exist_ok=True)
+class DeviceCheckingTrainer(GradientDescentTrainer):
+    """AllenNLP's default trainer, which would take any GPU that torch counts, working or not."""
+
+    # AllenNLP reads the config's keys from the signature.
+    @classmethod
+    @wraps(GradientDescentTrainer.from_partial_objects.__func__)
+    def from_partial_objects(cls, cuda_device: Optional[int] = None, **kwargs: Any) -> Trainer:
+        return super().from_partial_objects(cuda_device=choose_device(cuda_device), **kwargs)
 
 
 @TrainerCallback.register("device")
@@ -32,16 +46,8 @@ class DeviceCallback(TrainerCallback):
                 "\n%s\nTRAINING ON THE CPU, where this config can take days: %s.\n"
                 "Without a GPU, take the config whose name ends in _cpu.\n%s",
                 _RULE,
-                _why_no_gpu(),
+                why_no_gpu().rstrip("."),
                 _RULE,
             )
         else:
             logger.info("Training on the %s.", device.type.upper())
-
-
-def _why_no_gpu() -> str:
-    if torch.version.cuda is None:
-        return f"torch {torch.__version__} is built without CUDA"
-    if not torch.cuda.is_available():
-        return "torch finds no GPU; check nvidia-smi and CUDA_VISIBLE_DEVICES"
-    return "trainer.cuda_device is -1"

@@ -45,27 +45,27 @@ class ExplainerCallback(TrainerCallback):
         instances = islice(trainer.data_loader.iter_instances(), _DRAWN_FROM)
         if (weights := weights_for(trainer.model, [own["text"] for own in instances])) is not None:
             assets.save_explainer(self.serialization_dir, weights.tolist())
-            trainer.model.explainer = weights.to(trainer.model._encoder.table.device)
+            trainer.model.explainer = weights.to(trainer.model.text_encoder.table.device)
 
 
 def weights_for(model: EncoderModel, texts: Sequence[ReviewField]) -> Tensor | None:
-    """None if the model never reads a text whole. Shape: (classes, features)"""
+    """Returns the explainer's weights, or None if no text has a word. Shape: (classes, features)"""
     texts = sorted((own for own in texts if own.pieces.words), key=lambda own: own.review.text)
     classes = len(model.labels)
     wanted = min(_TEXTS, max(3 * _TEXTS // classes, _BATCH), len(texts))
     drawn = sorted(map(_opening, random.Random(0).sample(texts, wanted)), key=len)
     # Of two classes, each one's log-odds are the other's, negated.
     rows: list[list[Tensor]] = [[] for _ in range(1 if classes == 2 else classes)]
-    device = model.eval()._encoder.table.device
+    device = model.eval().text_encoder.table.device
     for start in range(0, len(drawn), _BATCH):
         text = ReviewField.stacked(drawn[start : start + _BATCH], device)
         domain = torch.full((len(text["ids"]),), UNKNOWN, device=device)
         with torch.no_grad():
-            features = model._read(text, domain)[1]
-        if features is None:
-            return None
+            features = model.explainer_features(text, domain)[1]
         for label, own in enumerate(rows):
-            gradients = model._contributions(text, domain, torch.full_like(domain, label), _STEPS)
+            gradients = model.integrated_gradients(
+                text, domain, torch.full_like(domain, label), _STEPS
+            )
             own.append(explainer.examples(features, gradients, text["word_key"] > 0).cpu())
     if not drawn:
         return None

@@ -3,6 +3,7 @@
 import csv
 import io
 import logging
+import math
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -18,6 +19,7 @@ _FIGURES = {
     "probability": "probability",
     "spread": "spread",
 }
+_COLUMNS = ["step", "gate", *_FIGURES, "domain_loss"]
 
 
 class GateLog:
@@ -32,16 +34,17 @@ class GateLog:
             figures = {
                 name: f"{metrics[f'{gate}_mask_{end}']:.4f}" for name, end in _FIGURES.items()
             }
+            figures["domain_loss"] = f"{metrics.get(f'{gate}_domain_loss', math.nan):.4f}"
             logger.info(
                 "Step %d: the %s gate masks %s by argmax and %s if sampled. "
-                "Its probabilities are %s +/- %s.",
+                "Its probabilities are %s +/- %s, and its domain loss is %s.",
                 step,
                 gate,
                 *figures.values(),
             )
             self._rows.append({"step": str(step), "gate": gate, **figures})
         text = io.StringIO()
-        writer = csv.DictWriter(text, ["step", "gate", *_FIGURES], lineterminator="\n")
+        writer = csv.DictWriter(text, _COLUMNS, lineterminator="\n")
         writer.writeheader()
         writer.writerows(self._rows)
         write_whole(self._path, text.getvalue().encode())

@@ -16,7 +16,7 @@ from bertmasker_plugin._compat import needs_allennlp  # noqa: F401
 from allennlp.commands import evaluate, predict
 
 from bertmasker_plugin.errors import InputError
-from bertmasker_plugin.predictors.archives import verify
+from bertmasker_plugin.stored.archive import verify
 
 _get_predictor, _evaluate = predict._get_predictor, evaluate.evaluate_from_archive
 

@@ -51,6 +51,10 @@ class FusedSGD(Optimizer, torch.optim.SGD):
             nesterov=nesterov,
             **_fused(torch.optim.SGD),
         )
+        # The kernel fails if a weight gets its first gradient in a later phase than the others.
+        for group in (g for g in self.param_groups if g["momentum"] and not g["dampening"]):
+            for weight in (weight for weight in group["params"] if weight.requires_grad):
+                self.state[weight]["momentum_buffer"] = torch.zeros_like(weight)
 
 
 def _fused(optimizer: type) -> dict[str, Any]:

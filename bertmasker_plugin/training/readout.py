@@ -17,6 +17,7 @@ from allennlp.common.util import is_distributed
 from allennlp.training import GradientDescentTrainer, TrainerCallback
 from torch import Tensor, distributed
 
+from bertmasker_plugin.analysis.folds import folds_of
 from bertmasker_plugin.data import states
 from bertmasker_plugin.data.processes import from_all_processes
 from bertmasker_plugin.data.reader import MultiDomainReviewsReader
@@ -27,14 +28,15 @@ from bertmasker_plugin.nn.readout import fitting
 from bertmasker_plugin.nn.readout.layer import Readout
 from bertmasker_plugin.text.anchors import ANCHORS
 from bertmasker_plugin.text.reviews import Review, encodable
-from bertmasker_plugin.text.splits import folds_of
 from bertmasker_plugin.training.callbacks import is_fresh
 
 logger = logging.getLogger(__name__)
 
 CACHE, HELD_OUT = "states.sqlite", "cross-validation.json"
 SELF_TRAINED = 2000
-Summarise = Callable[[Sequence[str]], Tensor]
+# A correction must outweigh all that the readout has learned about its text.
+_CORRECTION_WEIGHT = 10
+Encode = Callable[[Sequence[str]], Tensor]
 
 
 @TrainerCallback.register("readout")
@@ -47,6 +49,7 @@ class ReadoutCallback(TrainerCallback):
         texts: int = SELF_TRAINED,
         cache: Optional[str] = None,
         cross_validate: bool = False,
+        correct: bool = False,
     ) -> None:
         super().__init__(serialization_dir)
         if texts < 1:
@@ -54,69 +57,76 @@ class ReadoutCallback(TrainerCallback):
         self._texts = texts
         self._cache = Path(cache).expanduser() if cache else Path(serialization_dir, CACHE)
         self._cross_validate = cross_validate
+        self._correct = correct
 
     def on_start(self, trainer: GradientDescentTrainer, *args: Any, **kwargs: Any) -> None:
         super().on_start(trainer, *args, **kwargs)
         model, reader = trainer.model, getattr(trainer.data_loader, "reader", None)
-        if not isinstance(model, EncoderModel) or model._readout is None:
+        if not isinstance(model, EncoderModel) or model.readout_layer is None:
             raise InputError("The callback readout needs a model with readout: true. Remove it.")
         if not isinstance(reader, MultiDomainReviewsReader):
             raise InputError("The callback readout needs the reader multi_domain_reviews.")
         # A recovered run has its readout from the checkpoint.
         if not is_fresh(trainer):
             return
-        own = [instance["text"].review for instance in trainer.data_loader.iter_instances()]
-        reviews = [review for share in from_all_processes(own) for review in share]
+        local = [instance["text"].review for instance in trainer.data_loader.iter_instances()]
+        reviews = [review for share in from_all_processes(local) for review in share]
         state = {}
         if not is_distributed() or distributed.get_rank() == 0:
             logger.info("Fitting the readout")
-            state = self._fit(model, reviews, summariser(model, reader, self._cache)).state_dict()
-        model._readout.load_state_dict(from_all_processes(state)[0])
+            state = self._fit(
+                model, reviews, encoding_function(model, reader, self._cache)
+            ).state_dict()
+        model.readout_layer.load_state_dict(from_all_processes(state)[0])
 
-    def _fit(self, model: EncoderModel, reviews: list[Review], summarise: Summarise) -> Readout:
-        readout = first_guess(model, reviews, summarise, texts=self._texts)
+    def _fit(self, model: EncoderModel, reviews: list[Review], encode: Encode) -> Readout:
+        readout = prior_readout(model, reviews, encode, texts=self._texts)
         labelled = [review for review in reviews if review.label is not None]
-        lesson = lessons(model, labelled, summarise)
+        pooled, labels, counts = labelled_states(model, labelled, encode)
+        if self._correct:
+            counts = _CORRECTION_WEIGHT * counts
         if self._cross_validate:
-            probs = fitting.held_out(readout, *lesson, folds=torch.tensor(folds_of(labelled)))
+            probs = fitting.held_out_probs(
+                readout, pooled, labels, counts, folds=torch.tensor(folds_of(labelled))
+            )
             rows = {
-                review.text: dict(zip(model.labels, own, strict=True))
-                for review, own in zip(labelled, probs.tolist(), strict=True)
+                review.text: dict(zip(model.labels, row, strict=True))
+                for review, row in zip(labelled, probs.tolist(), strict=True)
             }
             write_whole(Path(self.serialization_dir, HELD_OUT), json.dumps(rows).encode())
-        return fitting.taught(readout, *lesson)
+        return fitting.fitted_to_labels(readout, pooled, labels, counts)
 
 
-def summariser(model: EncoderModel, reader: MultiDomainReviewsReader, cache: Path) -> Summarise:
-    def summarise(texts: Sequence[str]) -> Tensor:
-        fields = [reader._text_field(Review(text)) for text in texts]
-        return states.summaries(model._encoder, fields, cache, layers=model._readout_layers)
+def encoding_function(model: EncoderModel, reader: MultiDomainReviewsReader, cache: Path) -> Encode:
+    def encode(texts: Sequence[str]) -> Tensor:
+        fields = [reader.text_field(Review(text)) for text in texts]
+        return states.pooled_states(model.text_encoder, fields, cache, layers=model.readout_layers)
 
-    return summarise
+    return encode
 
 
-def first_guess(
-    model: EncoderModel, reviews: Sequence[Review], summarise: Summarise, *, texts: int
+def prior_readout(
+    model: EncoderModel, reviews: Sequence[Review], encode: Encode, *, texts: int
 ) -> Readout:
-    """On the CPU: that of the model started from, or else what the texts teach without labels."""
-    assert model._readout is not None
-    if model._readout.weight.any():
-        return deepcopy(model._readout).cpu()
+    """Returns the readout of the model started from, or else one self-trained on `texts` texts."""
+    assert model.readout_layer is not None
+    if model.readout_layer.weight.any():
+        return deepcopy(model.readout_layer).cpu()
     # Drawn by content, so that neither the order of the rows nor their labels matter.
     drawn = nsmallest(texts, {review.text for review in reviews}, key=_lot)
-    found = summarise([*ANCHORS, *drawn])
-    return fitting.guessed(found[len(ANCHORS) :], found[: len(ANCHORS)], model.labels)
+    pooled = encode([*ANCHORS, *drawn])
+    return fitting.self_trained(pooled[len(ANCHORS) :], pooled[: len(ANCHORS)], model.labels)
 
 
-def lessons(
-    model: EncoderModel, labelled: Sequence[Review], summarise: Summarise
+def labelled_states(
+    model: EncoderModel, labelled: Sequence[Review], encode: Encode
 ) -> tuple[Tensor, Tensor, Tensor]:
-    """The rows' summaries, their classes, and how much each counts."""
+    """Returns the rows' pooled states, their classes, and how much each counts."""
     labels = torch.tensor(
-        [model.labels.index(str(own.label)) for own in labelled], dtype=torch.long
+        [model.labels.index(str(review.label)) for review in labelled], dtype=torch.long
     )
     weights = torch.ones(len(model.labels)) if model.class_weights is None else model.class_weights
-    return summarise([review.text for review in labelled]), labels, weights.cpu()[labels]
+    return encode([review.text for review in labelled]), labels, weights.cpu()[labels]
 
 
 def _lot(text: str) -> bytes:

@@ -16,7 +16,7 @@ from bertmasker_plugin._compat import needs_allennlp  # noqa: F401
 from allennlp.commands import train
 
 from bertmasker_plugin.errors import InputError
-from bertmasker_plugin.training.explain import explain
+from bertmasker_plugin.training.error_messages import message_for
 
 _train = train.train_model_from_file
 
@@ -36,7 +36,7 @@ def _train_in_folder(
         return _train(parameter_filename, serialization_dir, *args, **options)
     except Exception as error:
         # A bug keeps its log, and a run that has trained keeps everything.
-        if fresh and explain(error) is not None and not any(folder.glob("*.th")):
+        if fresh and message_for(error) is not None and not any(folder.glob("*.th")):
             shutil.rmtree(folder, ignore_errors=True)
         raise
 

@@ -107,7 +107,7 @@ def test_the_figures_are_those_of_the_archives(experiment, commands, tmp_path):
     overall = table(tmp_path, "table5")[len(TARGETS)]
     words = [sum(w["private_mask"] for w in record["words"]) for run in runs for _, record in run]
     assert 0 < float(overall["Private: words"]) == pytest.approx(fmean(words), abs=0.006)
-    whole = [len(model._dataset_reader._tokenize._tokenizer.encode(r["text"])) - 2 for r in rows]
+    whole = [len(model._dataset_reader.tokenizer._tokenizer.encode(r["text"])) - 2 for r in rows]
     assert float(overall["Pieces a text"]) == pytest.approx(fmean(whole), abs=0.006)
     assert float(overall["Private: of the whole text"]) < float(overall["Private: of those read"])
 

@@ -45,10 +45,10 @@ def test_the_scores_are_those_of_the_archive_on_rows_it_never_met(fitted):
     overall = metrics["test"]["overall"]
     assert overall["model"]["accuracy"] == pytest.approx(right / len(records), abs=1e-4)
     assert overall.keys() == {"rows", "model", "majority", "bag_of_words"}
-    assert model._model._temperature == pytest.approx(
+    assert model._model.temperature == pytest.approx(
         metrics["calibration"]["temperature"], abs=1e-3
     )
-    assert model._model._temperature != 1
+    assert model._model.temperature != 1
     assert metrics["masks"]["probe"].keys() == {"unmasked", "random", "counting", "model"}
 
 

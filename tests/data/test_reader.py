@@ -90,7 +90,7 @@ def test_limits_count_by_domain_across_files_and_spare_prediction(tmp_path, capl
     assert "".join(r.domain for r in read if r.label) == "aabab"
     assert "".join(r.domain for r in read if not r.label) == "ab"
     assert "Left out 5 rows" in caplog.text
-    assert len(list(reader._for_prediction().read(paths))) == 12
+    assert len(list(reader.for_prediction().read(paths))) == 12
 
 
 @pytest.mark.parametrize("label", ["No", "neg.", 0, "negative"])

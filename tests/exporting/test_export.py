@@ -23,7 +23,7 @@ from tests.helpers import (
     run,
     succeeded,
     tiny_encoder,
-    with_readers,
+    with_probes,
     write_config,
 )
 from tests.released.stored import HERE, unpack
@@ -49,7 +49,7 @@ sys.exit(main(["predict", folder, source, "-o", target]) or main(["serve", folde
 def exports(analyst_file, archive, tmp_path_factory):
     """Of our recipe, calibrated, and of the paper's model, each with its archive."""
     found, fitted = {}, tmp_path_factory.mktemp("fitted")
-    with with_readers():
+    with with_probes():
         assert main(fit_arguments(analyst_file, fitted)) == 0
     for name, source in (("ours", fitted), ("paper", archive)):
         found[name] = (source, tmp_path_factory.mktemp(name))

@@ -82,7 +82,7 @@ def test_a_held_out_domain_asks_the_others(name, tmp_path):
 
     def probs(domain):
         given = torch.full_like(batch["domain"], model.domains.index(domain))
-        return model.eval()._predict(batch["text"], given)["probs"]
+        return model.eval().predict(batch["text"], given)["probs"]
 
     each = torch.stack([probs(domain) for domain in model.domains if domain != "books"])
     torch.testing.assert_close(probs("books"), each.mean(0) if name == "asp_mtl" else _vote(each))

@@ -29,6 +29,8 @@ def test_they_add_up_to_the_rise_in_log_odds_from_a_text_of_masks():
     whole, none = (
         log_odds(network(x).logits["sentiment"], batch["label"]) for x in (inputs, blank)
     )
-    found = model._contributions(batch["text"], batch["domain"], batch["label"], 200).sum(dim=1)
+    found = model.integrated_gradients(batch["text"], batch["domain"], batch["label"], 200).sum(
+        dim=1
+    )
     assert found.tolist() == pytest.approx((whole - none).tolist(), abs=2e-3)
     assert found.abs().max() > 0.02

@@ -120,10 +120,10 @@ def test_a_gate_that_always_samples_keeps_its_rate_and_each_texts_masks_in_any_b
     for own in (model.network.shared_gate, model.network.private_gate):
         own.mlp[-1].weight.data.zero_()
         own.mlp[-1].bias.data = torch.tensor([0.7, 0.3]).log()
-    output, text = model.eval()._predict(batch["text"], batch["domain"]), batch["text"]
+    output, text = model.eval().predict(batch["text"], batch["domain"]), batch["text"]
     shared, private = (output[name][text["maskable"]] for name in ("shared_mask", "private_mask"))
     rates = [shared.mean().item(), private.mean().item(), (shared * private).mean().item()]
     assert rates == pytest.approx([0.3, 0.3, 0.09], abs=0.04)
     length = text["present"][5].sum()
-    alone = model._predict({k: v[5:6, :length] for k, v in text.items()}, batch["domain"][5:6])
+    alone = model.predict({k: v[5:6, :length] for k, v in text.items()}, batch["domain"][5:6])
     assert torch.equal(alone["shared_mask"][0], output["shared_mask"][5, :length])

@@ -8,7 +8,7 @@ from allennlp.commands.predict import _PredictManager
 from allennlp.common import Params
 
 from bertmasker_plugin.errors import InputError
-from bertmasker_plugin.training.explain import explain
+from bertmasker_plugin.training.error_messages import explain
 from tests.helpers import DEV, EXPERIMENT, allennlp, write_rows
 
 

@@ -18,7 +18,7 @@ from tests.helpers import (
     fit_arguments,
     on_the_fixture,
     tiny_encoder,
-    with_readers,
+    with_probes,
     write_config,
 )
 from tests.simulated_gpu import simulated_gpus
@@ -31,7 +31,7 @@ SHORT = """{
 
 @pytest.fixture
 def gpus():
-    with simulated_gpus() as simulation, with_readers():
+    with simulated_gpus() as simulation, with_probes():
         yield simulation
 
 

@@ -32,7 +32,7 @@ def test_a_real_encoder_learns_without_labels_and_the_steps_leave_its_verdicts(t
       trainer+: {{ learning_rate_scheduler: null }}, model+: {{ load_weights: true }} }}"""
     config = write_config(tmp_path, on_the_fixture("no_labels", more))
     model = train_model_from_file(config, tmp_path / "run", return_model=True)
-    assert torch.equal(model._readout.weight[0], -model._readout.weight[1])
+    assert torch.equal(model.readout_layer.weight[0], -model.readout_layer.weight[1])
     records = bertmasker_plugin.load(tmp_path / "run").predict_batch_json(rows)
     assert sum(a["label"] == b["label"] for a, b in zip(records, rows, strict=True)) >= 0.8 * 32
     assert {"shared_mask", "private_mask", "attention"} <= records[0]["words"][0].keys()
@@ -40,7 +40,7 @@ def test_a_real_encoder_learns_without_labels_and_the_steps_leave_its_verdicts(t
 
 def test_texts_are_read_once_for_each_set_of_weights(tmp_path, monkeypatch):
     encoder, cache = build()[0]._encoder.eval(), tmp_path / "states"
-    fields = [make_reader()._text_field(Review(row["text"])) for row in read_rows(DEV)]
+    fields = [make_reader().text_field(Review(row["text"])) for row in read_rows(DEV)]
     first = states.summaries(encoder, fields, cache)
     torch.testing.assert_close(first[:1], states.summaries(encoder, fields[:1], tmp_path / "other"))
     with monkeypatch.context() as patch:
@@ -60,9 +60,9 @@ def test_a_cut_encoder_in_bfloat16_gives_nearly_the_verdicts_of_fp32(tmp_path):
         write_config(tmp_path, on_the_fixture("recommended", more)), tmp_path / "a"
     )
     model, found = bertmasker_plugin.load(tmp_path / "a"), []
-    assert len(model._model._encoder.transformer.layers) == 2
+    assert len(model._model.text_encoder.transformer.layers) == 2
     for half in (True, False):
-        model._model._encoder.hold_in_bf16(half)
+        model._model.text_encoder.hold_in_bf16(half)
         records = model.predict([row["text"] for row in read_rows(DEV)[:4]], contributions=True)
         found.append([record["probs"]["positive"] for record in records])
     assert found[0] == pytest.approx(found[1], abs=0.05) and found[0] != found[1]
@@ -80,16 +80,16 @@ def test_a_cut_encoder_in_bfloat16_gives_nearly_the_verdicts_of_fp32(tmp_path):
 def test_the_second_pass_runs_only_for_what_learns_from_it(settings, passes):
     overrides = {f"model.{key}": value for key, value in settings.items()}
     (model, batch), calls = build(overrides=overrides | {"model.readout": True}), []
-    model._readout.weight.data.normal_(std=0.1)
-    model._encoder.register_forward_hook(lambda *args: calls.append(args))
+    model.readout_layer.weight.data.normal_(std=0.1)
+    model.text_encoder.register_forward_hook(lambda *args: calls.append(args))
     output = model.eval()(**batch)
     assert len(calls) == passes
     # DDP wants a gradient for every weight.
-    model._has_callback = True
+    model.has_callback = True
     model.train()(**batch)["loss"].backward()
     trained = (name for name, own in model.named_parameters() if own.grad is None)
     assert [name for name in trained if "language_head" not in name] == []
     # What explains a verdict goes a shorter way to it.
     inputs = Inputs(**batch["text"], domain=batch["domain"])
-    logits = model.eval()._classify(inputs, model._encoder.embed(inputs.ids))
+    logits = model.eval()._classify(inputs, model.text_encoder.embed(inputs.ids))
     torch.testing.assert_close(logits.softmax(dim=-1), output["probs"])

@@ -13,7 +13,7 @@ from bertmasker_plugin.models.encoded import EncoderModel
 from bertmasker_plugin.nn.inputs import Inputs
 from bertmasker_plugin.nn.layers import MLP
 from bertmasker_plugin.nn.objective import cross_entropy
-from bertmasker_plugin.nn.readout.layer import Readout, summary
+from bertmasker_plugin.nn.readout.layer import Readout
 
 
 @Model.register("pooled")
@@ -23,10 +23,11 @@ class Pooled(EncoderModel):
     def __init__(self, vocab: Vocabulary, hidden_size: int = 200, **kwargs: Any) -> None:
         super().__init__(vocab, **kwargs)
         self.encoder = self._build_encoder()
-        self.head = self._build_readout(self.encoder) or MLP(
-            input_size=self.encoder.output_size,
-            hidden_size=hidden_size,
-            output_size=len(self.labels),
+        width, classes = self.encoder.output_size, len(self.labels)
+        self.head = (
+            Readout(state_size=width, num_classes=classes)
+            if self._has_readout
+            else MLP(input_size=width, hidden_size=hidden_size, output_size=classes)
         )
 
     def forward(
@@ -34,7 +35,7 @@ class Pooled(EncoderModel):
     ) -> dict[str, Tensor]:
         # Shape: (batch, classes)
         logits = self._classify(Inputs(**text, domain=domain), self.encoder.embed(text["ids"]))
-        self._scores.add_predictions(logits, label, metadata)
+        self.scores.add_predictions(logits, label, metadata)
         return {
             "loss": cross_entropy(logits, label, self.class_weights),
             "probs": self._probs(logits),
@@ -42,13 +43,13 @@ class Pooled(EncoderModel):
 
     def _with_states(self, inputs: Inputs) -> tuple[dict[str, Tensor], Tensor]:
         states = self.encoder(self.encoder.embed(inputs.ids), inputs.present)
-        if isinstance(self.head, Readout):
-            read = summary(states, inputs, mask_id=self.encoder.mask_id)
-        else:
-            read = states[:, 0]
-        return {"probs": self._probs(self.head(read))}, states
+        return {"probs": self._probs(self._logits(states, inputs))}, states
 
     def _classify(self, inputs: Inputs, embeddings: Tensor) -> Tensor:
+        states = self.encoder(embeddings, inputs.present, only_first=not self._has_readout)
+        return self._logits(states, inputs)
+
+    def _logits(self, states: Tensor, inputs: Inputs) -> Tensor:
         if isinstance(self.head, Readout):
-            return self._read_out(self.head, inputs, embeddings)
-        return self.head(self.encoder(embeddings, inputs.present, only_first=True)[:, 0])
+            return self.head.classify(states, inputs, mask_id=self.encoder.mask_id)
+        return self.head(states[:, 0])

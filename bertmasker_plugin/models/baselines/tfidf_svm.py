@@ -59,11 +59,11 @@ class TfidfSvm(ReviewModel):
     def forward(
         self, text: dict[str, Tensor], label: Tensor, domain: Tensor, metadata: list[dict[str, Any]]
     ) -> dict[str, Tensor]:
-        output = self._predict(text, domain)
-        self._scores.add_predictions(output["probs"], label, metadata)
+        output = self.predict(text, domain)
+        self.scores.add_predictions(output["probs"], label, metadata)
         return output
 
-    def _predict(self, text: dict[str, Tensor], domain: Tensor) -> dict[str, Tensor]:
+    def predict(self, text: dict[str, Tensor], domain: Tensor) -> dict[str, Tensor]:
         if len(self.terms) == 0:
             raise InputError('Nothing has fitted the SVM. Give the trainer the type "fit_once".')
         margins = torch.stack([self._margins(words) for words in text["words"]])

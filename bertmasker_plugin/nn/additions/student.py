@@ -88,13 +88,13 @@ class Student(nn.Module):
         scores = self.scores(inputs)
         found = {name: scores[name].softmax(-1) for name in ("probs", "domain_probs", "attention")}
         found |= {name: ((scores[name] > 0) & inputs.maskable).float() for name in _MASKS}
-        found["contribution"] = _contributions(scores, found["probs"], inputs)
+        found["contribution"] = integrated_gradients(scores, found["probs"], inputs)
         return {name: found[name] for name in self._gives}
 
     def loss(self, inputs: Inputs, wanted: dict[str, Tensor]) -> Tensor:
         scores, words = self.scores(inputs), inputs.word_key > 0
         total = functional.cross_entropy(scores["probs"], wanted["probs"])
-        errors = _contributions(scores, wanted["probs"], inputs) - wanted["contribution"]
+        errors = integrated_gradients(scores, wanted["probs"], inputs) - wanted["contribution"]
         size = wanted["contribution"].square().sum(dim=1).mean().clamp(min=1e-9)
         total = total + 0.3 * (errors * words).square().sum(dim=1).mean() / size
         for name in wanted.keys() & {"domain_probs", "attention"}:
@@ -106,6 +106,6 @@ class Student(nn.Module):
         return total
 
 
-def _contributions(scores: dict[str, Tensor], probs: Tensor, inputs: Inputs) -> Tensor:
+def integrated_gradients(scores: dict[str, Tensor], probs: Tensor, inputs: Inputs) -> Tensor:
     own = functional.one_hot(probs.argmax(dim=-1), probs.size(-1)).float().unsqueeze(-1)
     return spread(scores["contribution"] @ own, probs=probs, pieces=inputs.word_key > 0)

@@ -1,7 +1,7 @@
 """A gate that learns which words to mask, given the rest of the text.
 
 A small network scores each word by its counts, and by how well it agrees with the domain that the
-other words suggest. It is never told the domain. It learns in a `Contest`.
+other words suggest. It is never told the domain. It learns against `Probes`.
 """
 
 import math
@@ -12,8 +12,8 @@ import torch
 from torch import Tensor
 
 from bertmasker_plugin.nn.encoder import Encoder
-from bertmasker_plugin.nn.fitted_gates.contest import Contest, Described
 from bertmasker_plugin.nn.fitted_gates.counting import SMOOTHING, CountingGate, Words, evidence
+from bertmasker_plugin.nn.fitted_gates.probes import Described, Probes
 from bertmasker_plugin.nn.fitted_gates.word_counts import (
     CountedText,
     WordCounts,
@@ -24,11 +24,21 @@ from bertmasker_plugin.nn.layers import MLP
 
 FEATURES = 10
 _LEARNING_RATES = [0.03] * 60
-# The readers hold all their texts in one batch. The counts come from every text regardless.
+# The probes hold all their texts in one batch. The counts come from every text regardless.
 _MOST_TEXTS = 24_000
 
 
 class ContextualGate(CountingGate):
+    """Corrects the counting gate's score with a small network.
+
+    Args:
+        num_domains: The number of domains to count words in.
+        mask_rate: The share of all words to mask.
+        sentiment_weight: How much it matters that a probe can still tell the sentiment.
+        features: The number of the network's inputs.
+        hidden_size: The network's width.
+    """
+
     _least_polarity = 0.0
 
     def __init__(
@@ -50,26 +60,26 @@ class ContextualGate(CountingGate):
         described = self._describe(words, self.counts)
         return self._corrected(described.features).masked_fill(~described.allowed, -math.inf)
 
-    def _first_guess(self, features: Tensor) -> Tensor:
-        """The word's unevenness, so that learning starts near the counting gate."""
+    def _initial_score(self, features: Tensor) -> Tensor:
+        """Returns the word's unevenness, so that learning starts near the counting gate."""
         return 2 * features[..., 0]
 
     def _corrected(self, features: Tensor) -> Tensor:
-        return self._first_guess(features) + self.mlp(features).squeeze(-1)
+        return self._initial_score(features) + self.mlp(features).squeeze(-1)
 
     def _describe(self, words: Words, counts: WordCounts) -> Described:
         """All places of one word get the same features. Only what another text holds is allowed."""
         rows = counts.rows(words.key)
         # Shape: (batch, places, domains)
-        found = counts.in_other_texts(rows, words.counted_in)
-        spread = shares(found, SMOOTHING)
-        hints, length = evidence(spread), words.length()
+        occurrences = counts.in_other_texts(rows, words.counted_in)
+        spread = shares(occurrences, SMOOTHING)
+        signs, length = evidence(spread), words.length()
         first, repeats = words.repeats()
         # The domain by the text's other words. Shape: (batch, places, domains)
-        others = (hints * first.unsqueeze(-1)).sum(dim=1, keepdim=True) - hints
+        others = (signs * first.unsqueeze(-1)).sum(dim=1, keepdim=True) - signs
         context = (2 * others / length.sqrt().unsqueeze(-1)).softmax(dim=-1)
 
-        uneven, support = unevenness(spread), found.sum(dim=-1)
+        uneven, support = unevenness(spread), occurrences.sum(dim=-1)
         # The constants bring each feature to a range of about 1.
         features = [
             uneven.clamp(min=1e-4).log() / 2,
@@ -79,41 +89,45 @@ class ContextualGate(CountingGate):
             counts.polarity[rows].where(counts.polarity[rows] > self._least_polarity, 0).sqrt() * 4,
             repeats.log(),
             (length.log() - 4).expand_as(repeats),
-            (context * hints).sum(dim=-1),
+            (context * signs).sum(dim=-1),
             (context * spread).sum(dim=-1) * 4,
             context.amax(dim=-1),
         ]
         allowed = (support > 0) & words.maskable
-        return Described(torch.stack(features, dim=-1), found, allowed, first, repeats, rows)
+        return Described(torch.stack(features, dim=-1), occurrences, allowed, first, repeats, rows)
 
     def _learn(self, texts: Sequence[CountedText], encoder: Encoder) -> None:
         some = texts[:: math.ceil(len(texts) / _MOST_TEXTS)]
-        self._outwit([self._contest(some, self._batches(some), self.counts)], _LEARNING_RATES)
+        self._train_against_probes(
+            [self._probes(some, self._batches(some), self.counts)], _LEARNING_RATES
+        )
         self._hold_rate(texts, self._batches(texts))
 
-    def _contest(
+    def _probes(
         self,
         texts: Sequence[CountedText],
         batches: Iterable[Words],
         counts: WordCounts,
         sentiment_share: float = 1.0,
-    ) -> Contest:
-        return Contest(
+    ) -> Probes:
+        return Probes(
             texts,
             (self._describe(words, counts) for words in batches),
             mask_rate=self._mask_rate,
             sentiment_weight=self._sentiment_weight * sentiment_share,
         )
 
-    def _outwit(self, contests: Sequence[Contest], learning_rates: Sequence[float]) -> None:
-        """A step for each learning rate, against the contests in turn."""
+    def _train_against_probes(
+        self, probes: Sequence[Probes], learning_rates: Sequence[float]
+    ) -> None:
+        """Takes a step for each learning rate, against each pair of probes in turn."""
         optimizer = torch.optim.Adam(self.mlp.requires_grad_(True).parameters())
-        turns = cycle(contest for contest in contests if contest.teaches)
-        for step, (rate, contest) in enumerate(zip(learning_rates, turns, strict=False)):
+        turns = cycle(pair for pair in probes if pair.can_teach)
+        for step, (rate, pair) in enumerate(zip(learning_rates, turns, strict=False)):
             optimizer.param_groups[0]["lr"] = rate
             optimizer.zero_grad()
             # The masks start soft, and end nearly as hard as they will be used.
             hardness = 3 + 9 * step / len(learning_rates)
-            contest.loss(self._corrected(contest.features), hardness).backward()
+            pair.loss(self._corrected(pair.features), hardness).backward()
             optimizer.step()
         self.mlp.requires_grad_(False).zero_grad()

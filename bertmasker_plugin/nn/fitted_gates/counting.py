@@ -35,8 +35,8 @@ class Words(NamedTuple):
     """True at one place for each word, which may take several."""
     maskable: Tensor
     counted_in: Tensor
-    hunch: Tensor | None = None
-    """What the encoder makes of each word, for the gate that asks it."""
+    predicted_affinity: Tensor | None = None
+    """How typical of a domain each word is by its state, for the gate that reads the encoder."""
 
     def length(self) -> Tensor:
         """In words, and at least 1. Shape: (batch, 1)"""
@@ -62,7 +62,12 @@ def affinity(counts: Tensor) -> Tensor:
 
 
 class CountingGate(nn.Module):
-    """Fitted before training. One threshold masks the share `mask_rate` of all words."""
+    """Fitted before training. One threshold masks the share `mask_rate` of all words.
+
+    Args:
+        num_domains: The number of domains to count words in.
+        mask_rate: The share of all words to mask.
+    """
 
     reads_states = False
     threshold: Tensor

@@ -1,4 +1,4 @@
-"""A reader of partly masked texts, for a gate to learn against."""
+"""A probe of partly masked texts, for a gate to learn against."""
 
 import torch
 from torch import Tensor
@@ -9,7 +9,7 @@ class NaiveBayes:
     """Classifies each text by the visible words of all the others.
 
     It is refitted in closed form, with a gradient, for every mask. So a gate gains nothing by a
-    trick that only a reader who lags behind would fall for.
+    trick that only a probe that lags behind would fall for.
 
     `rows` numbers the distinct words of one text after another, `sizes` says how many each text
     has, and `target` gives each text's class, or -1.
@@ -58,7 +58,7 @@ class NaiveBayes:
             return values.new_zeros(len(self._target)).index_add(0, self._text, values).unsqueeze(1)
 
         # Take each text's own counts out of its own class.
-        own = by_text(visible * (-visible / counts.index_select(0, cells)).log1p())
-        evidence = evidence + own * functional.one_hot(self._target, classes)
+        self_evidence = by_text(visible * (-visible / counts.index_select(0, cells)).log1p())
+        evidence = evidence + self_evidence * functional.one_hot(self._target, classes)
         evidence = evidence / (by_text(visible) + 1).sqrt()
         return evidence - evidence.mean(dim=0)

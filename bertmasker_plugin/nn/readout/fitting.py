@@ -12,54 +12,68 @@ from bertmasker_plugin.nn.readout.regression import regress
 from bertmasker_plugin.nn.readout.self_training import polarity
 from bertmasker_plugin.text.anchors import POLES
 
-# How firmly a class keeps its weights and its bias. A new class has none worth keeping.
+# The ridge penalties on the change of a class's weights and bias. A new class has none worth keeping.
 _KNOWN_CLASS, _NEW_CLASS = (2000.0, 32.0), (200.0, 0.1)
 # Self-training agrees with itself, and so is surer than it is right.
-_MODESTY = 0.6
+_CONFIDENCE_SCALE = 0.6
 
 
 @torch.no_grad()
-def guessed(texts: Tensor, anchors: Tensor, classes: Sequence[str]) -> Readout:
-    """From summaries alone. A class that is neither of the POLES gets no weights."""
+def self_trained(texts: Tensor, anchors: Tensor, classes: Sequence[str]) -> Readout:
+    """Returns a readout that is fitted without labels.
+
+    Args:
+        texts: The pooled states of the user's texts. Shape: (texts, hidden)
+        anchors: The pooled states of `text.anchors.ANCHORS`.
+        classes: The names of the classes. One that is neither of the POLES gets no weights.
+    """
     readout = Readout(state_size=texts.size(1), num_classes=len(classes))
     both = torch.cat([texts, anchors])
     readout.mean.copy_(both.mean(dim=0))
     # One scale for all: a few texts tell too little of each dimension's.
     readout.spread.copy_(both.var(dim=0).mean().sqrt().clamp(min=1e-6))
     sides = torch.tensor([(name == POLES[1]) - (name == POLES[0]) for name in classes]) / 2
-    odds = _MODESTY * polarity(_features(readout, texts), _features(readout, anchors))
+    odds = _CONFIDENCE_SCALE * polarity(_features(readout, texts), _features(readout, anchors))
     return _with_weights(readout, sides[:, None] * odds)
 
 
 @torch.no_grad()
-def taught(readout: Readout, texts: Tensor, labels: Tensor, counts: Tensor) -> Readout:
-    """A copy that has moved towards the labels, the further the more of them there are."""
+def fitted_to_labels(readout: Readout, texts: Tensor, labels: Tensor, counts: Tensor) -> Readout:
+    """Returns a copy that has moved towards the labels, the further the more of them there are.
+
+    Args:
+        readout: Its weights are the prior.
+        texts: The pooled states of the labelled texts. Shape: (rows, hidden)
+        labels: The number of each row's class.
+        counts: How many times each row counts.
+    """
     known = readout.weight.any(dim=1, keepdim=True)
-    firmness = torch.where(known, torch.tensor(_KNOWN_CLASS), torch.tensor(_NEW_CLASS))
+    ridge = torch.where(known, torch.tensor(_KNOWN_CLASS), torch.tensor(_NEW_CLASS))
     weights = regress(
         _features(readout, texts),
         labels,
-        guess=torch.cat([readout.weight, readout.bias[:, None]], dim=1),
-        ridge=torch.cat([firmness[:, :1].expand_as(readout.weight), firmness[:, 1:]], dim=1),
+        prior=torch.cat([readout.weight, readout.bias[:, None]], dim=1),
+        ridge=torch.cat([ridge[:, :1].expand_as(readout.weight), ridge[:, 1:]], dim=1),
         counts=counts,
     )
     return _with_weights(readout, weights)
 
 
 @torch.no_grad()
-def held_out(
+def held_out_probs(
     readout: Readout, texts: Tensor, labels: Tensor, counts: Tensor, *, folds: Tensor
 ) -> Tensor:
-    """Each row's probabilities, by a readout that the other folds taught. Shape: (rows, classes)"""
+    """Returns each row's probabilities by a readout of the other folds. Shape: (rows, classes)"""
     logits = texts.new_zeros(len(texts), len(readout.bias))
     for fold in folds.unique():
         rest = folds != fold
-        logits[~rest] = taught(readout, texts[rest], labels[rest], counts[rest])(texts[~rest])
+        fitted = fitted_to_labels(readout, texts[rest], labels[rest], counts[rest])
+        logits[~rest] = fitted(texts[~rest])
     return logits.softmax(dim=-1)
 
 
-def _features(readout: Readout, summaries: Tensor) -> Tensor:
-    return functional.pad(readout.standardised(summaries), (0, 1), value=1.0)
+def _features(readout: Readout, pooled: Tensor) -> Tensor:
+    return functional.pad(readout.standardised(pooled), (0, 1), value=1.0)
 
 
 def _with_weights(readout: Readout, weights: Tensor) -> Readout:

@@ -7,8 +7,8 @@ from torch.nn import functional
 from bertmasker_plugin.nn.inputs import Inputs
 
 
-def summary(states: Tensor, inputs: Inputs, *, mask_id: int) -> Tensor:
-    """The mean state of the prompt's blanks, or of all pieces if it has none.
+def pool(states: Tensor, inputs: Inputs, *, mask_id: int) -> Tensor:
+    """Returns the mean state of the prompt's blanks, or of all pieces if it has none.
 
     (batch, pieces, hidden) -> (batch, hidden)
     """
@@ -20,7 +20,7 @@ def summary(states: Tensor, inputs: Inputs, *, mask_id: int) -> Tensor:
 
 
 class Readout(nn.Module):
-    """Logits from a standardised summary. Its weights are 0 until it is fitted."""
+    """Logits from a standardised pooled state. Its weights are 0 until it is fitted."""
 
     mean: Tensor
     spread: Tensor
@@ -32,8 +32,12 @@ class Readout(nn.Module):
         self.register_buffer("mean", torch.zeros(state_size))
         self.register_buffer("spread", torch.ones(state_size))
 
-    def forward(self, summaries: Tensor) -> Tensor:
-        return functional.linear(self.standardised(summaries), self.weight, self.bias)
+    def forward(self, pooled: Tensor) -> Tensor:
+        return functional.linear(self.standardised(pooled), self.weight, self.bias)
 
-    def standardised(self, summaries: Tensor) -> Tensor:
-        return (summaries - self.mean) / self.spread
+    def classify(self, states: Tensor, inputs: Inputs, *, mask_id: int) -> Tensor:
+        """(batch, pieces, hidden) -> (batch, classes)"""
+        return self(pool(states, inputs, mask_id=mask_id))
+
+    def standardised(self, pooled: Tensor) -> Tensor:
+        return (pooled - self.mean) / self.spread

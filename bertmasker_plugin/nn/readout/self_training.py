@@ -8,15 +8,15 @@ from bertmasker_plugin.nn.readout.regression import regress
 _ROUNDS, _SUREST = 10, 0.9
 _RIDGE = 0.5
 # With fewer texts, the anchors alone know better.
-_ENOUGH = 50
+_FEWEST_TEXTS = 50
 _MIXTURE_STEPS = 100
 _GROWTH = 1.2
 # The mixture also sees this many texts at each side's anchors, and this variance among them.
-_IMAGINED, _IMAGINED_VARIANCE = 10.0, 0.1
+_PRIOR_TEXTS, _PRIOR_VARIANCE = 10.0, 0.1
 
 
 def polarity(texts: Tensor, anchors: Tensor) -> Tensor:
-    """Weights for the log-odds of praise. The last feature is 1, and `anchors` take turns.
+    """Returns weights for the log-odds of praise. The last feature is 1, and `anchors` take turns.
 
     (texts, features), (anchors, features) -> (features,)
     """
@@ -27,26 +27,26 @@ def polarity(texts: Tensor, anchors: Tensor) -> Tensor:
     weights = _capped(_corrected(weights, texts, blame, praise), texts, most)
     ridge = torch.full_like(weights, _RIDGE)
     ridge[-1] = 1e-3
-    for _ in range(_ROUNDS if len(texts) >= _ENOUGH else 0):
+    for _ in range(_ROUNDS if len(texts) >= _FEWEST_TEXTS else 0):
         odds = texts @ weights
         # Of each side, and at equal weight, or the larger would crowd out the smaller.
-        sides = [own.topk(int(_SUREST * (own > 0).sum())).indices for own in (-odds, odds)]
+        sides = [side.topk(int(_SUREST * (side > 0).sum())).indices for side in (-odds, odds)]
         if not all(map(len, sides)):
             break
         rows = torch.cat(sides)
         low, high = regress(
             texts[rows],
             (odds[rows] > 0).long(),
-            guess=texts.new_zeros(2, len(weights)),
+            prior=texts.new_zeros(2, len(weights)),
             ridge=ridge,
-            counts=torch.cat([torch.full((len(own),), 0.5 / len(own)) for own in sides]),
+            counts=torch.cat([torch.full((len(side),), 0.5 / len(side)) for side in sides]),
         )
         weights = _capped(_corrected(high - low, texts, blame, praise), texts, most)
     return weights
 
 
 def _corrected(weights: Tensor, texts: Tensor, blame: Tensor, praise: Tensor) -> Tensor:
-    """Scaled and shifted to the log-odds of two Gaussians that are fitted to the texts' scores.
+    """Scales and shifts to the log-odds of two Gaussians that are fitted to the texts' scores.
 
     Their sizes are free, since a cut at the median is right only for balanced classes.
     """
@@ -58,10 +58,10 @@ def _corrected(weights: Tensor, texts: Tensor, blame: Tensor, praise: Tensor) ->
     for _ in range(_MIXTURE_STEPS):
         # Shape: (2, texts)
         shares = (poles[:, None] * (slope * scores + shift)).sigmoid()
-        sizes = shares.sum(dim=1) + _IMAGINED
-        means = (shares @ scores + _IMAGINED * poles) / sizes
+        sizes = shares.sum(dim=1) + _PRIOR_TEXTS
+        means = (shares @ scores + _PRIOR_TEXTS * poles) / sizes
         squares = (shares * (scores - means[:, None]).square()).sum()
-        variance = (squares + 2 * _IMAGINED * _IMAGINED_VARIANCE) / sizes.sum()
+        variance = (squares + 2 * _PRIOR_TEXTS * _PRIOR_VARIANCE) / sizes.sum()
         slope = (means[1] - means[0]) / variance
         shift = (sizes[1] / sizes[0]).log() - slope * means.mean()
     return _shifted(slope * weights, shift)

@@ -7,13 +7,14 @@ from typing import Any
 
 from bertmasker_plugin.analysis import calibration, scores
 from bertmasker_plugin.analysis.cases import Case
+from bertmasker_plugin.analysis.folds import folds_of
 from bertmasker_plugin.analysis.mask_audit import sentence
+from bertmasker_plugin.fitting.plan import FEWEST_SCORED
 from bertmasker_plugin.text.reviews import Review
-from bertmasker_plugin.text.splits import FEWEST_SCORED, Splits, folds_of
 
 
 def cross_validated(path: Path, reviews: Sequence[Review]) -> list[Case]:
-    """From the file of the callback `readout`. The records are uncalibrated, and only verdicts."""
+    """Returns the uncalibrated verdicts that the callback `readout` has written to `path`."""
     probs = json.loads(path.read_bytes())
     rows = (probs[review.text] for review in reviews)
     return list(map(Case, reviews, ({"label": max(p, key=p.get), "probs": p} for p in rows)))
@@ -23,26 +24,48 @@ def temperature_of(cases: Sequence[Case]) -> float:
     return calibration.fit_temperature([c.record for c in cases], [c.review.label for c in cases])
 
 
-def judged(cases: Sequence[Case], splits: Splits, temperature: float) -> dict[str, Any]:
-    test, records = [case.review for case in cases], [case.record for case in cases]
-    labels = [review.label for review in test]
-    if splits.cross_validated:
-        rivals, before, after = _rivals_by_fold(test), 1.0, temperature
-    else:
-        rivals, before, after = scores.rival_predictions(splits.train, test), 1 / temperature, 1.0
+def scores_by_folds(cases: Sequence[Case], temperature: float) -> dict[str, Any]:
+    """Returns the entries of metrics.json for held-out verdicts that are not yet calibrated."""
+    rivals = _rivals_by_fold([case.review for case in cases])
+    return _metrics(cases, rivals, "cross_validation", temperature, applied=1.0)
+
+
+def scores_by_test_rows(
+    cases: Sequence[Case], train: Sequence[Review], temperature: float
+) -> dict[str, Any]:
+    """Returns the entries of metrics.json for the calibrated model's verdicts on the test rows."""
+    rivals = scores.rival_predictions(train, [case.review for case in cases])
+    return _metrics(cases, rivals, "test_rows", temperature, applied=temperature)
+
+
+def _metrics(
+    cases: Sequence[Case],
+    rivals: dict[str, list[str]],
+    scored_by: str,
+    temperature: float,
+    *,
+    applied: float,
+) -> dict[str, Any]:
+    """`applied` is the temperature that the records have been divided by already."""
+    reviews, records = [case.review for case in cases], [case.record for case in cases]
+    labels = [review.label for review in reviews]
+    before, after = (
+        round(calibration.calibration_error(records, labels, wanted / applied), 4)
+        for wanted in (1.0, temperature)
+    )
     return {
-        "test": scores.score(test, {"model": [record["label"] for record in records]} | rivals),
-        "scored_by": "cross_validation" if splits.cross_validated else "test_rows",
+        "test": scores.score(reviews, {"model": [record["label"] for record in records]} | rivals),
+        "scored_by": scored_by,
         "calibration": {
             "temperature": round(temperature, 4),
-            "error_before": round(calibration.calibration_error(records, labels, before), 4),
-            "error": round(calibration.calibration_error(records, labels, after), 4),
+            "error_before": before,
+            "error": after,
         },
     }
 
 
 def findings(metrics: dict[str, Any]) -> list[str]:
-    """What metrics.json holds beside the scores, in sentences."""
+    """Returns what metrics.json holds beside the scores, in sentences."""
     lines = []
     if errors := metrics.get("calibration"):
         lines.append(
@@ -65,11 +88,11 @@ def findings(metrics: dict[str, Any]) -> list[str]:
 
 def _rivals_by_fold(reviews: Sequence[Review]) -> dict[str, list[str]]:
     folds = folds_of(reviews)
-    found = {name: [""] * len(reviews) for name in scores.RIVALS}
+    predictions = {name: [""] * len(reviews) for name in scores.RIVALS}
     for fold in set(folds):
-        rows = [row for row, own in enumerate(folds) if own == fold]
-        rest = [review for review, own in zip(reviews, folds, strict=True) if own != fold]
+        rows = [row for row, its_fold in enumerate(folds) if its_fold == fold]
+        rest = [review for review, other in zip(reviews, folds, strict=True) if other != fold]
         for name, labels in scores.rival_predictions(rest, [reviews[n] for n in rows]).items():
             for row, label in zip(rows, labels, strict=True):
-                found[name][row] = label
-    return found
+                predictions[name][row] = label
+    return predictions

@@ -23,8 +23,8 @@ _NO_MEMORY = re.compile("out of memory|can't allocate memory|not enough memory")
 _RELAYED = re.compile(rf"{InputError.__module__}\.{InputError.__name__}: (.*)")
 
 
-def explain(error: BaseException) -> str | None:
-    """None means that the input is not to blame, and the traceback should be shown."""
+def message_for(error: BaseException) -> str | None:
+    """Returns the message. None means that the input is not to blame, and the traceback should be shown."""
     if isinstance(error, WorkerError | ProcessRaisedException):
         # Only the text of another process's traceback arrives here.
         relayed = _RELAYED.findall(str(error))
@@ -35,10 +35,10 @@ def explain(error: BaseException) -> str | None:
         for frame, _ in walk_tb(error.__traceback__)
         if frame.f_globals.get("__name__", "").startswith("allennlp.")
     }
-    if "load_archive" in frames and (message := _explain_archive(error, frames)):
+    if "load_archive" in frames and (message := _about_archive(error, frames)):
         return message
     if "_get_json_data" in frames and isinstance(error, InputError | UnicodeDecodeError):
-        return _explain_input_line(error, frames["_get_json_data"])
+        return _about_input_line(error, frames["_get_json_data"])
     if "params_file" in frames.get("from_file", {}) and isinstance(
         error, RuntimeError | ValueError
     ):
@@ -65,7 +65,7 @@ def is_out_of_memory(error: BaseException) -> bool:
     return isinstance(error, RuntimeError) and bool(_NO_MEMORY.search(str(error)))
 
 
-def _explain_archive(error: BaseException, frames: dict[str, dict[str, Any]]) -> str | None:
+def _about_archive(error: BaseException, frames: dict[str, dict[str, Any]]) -> str | None:
     archive = frames["load_archive"]["archive_file"]
     remedy = "Give the model.tar.gz that `allennlp train` wrote."
     if isinstance(error, InputError):
@@ -83,7 +83,7 @@ def _explain_archive(error: BaseException, frames: dict[str, dict[str, Any]]) ->
     return None
 
 
-def _explain_input_line(error: BaseException, reading: dict[str, Any]) -> str:
+def _about_input_line(error: BaseException, reading: dict[str, Any]) -> str:
     path = reading["self"]._input_file
     undecodable = isinstance(error, UnicodeDecodeError)
     problem = "not UTF-8. Save the file as UTF-8." if undecodable else str(error)

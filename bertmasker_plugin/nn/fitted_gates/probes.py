@@ -1,4 +1,4 @@
-"""What a gate learns from: two readers of the words that it leaves visible.
+"""What a gate learns from: two probes that read the words that it leaves visible.
 
 One should fail to tell the domain, and the other should still tell the sentiment.
 """
@@ -14,9 +14,11 @@ from bertmasker_plugin.nn.fitted_gates.word_counts import CountedText
 
 
 class Described(NamedTuple):
+    """What a gate knows of each word of a batch."""
+
     features: Tensor
     """Shape: (batch, places, features)"""
-    found: Tensor
+    counts: Tensor
     """The word's counts in other texts. Shape: (batch, places, domains)"""
     allowed: Tensor
     """Whether the word may be masked. Shape, as of the rest: (batch, places)"""
@@ -27,8 +29,15 @@ class Described(NamedTuple):
     """Of the word in the counts."""
 
 
-class Contest:
-    """`batches` describe `texts`, in their order."""
+class Probes:
+    """A naive Bayes probe of the domain and one of the sentiment.
+
+    Args:
+        texts: The texts that the probes read.
+        batches: Their descriptions, in the same order.
+        mask_rate: The share of all words that the gate may mask.
+        sentiment_weight: The weight of the sentiment's probe, beside 1 for the domain's.
+    """
 
     def __init__(
         self,
@@ -39,20 +48,20 @@ class Contest:
         sentiment_weight: float,
     ) -> None:
         parts = []
-        for own in batches:
-            columns = (own.features, own.allowed, own.repeats, own.rows)
-            parts.append([own.first.sum(dim=1), *(column[own.first] for column in columns)])
+        for batch in batches:
+            columns = (batch.features, batch.allowed, batch.repeats, batch.rows)
+            parts.append([batch.first.sum(dim=1), *(column[batch.first] for column in columns)])
         # But for `sizes`, each has an entry for each distinct word of each text.
         sizes, features, free, cost, rows = map(torch.cat, zip(*parts, strict=True))
         self.features, self._free, self._cost = features[free], free, cost[free]
-        self.teaches = len(self.features) > 1 and len({text.domain for text in texts}) > 1
+        self.can_teach = len(self.features) > 1 and len({text.domain for text in texts}) > 1
         self._budget = min(mask_rate * float(cost.sum()), 0.95 * float(self._cost.sum()))
         self._domain = NaiveBayes(rows, sizes, rows.new_tensor([text.domain for text in texts]))
         self._sentiment = NaiveBayes(rows, sizes, rows.new_tensor([text.label for text in texts]))
         self._weight = sentiment_weight
 
     def loss(self, scores: Tensor, hardness: float) -> Tensor:
-        """`scores` has one for each of `features`."""
+        """Returns the gate's loss, given its score for each row of `features`."""
         logits = (scores - scores.mean()) / (scores.var() + 1e-6).sqrt() * hardness
         chosen = _spend(logits, self._cost, self._budget)
         visible = chosen.new_ones(len(self._free)).masked_scatter(self._free, 1 - chosen)

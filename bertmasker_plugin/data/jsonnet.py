@@ -1,0 +1,28 @@
+"""Evaluates Jsonnet that imports the shipped configs."""
+
+import json
+from collections.abc import Mapping
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from _jsonnet import evaluate_snippet
+
+CONFIGS = Path(str(files("bertmasker_plugin.training_config")))
+
+
+def importing(path: Path) -> str:
+    """Returns the Jsonnet expression that imports `path`."""
+    return f"(import {json.dumps(path.absolute().as_posix(), ensure_ascii=False)})"
+
+
+def evaluate(code: str, variables: Mapping[str, str] | None = None) -> Any:
+    """Returns the value of `code`, in which `std.extVar` gives `variables`."""
+    result = evaluate_snippet("config", code, ext_vars=dict(variables or {}), import_callback=_read)
+    return json.loads(result)
+
+
+def _read(folder: str, name: str) -> tuple[str, bytes]:
+    # On Windows, Jsonnet itself cannot open a path with an accent.
+    path = Path(folder, name)
+    return path.as_posix(), path.read_bytes()

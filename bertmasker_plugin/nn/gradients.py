@@ -1,0 +1,171 @@
+"""Which layers each loss trains, and how strongly. The reversal of equation 10 is part of that.
+
+The paper leaves this open. Read plainly, every loss trains all that it reaches, and the gates then
+learn nothing: the domain losses weigh too little beside the sentiment's. So by default the gates
+are trained apart:
+
+    Loss             Its classifier  Its gate    The encoder: domain phase  joint phase
+    shared domain    c               -g          1                          -lambda_ds
+    private domain   c               g           0                          lambda_dp
+    sentiment        gamma           0           0                          gamma
+
+The strengths c and g make up for a learning rate that is meant for a pretrained encoder.
+In the domain phase the encoder helps the adversary, since a gate can only learn from an adversary
+that tells the domain.
+"""
+
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+
+def scale_gradient(values: Tensor, factor: float) -> Tensor:
+    """Returns `values` unchanged, and multiplies their gradient by `factor`.
+
+    At 0 the backward pass costs nothing, and still visits every weight, as DDP requires.
+    """
+    return _Scale.apply(values, factor)
+
+
+def reverse_gradient(features: Tensor) -> Tensor:
+    """Equation 10: the identity, with the sign of its gradient flipped."""
+    return scale_gradient(features, -1.0)
+
+
+class Strengths(NamedTuple):
+    """The factors on a domain loss's gradient, where it reaches its classifier and its gate."""
+
+    classifier: float
+    gate: float
+
+
+class GradientRoutes:
+    """As printed: every loss trains all that it reaches.
+
+    Each method returns the values that it is given. A subclass changes their gradients.
+    """
+
+    def to_gates(self, states: Tensor) -> Tensor:
+        """Returns the first pass's states as the gates read them."""
+        return states
+
+    def to_second_pass(self, chosen: Tensor) -> Tensor:
+        """Returns the shared gate's choice as the second pass hides it."""
+        return chosen
+
+    def to_adversary(self, features: Tensor, *, hidden: Tensor, chosen: Tensor) -> Tensor:
+        """Returns h_shared as the adversary reads it. `hidden` is `to_second_pass(chosen)`."""
+        return reverse_gradient(features)
+
+    def to_private_classifier(self, states: Tensor, chosen: Tensor) -> tuple[Tensor, Tensor]:
+        """Returns the arguments of equation 14 as the private domain loss trains them."""
+        return states, chosen
+
+    def to_query(self, chosen: Tensor) -> Tensor:
+        """Returns the private gate's choice as the sentiment losses train it."""
+        return chosen
+
+
+AS_PRINTED = GradientRoutes()
+
+
+class DomainPhaseRoutes(GradientRoutes):
+    """The encoder and the adversary learn to tell the domain, and the shared gate to stop them.
+
+    Args:
+        strengths: Both domain losses arrive with the classifier's, which the routes take out again.
+    """
+
+    def __init__(self, strengths: Strengths) -> None:
+        self._strengths = strengths
+
+    def to_gates(self, states: Tensor) -> Tensor:
+        return states.detach()
+
+    def to_second_pass(self, chosen: Tensor) -> Tensor:
+        return scale_gradient(chosen, -self._strengths.gate)
+
+    def to_adversary(self, features: Tensor, *, hidden: Tensor, chosen: Tensor) -> Tensor:
+        return scale_gradient(features, self._factor(1))
+
+    def to_private_classifier(self, states: Tensor, chosen: Tensor) -> tuple[Tensor, Tensor]:
+        return states.detach(), scale_gradient(chosen, self._factor(self._strengths.gate))
+
+    def to_query(self, chosen: Tensor) -> Tensor:
+        return chosen.detach()
+
+    def _factor(self, strength: float) -> float:
+        """Returns what turns the gradient that leaves a domain classifier into `strength`."""
+        return strength / self._strengths.classifier
+
+
+class JointPhaseRoutes(DomainPhaseRoutes):
+    """The encoder learns by equation 22, while the gates go on learning from the domain alone.
+
+    Args:
+        strengths: As in the domain phase.
+        shared_weight: lambda_ds, the strength of the reversal for the encoder.
+        private_weight: lambda_dp, the weight of the private domain loss for the encoder.
+    """
+
+    def __init__(
+        self, strengths: Strengths, *, shared_weight: float, private_weight: float
+    ) -> None:
+        super().__init__(strengths)
+        self._shared_weight, self._private_weight = shared_weight, private_weight
+
+    def to_second_pass(self, chosen: Tensor) -> Tensor:
+        # The sentiment's gradient ends in this copy.
+        return chosen.detach().requires_grad_(chosen.requires_grad)
+
+    def to_adversary(self, features: Tensor, *, hidden: Tensor, chosen: Tensor) -> Tensor:
+        encoder, gate = self._factor(self._shared_weight), self._factor(self._strengths.gate)
+        return _ReverseApart.apply(features, hidden, chosen, encoder, gate)
+
+    def to_private_classifier(self, states: Tensor, chosen: Tensor) -> tuple[Tensor, Tensor]:
+        return (
+            scale_gradient(states, self._factor(self._private_weight)),
+            scale_gradient(chosen, self._factor(self._strengths.gate)),
+        )
+
+
+class _Scale(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, values: Tensor, factor: float) -> Tensor:
+        ctx.factor = factor
+        ctx.set_materialize_grads(False)
+        return values.view_as(values)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor | None) -> tuple[Tensor | None, None]:
+        return (None if gradient is None or not ctx.factor else ctx.factor * gradient), None
+
+
+class _ReverseApart(torch.autograd.Function):
+    """Equation 10, with one strength for the encoder and another for the gate.
+
+    The usual backward pass adds the adversary's gradient to the sentiment's. So the gate's share
+    takes a backward pass of its own, through the second pass alone.
+    """
+
+    @staticmethod
+    def forward(
+        ctx: Any, features: Tensor, hidden: Tensor, chosen: Tensor, encoder: float, gate: float
+    ) -> Tensor:
+        ctx.save_for_backward(features, hidden)
+        ctx.strengths = encoder, gate
+        ctx.set_materialize_grads(False)
+        return features.view_as(features)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor | None) -> tuple[Tensor | None, ...]:
+        to_encoder = to_gate = None
+        if gradient is not None:
+            (features, hidden), (encoder, gate) = ctx.saved_tensors, ctx.strengths
+            to_encoder = -encoder * gradient
+            if hidden.requires_grad:
+                (to_gate,) = torch.autograd.grad(
+                    features, hidden, -gate * gradient, retain_graph=True
+                )
+        return to_encoder, None, to_gate, None, None

@@ -1,0 +1,124 @@
+"""Runs an export. It imports neither torch nor AllenNLP."""
+
+import json
+import os
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bertmasker_plugin.errors import InputError, import_extra
+from bertmasker_plugin.predictors.backend import GRADIENTS, Contributions, Output, domain_index
+from bertmasker_plugin.stored import export as files
+from bertmasker_plugin.text.constraints import Constraints
+from bertmasker_plugin.text.pieces import PieceTokenizer
+from bertmasker_plugin.text.reviews import Review
+
+# On a CPU the fused kernel is several times slower than its two parts.
+SLOW_FUSIONS = ["SkipLayerNormFusion"]
+_CONTRIBUTION = "contribution"
+
+
+class OnnxBackend:
+    """Runs each text alone, on a core of its own.
+
+    So nothing is padded, and no text changes how another's activations are rounded to 8 bits.
+
+    Args:
+        path: An export's folder, which means its int8 graph, or one of the two graphs.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path if path.suffix == ".onnx" and not path.is_dir() else path / files.INT8
+        if self.path.name == files.GRADIENT:
+            raise InputError(f"{self.path} only explains. Name its folder, or {files.FP32}.")
+        self._folder = folder = files.ExportFolder(self.path.parent)
+        manifest = folder.manifest
+        self.labels, self.domains = manifest.labels, manifest.domains
+        self.is_distilled = manifest.distilled is not None
+        tokenizer, words = folder.verified(files.TOKENIZER), folder.verified(files.WORDS)
+        try:
+            self.constraints = Constraints(**json.loads(words.read_bytes()))
+            self._tokenizer = PieceTokenizer(
+                tokenizer.read_text("utf-8"),
+                self.constraints,
+                max_pieces=manifest.max_pieces,
+                tail_pieces=manifest.tail_pieces,
+                prompt=manifest.prompt,
+                mask_id=manifest.mask_id,
+            )
+        except Exception as error:  # The tokenizers library raises no narrower kind.
+            raise files.incomplete(folder.path, error) from error
+        self._graph = _Graph(folder.verified(self.path.name))
+
+    def run(self, reviews: list[Review], contributions: Contributions) -> list[Output]:
+        has_explainer = _CONTRIBUTION in self._graph.outputs
+        by_gradients = contributions == GRADIENTS or (contributions and not has_explainer)
+        gradient = self._gradient if by_gradients else None
+        run_one = partial(self._run_one, contributions=bool(contributions), gradient=gradient)
+        # A student's time goes to Python, where threads only hinder each other.
+        if len(reviews) < 2 or self.is_distilled:
+            return list(map(run_one, reviews))
+        pool = ThreadPoolExecutor(cores())
+        try:
+            return list(pool.map(run_one, reviews))
+        finally:
+            # Ctrl-C should not wait for every text.
+            pool.shutdown(cancel_futures=True)
+
+    @cached_property
+    def _gradient(self) -> "_Graph":
+        if not self._folder.was_written(files.GRADIENT):
+            raise InputError(
+                f"{self._folder.path} has no {files.GRADIENT}. "
+                "Export its archive again with --gradients, and without --distil."
+            )
+        return _Graph(self._folder.verified(files.GRADIENT))
+
+    def _run_one(self, review: Review, contributions: bool, gradient: "_Graph | None") -> Output:
+        pieces = self._tokenizer(review.text)
+        row: dict[str, Any] = pieces.as_arrays(review.text, len(pieces.ids))
+        row["domain"] = np.array(domain_index(review, self.domains), np.int64)
+        values = self._graph(row)
+        if not contributions:
+            values.pop(_CONTRIBUTION, None)
+        if gradient is not None:
+            # The same sum as in nn/additions/contributions.py.
+            row["label"], in_word = values["probs"].argmax(), row["word_key"] > 0
+            count = self._folder.manifest.contribution_steps
+            steps = (np.arange(count, dtype=np.float32) + 0.5) / count
+            slopes = [gradient(row | {"hidden": in_word * step})["slope"] for step in steps]
+            values[_CONTRIBUTION] = -np.mean(slopes, axis=0) * in_word
+        return Output(pieces, values | {"probs": values["probs"].tolist()})
+
+
+class _Graph:
+    def __init__(self, path: Path) -> None:
+        runtime = import_extra("onnxruntime", "export")
+        options = runtime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 3
+        # It would plan anew, and keep the plan, for every length of text.
+        options.enable_mem_pattern = False
+        try:
+            self._session = runtime.InferenceSession(
+                path, options, ["CPUExecutionProvider"], disabled_optimizers=SLOW_FUSIONS
+            )
+        except Exception as error:  # onnxruntime's kinds share no narrower base.
+            raise files.incomplete(path, error) from error
+        self._inputs = [node.name for node in self._session.get_inputs()]
+        self.outputs = [node.name for node in self._session.get_outputs()]
+
+    def __call__(self, row: dict[str, Any]) -> dict[str, np.ndarray]:
+        results = self._session.run(
+            None, {name: np.asarray(row[name])[None] for name in self._inputs}
+        )
+        return {name: values[0] for name, values in zip(self.outputs, results, strict=True)}
+
+
+def cores() -> int:
+    if (wanted := os.environ.get("OMP_NUM_THREADS", "")).isdecimal() and int(wanted) > 0:
+        return int(wanted)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,96 @@
+"""Runs an archive's model."""
+
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
+from bertmasker_plugin._compat import needs_allennlp  # noqa: F401
+
+# isort: split
+import torch
+from allennlp.data import Batch, Instance
+from allennlp.nn.util import move_to_device
+
+from bertmasker_plugin.data.reading import ReviewReader
+from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.models.base import ReviewModel
+from bertmasker_plugin.nn.tuning.threads import side_by_side
+from bertmasker_plugin.predictors.backend import GRADIENTS, Contributions, Output
+from bertmasker_plugin.text.constraints import Constraints
+from bertmasker_plugin.text.reviews import Review
+
+_GPU_BATCH = 64
+# Contributions keep every layer's activations, so a batch is limited in pieces too.
+_BATCH_PIECES = 2048
+
+
+class TorchBackend:
+    """Runs a model on the device where it lies.
+
+    Args:
+        model: The model, in evaluation mode.
+        reader: The reader that it was trained with.
+        contribution_steps: The number of steps of the integrated gradients.
+        batch_size: The most texts in a batch. By default it is 1 on a CPU, and 64 on a GPU.
+    """
+
+    def __init__(
+        self,
+        model: ReviewModel,
+        reader: ReviewReader,
+        *,
+        contribution_steps: int = 8,
+        batch_size: int | None = None,
+    ) -> None:
+        if contribution_steps < 1 or (batch_size is not None and batch_size < 1):
+            raise InputError("Choose 1 or more for contribution_steps and batch_size.")
+        self.model, self.reader = model, reader.for_prediction()
+        self.labels, self.domains = model.labels, model.domains
+        self.contribution_steps = contribution_steps
+        tokenizer = reader.tokenizer
+        self.constraints = (
+            tokenizer.constraints if tokenizer else Constraints([], punctuation=False)
+        )
+        self._device: int = model._get_prediction_device()
+        # A batch changes rounding, which can tip a gate. So on a CPU each text runs alone unless
+        # asked otherwise, and no other text can change its record.
+        self._batch_size = batch_size or (1 if self._device < 0 else _GPU_BATCH)
+
+    def run(self, reviews: list[Review], contributions: Contributions) -> list[Output]:
+        return self.run_instances(list(map(self.reader.instance_of, reviews)), contributions)
+
+    def run_instances(
+        self, instances: list[Instance], contributions: Contributions
+    ) -> list[Output]:
+        """Does what `run` does, for reviews that a reader has read already."""
+
+        def run(rows: list[int]) -> list[dict[str, Any]]:
+            return self._run_batch(Batch([instances[row] for row in rows]), contributions)
+
+        texts = [instance["text"] for instance in instances]
+        batches = list(self._batches([len(text) for text in texts]))
+        alone = self._batch_size == 1 and self._device < 0
+        results = side_by_side(run, batches) if alone else list(map(run, batches))
+        values = dict(zip(chain(*batches), chain(*results), strict=True))
+        return [Output(text.pieces, values[row]) for row, text in enumerate(texts)]
+
+    @torch.no_grad()
+    def _run_batch(self, batch: Batch, contributions: Contributions) -> list[dict[str, Any]]:
+        batch.index_instances(self.model.vocab)
+        tensors = move_to_device(batch.as_tensor_dict(), self._device)
+        text, domain = tensors["text"], tensors["domain"]
+        if contributions:
+            results = self.model.predict_with_contributions(
+                text, domain, self.contribution_steps, by_gradients=contributions == GRADIENTS
+            )
+        else:
+            results = self.model.predict(text, domain)
+        rows = zip(*(values.tolist() for values in results.values()), strict=True)
+        return [dict(zip(results, row, strict=True)) for row in rows]
+
+    def _batches(self, lengths: list[int]) -> Iterator[list[int]]:
+        order = sorted(range(len(lengths)), key=lengths.__getitem__)
+        while order:
+            size = max(min(self._batch_size, _BATCH_PIECES // lengths[order[-1]]), 1)
+            yield order[-size:]
+            del order[-size:]

@@ -1,0 +1,2 @@
+// The paper's model without the departures that mdsc.jsonnet lists. Its gates learn nothing.
+(import '../mdsc.jsonnet') { as_printed:: true }

@@ -1,0 +1,1 @@
+(import 'as_printed.jsonnet') { size:: 'quick' }
