@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,12 +11,14 @@ from bertmasker_plugin.commands.serve import run_server
 from bertmasker_plugin.errors import InputError
 
 if TYPE_CHECKING:
+    from bertmasker_plugin.files.review_files import Row
     from bertmasker_plugin.text.reviews import Review
 
 _MOST_OFFERED, _MOST_CLASSES = 20_000, 9
 
 
 def add_parser(subparsers: Any) -> None:
+    """Adds the command and its options to `subparsers`."""
     parser = _options.subcommand(subparsers, "label", "Label reviews in the browser, a key each.")
     _options.add_files(parser)
     parser.add_argument(
@@ -26,7 +29,7 @@ def add_parser(subparsers: Any) -> None:
         "--classes",
         type=lambda text: text.split(","),
         metavar="A,B",
-        help="default: negative and positive, or the model's, and any that the files have",
+        help="default: those last named for LABELS, or else the model's and the files'",
     )
     parser.add_argument("--port", type=int, default=8001, help="default: %(default)s")
     parser.add_argument("--no-browser", action="store_true", help="only print the page's address")
@@ -34,9 +37,11 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    """Serves the page for the parsed command line `args`, until the user stops it."""
     from bertmasker_plugin.files.label_file import LabelFile
     from bertmasker_plugin.files.writing import check_writable
     from bertmasker_plugin.pages._label_server import application
+    from bertmasker_plugin.pages.label_keys import assign_keys, remembered_classes
     from bertmasker_plugin.pages.labelling import Labelling
     from bertmasker_plugin.predictors.loading import load_for_files
 
@@ -44,62 +49,91 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f"{args.output}: the labels are saved as CSV. Name a .csv file.")
     check_writable(args.output)
     sheet = LabelFile(args.output)
-    earlier = {row.review.label for row in sheet.rows()}
-    reviews, given = _to_label(args)
+    reviews, labels_in_use = _reviews_to_offer(args, sheet.rows())
     model = load_for_files(args.model) if args.model else None
-    classes = _classes(args.classes, model.labels if model else [], earlier | given)
-    learned = _learned(args.model) if model else []
+    named = args.classes or remembered_classes(args.output)
+    classes = _classes(named, labels_in_use.union(model.labels if model else []))
+    with sheet.locked():
+        keys = assign_keys(args.output, classes, named=named is not None)
+    learned = _learned_texts(args.model) if model else []
     labelling = Labelling(
         reviews, sheet, classes, model.predict_reviews if model else None, learned
     )
-    args.output.parent.mkdir(parents=True, exist_ok=True)
-    app = application(labelling, args.output.name)
+    app = application(labelling, args.output.name, keys)
     run_server(app, "127.0.0.1", args.port, browser=not args.no_browser)
 
 
-def _to_label(args: argparse.Namespace) -> tuple[list["Review"], set[str | None]]:
-    """The texts without a label, in a random order, and the labels that the others have."""
+def _reviews_to_offer(
+    args: argparse.Namespace, sheet_rows: list["Row"]
+) -> tuple[dict[str, "Review"], set[str]]:
+    """Returns the unlabelled reviews by their keys, and the labels that the others have.
+
+    The sheet's unanswered rows come first, and then the files' in a random order.
+    """
+    from bertmasker_plugin.files.label_sheets import KEY, review_key
+    from bertmasker_plugin.files.merging import each_review_once
     from bertmasker_plugin.files.review_files import open_reviews
     from bertmasker_plugin.files.summary import as_text, summarise
-    from bertmasker_plugin.text.splits import drawn, lot
+    from bertmasker_plugin.pages.labelling import is_answered
+    from bertmasker_plugin.text.splits import drawn
 
     with open_reviews(args.files, _options.reading_options(args)) as files:
-        # It may lie in a folder of the user's files.
-        files.tables = [own for own in files.tables if not _is_output(own, args.output)]
+        # The output may lie in a folder of the user's files.
+        files.tables = [table for table in files.tables if not _is_output(table, args.output)]
         print(as_text(summarise(files, english=False), files.notes.as_lines()), end="\n\n")
-        known = {lot(own.text): own.label for own, _ in files.rows() if own.label}
-        rest = (own for own, _ in files.rows() if lot(own.text) not in known)
-        reviews = drawn(rest, _MOST_OFFERED)
-    if not reviews:
-        remedy = "Add --label-column none to label them anew." if known else "Name your reviews."
+
+        def reviews() -> Iterable["Review"]:
+            # Merging holds every review in memory, which only another sheet makes necessary.
+            if any(table.is_label_sheet for table in files.tables):
+                return each_review_once(files)
+            return (row.review for row in files.rows())
+
+        labels = {review_key(review.text): review.label for review in reviews() if review.label}
+        unlabelled = (review for review in reviews() if review_key(review.text) not in labels)
+        from_files = {
+            review_key(review.text): review for review in drawn(unlabelled, _MOST_OFFERED)
+        }
+    in_sheet = [row for row in sheet_rows if row.review.has_text and row.cells[KEY] not in labels]
+    unanswered = {row.cells[KEY]: row.review for row in in_sheet if not is_answered(row)}
+    # The files' copy of a text replaces the sheet's, which a spreadsheet may have damaged.
+    offered = unanswered | from_files
+    # An answered row is offered too, for when it is undone.
+    offered |= {row.cells[KEY]: row.review for row in in_sheet if row.cells[KEY] not in offered}
+    if not (unanswered or from_files):
+        remedy = "Add --label-column none to label them anew." if labels else "Name your reviews."
         raise InputError(f"{', '.join(map(str, args.files))}: no text lacks a label. {remedy}")
-    return reviews, set(known.values())
+    return offered, {
+        *labels.values(),
+        *(row.review.label for row in sheet_rows if row.review.label),
+    }
 
 
-def _is_output(found: Any, output: Path) -> bool:
-    path = Path(found.table.file)
-    return found.is_label_sheet and output.exists() and path.exists() and path.samefile(output)
+def _is_output(table: Any, output: Path) -> bool:
+    path = Path(table.table.file)
+    return table.is_label_sheet and output.exists() and path.exists() and path.samefile(output)
 
 
-def _classes(named: list[str] | None, of_model: list[str], seen: set[str | None]) -> list[str]:
+def _classes(named: list[str] | None, labels_in_use: set[str]) -> list[str]:
     from bertmasker_plugin.text.anchors import POLES
     from bertmasker_plugin.text.reviews import parse_label
 
-    found = list(dict.fromkeys(filter(None, map(parse_label, named or []))))
-    if named is None:
-        found = sorted({*of_model, *filter(None, seen)})
+    if named is not None:
+        classes = list(dict.fromkeys(filter(None, map(parse_label, named))))
+    elif len(labels_in_use) < 2 or labels_in_use.intersection(POLES):
         # The first few labels may all be of one class.
-        found = sorted({*found, *POLES}) if len(found) < 2 or {*found} & {*POLES} else found
-    if not 2 <= len(found) <= _MOST_CLASSES:
+        classes = sorted(labels_in_use.union(POLES))
+    else:
+        classes = sorted(labels_in_use)
+    if not 2 <= len(classes) <= _MOST_CLASSES:
         raise InputError(
-            f"There are {len(found)} classes. Name 2 to {_MOST_CLASSES}, as in "
+            f"There are {len(classes)} classes. Name 2 to {_MOST_CLASSES}, as in "
             "--classes negative,neutral,positive"
         )
-    return found
+    return classes
 
 
-def _learned(model: Path) -> list[str]:
-    """The texts whose labels taught or calibrated it, if `fit` left them beside it."""
+def _learned_texts(model: Path) -> list[str]:
+    """Returns the texts whose labels taught or calibrated it, if `fit` left them beside it."""
     from bertmasker_plugin.fitting.corrections import split_beside
 
     paths = [path for name in ("train", "dev") if (path := split_beside(model, name)).is_file()]

@@ -3,29 +3,36 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bertmasker_plugin.files.review_files import ReviewFiles
+from bertmasker_plugin.files.label_sheets import KEY, review_key
+from bertmasker_plugin.files.review_files import ReviewFiles, Row
 from bertmasker_plugin.text.reviews import Review, text_key
 
 
 def each_review_once(files: ReviewFiles) -> list[Review]:
-    sheets = {own.table.name for own in files.tables if own.is_label_sheet}
-    rows = [(table.name, row.review) for table, row in files.rows_with_tables()]
-    own = [row for row in rows if row[0] not in sheets]
-    reviews = _joined(own) if len(files.tables) - len(sheets) > 1 else [row[1] for row in own]
-    return _labelled(reviews, [review for name, review in rows if name in sheets])
+    """Returns the reviews in `files`, with the labels that sheets and other tables give them."""
+    sheets = {table.table.name for table in files.tables if table.is_label_sheet}
+    sheet_rows, rows = [], []
+    for table, row in files.rows_with_tables():
+        if table.name in sheets:
+            sheet_rows.append(row)
+        else:
+            rows.append((table.name, row.review))
+    reviews = _joined(rows) if len(files.tables) - len(sheets) > 1 else [row[1] for row in rows]
+    return _labelled(reviews, sheet_rows)
 
 
-def _labelled(reviews: list[Review], sheet: Sequence[Review]) -> list[Review]:
-    """A sheet's label goes to every copy of its text. Only a row without any copy is added."""
+def _labelled(reviews: list[Review], sheet_rows: Sequence[Row]) -> list[Review]:
+    """A sheet's label goes to every review with its key. Only a row without any is added."""
     places: dict[str, list[int]] = {}
-    for n, review in enumerate(reviews if sheet else []):
-        places.setdefault(text_key(review.text), []).append(n)
-    for row in sheet:
-        if (key := text_key(row.text)) not in places:
+    for n, review in enumerate(reviews if sheet_rows else []):
+        places.setdefault(review_key(review.text), []).append(n)
+    for review, cells in sheet_rows:
+        key = cells.get(KEY)
+        if (key := key if isinstance(key, str) else review_key(review.text)) not in places:
             places[key] = [len(reviews)]
-            reviews.append(row)
-        for n in places[key] if row.label else ():
-            reviews[n] = replace(reviews[n], label=row.label)
+            reviews.append(review)
+        for n in places[key] if review.label else ():
+            reviews[n] = replace(reviews[n], label=review.label)
     return reviews
 
 
@@ -38,7 +45,7 @@ def _joined(rows: list[tuple[str, Review]]) -> list[Review]:
             waiting.setdefault((text_key(review.text), review.domain), []).append(n)
     for n, (name, review) in enumerate(rows):
         copies = waiting.get((text_key(review.text), review.domain), []) if review.label else []
-        if (copy := next((own for own in copies if rows[own][0] != name), None)) is not None:
+        if (copy := next((other for other in copies if rows[other][0] != name), None)) is not None:
             copies.remove(copy)
             reviews[copy], reviews[n] = replace(rows[copy][1], label=review.label), None
     return [review for review in reviews if review]

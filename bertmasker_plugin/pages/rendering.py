@@ -14,6 +14,8 @@ _LONGEST_GAP = 400
 
 
 class Span(NamedTuple):
+    """A word of a review, or the gap between two, with what decides how it is drawn."""
+
     text: str
     masked: bool = False
     contribution: float = 0.0
@@ -23,6 +25,7 @@ class Span(NamedTuple):
 
 
 def spans(text: str, record: Record) -> Iterator[Span]:
+    """Divides `text` into its words and the gaps between them, as its `record` has them."""
     words = record.get("words", [])
     top = max((abs(word.get("contribution", 0)) for word in words), default=0) or 1
 
@@ -45,8 +48,16 @@ def _percent(share: float) -> str:
 
 
 def render(
-    template: str, *, script: str | None = None, calls_home: bool = False, **values: Any
+    template: str, *, script: str | None = None, may_fetch: bool = False, **values: Any
 ) -> bytes:
+    """Returns a page as UTF-8.
+
+    Args:
+        template: The name of a file in `templates/`.
+        script: The name of the one script there that the page may run.
+        may_fetch: Whether the script may send requests to the page's own server.
+        values: The template's variables.
+    """
     loader = PackageLoader(__package__)
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     environment.globals.update(spans=spans, deciding_words=deciding_words)
@@ -55,6 +66,6 @@ def render(
     # The page may run this one script, and load nothing.
     digest = b64encode(sha256(script.encode()).digest()).decode()
     policy = f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{digest}'"
-    policy += "; connect-src 'self'" * calls_home
+    policy += "; connect-src 'self'" * may_fetch
     page = environment.get_template(template).render(script=script, policy=policy, **values)
     return encodable(page).encode()

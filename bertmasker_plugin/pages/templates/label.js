@@ -4,8 +4,11 @@ const buttons = [...document.querySelectorAll("#keys button")];
 // Both outlast a reload, and belong to this tab alone.
 const tab = (sessionStorage.tab ??= String(Math.random()));
 const answers = JSON.parse(sessionStorage.answers ?? "[]");
+// The second half of a double press comes sooner than this, and nobody reads a review so fast.
+const READING_MS = 400;
 let review = null;
 let busy = false;
+let readingTimer = null;
 
 function say(selector, text) {
   find(selector).textContent = text ?? "";
@@ -32,29 +35,52 @@ function show(state) {
   scrollTo(0, 0);
 }
 
+function describe(action, { label, excerpt }) {
+  if (action === "undo") return `Undid ${label ?? "the skip"}: ${excerpt}`;
+  return `${label ? `Saved as ${label}` : "Skipped"}: ${excerpt}`;
+}
+
+function enableButtons() {
+  for (const button of buttons) {
+    button.disabled = busy || (button.dataset.key === "u" ? !answers.length : !review || readingTimer !== null);
+  }
+}
+
+function allowTimeToRead() {
+  clearTimeout(readingTimer);
+  readingTimer = setTimeout(() => {
+    readingTimer = null;
+    enableButtons();
+  }, READING_MS);
+}
+
 async function send(action, answer = {}) {
   busy = true;
+  enableButtons();
   try {
-    const response = await fetch(action, { method: "POST", body: JSON.stringify({ tab, ...answer }) });
+    const body = JSON.stringify({ tab, key: answer.key, label: answer.label });
+    const response = await fetch(action, { method: "POST", body });
     const state = await response.json();
     if (!response.ok) return say("#notice", `Not saved. ${state.error}`);
     if (action === "undo") answers.pop();
     if (action === "answer" && state.saved) answers.push(answer);
     sessionStorage.answers = JSON.stringify(answers);
+    find("#last").textContent = state.saved ? describe(action, answer) : "";
     show(state);
+    if (action !== "next") allowTimeToRead();
   } catch {
     say("#notice", "Not saved: the command has stopped. Start it again, and go on here.");
   } finally {
     busy = false;
-    for (const button of buttons) button.disabled = button.dataset.key === "u" ? !answers.length : !review;
+    enableButtons();
   }
 }
 
-// A key that comes before the next review shows was not meant for it.
 function press(button) {
-  if (!button || button.disabled || busy) return;
-  if (button.dataset.key === "u") send("undo", answers.at(-1));
-  else send("answer", { key: review.key, label: button.dataset.label ?? null });
+  if (!button || button.disabled) return;
+  if (button.dataset.key === "u") return send("undo", answers.at(-1));
+  const excerpt = [...review.text.slice(0, 400)].slice(0, 150).join("");
+  send("answer", { key: review.key, label: button.dataset.label ?? null, excerpt });
 }
 
 for (const button of buttons) {
@@ -66,9 +92,10 @@ for (const button of buttons) {
 }
 addEventListener("keydown", (event) => {
   if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-  // By its place too, for keyboards on which a digit needs Shift, or that have other letters.
+  // By its place too, for keyboards that have other letters.
   const names = [event.key.toLowerCase(), event.code.replace(/^(Digit|Key)/, "").toLowerCase()];
   const name = /^[a-z0-9]$/.test(names[0]) ? names[0] : names[1];
+  if (/^\d$/.test(name)) say("#notice", "Digits do not label. Press the letter on a button.");
   press(buttons.find((button) => button.dataset.key === name));
 });
 send("next");
