@@ -7,6 +7,7 @@ import threading
 import pytest
 from defusedxml.ElementTree import parse
 from PIL import Image
+from playwright.sync_api import expect
 
 from bertmasker_plugin.commands import main
 from bertmasker_plugin.pages._listening import BODY_BYTES, listen
@@ -80,6 +81,20 @@ def test_a_typed_review_comes_back_explained(page, port):
     assert page.locator("article .for").count() > 0
 
 
+def test_back_and_reload_show_the_earlier_result(page, port):
+    page.goto(f"http://127.0.0.1:{port}/")
+    for text in ("The tent is great", "The tent leaks"):
+        page.get_by_label("Review").fill(text)
+        page.get_by_role("button").click()
+        expect(page.locator("article .text")).to_have_text(text)
+    for move in (page.go_back, page.reload):
+        move()
+        expect(page.locator("article .text")).to_have_text("The tent is great")
+    assert "tent" not in page.url
+    page.goto(f"http://127.0.0.1:{port}/?result=old")
+    expect(page.get_by_role("alert")).to_contain_text("no longer kept")
+
+
 def test_a_text_that_is_too_long_keeps_the_page_and_the_text(browser, port):
     page, text = browser.new_page(), "ü" * 200_001
     page.goto(f"http://127.0.0.1:{port}/")
@@ -121,7 +136,7 @@ def test_the_json_route(port):
     assert "contribution" not in records[0]["words"][0]
     assert "contribution" in post(port, {"text": "A"}, "/predict?contributions=1")[1]["words"][0]
     _, record = post(port, {"text": "The tent is great"}, "/predict?aspects=1")
-    assert [own["text"] for own in record["aspects"]] == ["tent"]
+    assert [aspect["text"] for aspect in record["aspects"]] == ["tent"]
 
 
 @pytest.mark.parametrize(
@@ -139,6 +154,6 @@ def test_the_json_route(port):
     ids=range(8),
 )
 def test_a_bad_request_gets_its_reason(port, body, headers, status, problem):
-    found, answer = post(port, body, **headers)
-    assert found == status
+    received, answer = post(port, body, **headers)
+    assert received == status
     assert problem in answer["error"]
