@@ -11,6 +11,7 @@ from bertmasker_plugin.errors import InputError
 
 
 def add_parser(subparsers: Any) -> None:
+    """Adds the command and its options to `subparsers`."""
     parser = _options.subcommand(subparsers, "serve", "Try a model in the browser, or over HTTP.")
     _options.add_model(parser)
     parser.add_argument("--host", default="127.0.0.1", help="default: this machine alone")
@@ -19,6 +20,7 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    """Serves the model of the parsed command line `args`, until the user stops it."""
     from bertmasker_plugin.predictors.loading import load_for_files
 
     # An export of release 0.1.0 did not list them.
@@ -35,6 +37,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def run_server(app: Any, host: str, port: int, *, browser: bool = False) -> None:
+    """Serves `app` on `host` and `port` until Ctrl-C. With `browser`, it opens the page too."""
     from bertmasker_plugin.pages._listening import is_loopback, listen
 
     try:

@@ -1,1 +1,1 @@
-"""What people look at: the report, its figures, and the page of `serve`."""
+"""What people look at: the report, its figures, and the pages of `serve` and `label`."""

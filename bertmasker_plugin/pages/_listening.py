@@ -23,7 +23,7 @@ _RECEIVED_BYTES = 64 * BODY_BYTES
 
 
 def listen(app: Flask, host: str, port: int) -> Any:
-    """A waitress server, bound and not yet running."""
+    """Adds the guards to `app`, and returns a server on `host` and `port`, not yet running."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     bound = socket.create_server((host, port), family=family)
     local = is_loopback(bound.getsockname()[0])
@@ -41,6 +41,7 @@ def listen(app: Flask, host: str, port: int) -> Any:
 
 
 def is_loopback(host: str | None) -> bool:
+    """Tells whether the name or address `host` reaches only this machine."""
     try:
         return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
     except ValueError:
@@ -59,7 +60,7 @@ def _check_origin(*, local: bool) -> None:
 
 
 def _body() -> bytes:
-    """waitress has joined a chunked one."""
+    """Returns the request's body. waitress has already joined a chunked one."""
     if (request.content_length or 0) > BODY_BYTES:
         remedy = f"The body is over {BODY_BYTES:,} bytes. Send fewer reviews at a time."
         abort(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, remedy)
@@ -67,6 +68,8 @@ def _body() -> bytes:
 
 
 def sent_json(example: str) -> Any:
+    """Returns the request's body as JSON. If it is none, the error suggests `example`."""
+
     def finite(text: str) -> float:
         if abs(number := float(text)) < float("inf"):
             return number
@@ -79,6 +82,7 @@ def sent_json(example: str) -> Any:
 
 
 def as_json(value: Any, status: int | None = None) -> Response:
+    """Returns a response of `value` as JSON, with the HTTP `status`, or else 200."""
     return Response(json.dumps(value), status, content_type="application/json")
 
 
@@ -99,6 +103,7 @@ def _finish(response: Response) -> Response:
 
 
 def log(response: Response) -> Response:
+    """Prints the request's path and the status of `response`, and returns `response`."""
     asked = f"{request.method} {request.path}"
     print(f"{request.remote_addr} {asked!a:.200} {response.status_code}", file=sys.stderr)
     return response

@@ -13,8 +13,8 @@ from bertmasker_plugin.text.reviews import encodable
 
 WIDTH, HEIGHT = 360, 200
 _MOST_WORDS, _LONGEST_WORD = 50, 24
-# Stop words that carry sentiment, which the paper's clouds show too.
-_DULL = STOPWORDS - {"but", "no", "not", "too", "very"}
+# Stop words that carry sentiment stay, as in the paper's clouds.
+_LEFT_OUT = STOPWORDS - {"but", "no", "not", "too", "very"}
 # The advance of a character in wordcloud's monospace font, and its baseline, in font sizes.
 _ADVANCE, _ASCENT = 0.6, 0.76
 _KINDS = {
@@ -24,7 +24,7 @@ _KINDS = {
 }
 
 
-class Placed(NamedTuple):
+class PlacedWord(NamedTuple):
     word: str
     x: float
     baseline: float
@@ -33,6 +33,8 @@ class Placed(NamedTuple):
 
 
 class Cloud:
+    """A cloud of the words in `counts`. Its `kind` is masked, remaining or private."""
+
     def __init__(self, kind: str, counts: Counter[str]) -> None:
         self.kind, (self.title, self.colour) = kind, _KINDS[kind]
         self._cloud = WordCloud(
@@ -48,14 +50,15 @@ class Cloud:
             random_state=0,
         ).generate_from_frequencies(counts)
 
-    def placed(self) -> list[Placed]:
-        """For SVG, where the viewer's fonts show scripts that wordcloud's own lacks."""
+    def placed(self) -> list[PlacedWord]:
+        """Returns the layout for SVG, where the viewer's fonts show more scripts than ours."""
         return [
-            Placed(word, x, y + size * _height(word), size, _ADVANCE * size * len(word))
+            PlacedWord(word, x, y + size * _height(word), size, _ADVANCE * size * len(word))
             for (word, _), size, (y, x), *_ in self._cloud.layout_
         ]
 
     def png(self) -> bytes:
+        """Returns the cloud as a PNG image."""
         self._cloud.to_image().save(content := io.BytesIO(), "png")
         return content.getvalue()
 
@@ -66,7 +69,7 @@ def _height(word: str) -> float:
 
 
 def clouds(cases: Sequence[Case]) -> list[Cloud]:
-    """Those that have a word to show."""
+    """Returns a cloud for each kind of word that `cases` have."""
     counts: dict[str, Counter[str]] = {kind: Counter() for kind in _KINDS}
     for word in (word for case in cases for word in telling_words(case.record)):
         text = encodable(word["text"]).lower()
@@ -74,8 +77,12 @@ def clouds(cases: Sequence[Case]) -> list[Cloud]:
             continue
         if word.get("shared_mask"):
             counts["masked"][text] += 1
-        elif "shared_mask" in word and text not in _DULL and not (len(text) < 2 and text.isascii()):
+        elif (
+            "shared_mask" in word
+            and text not in _LEFT_OUT
+            and not (len(text) < 2 and text.isascii())
+        ):
             counts["remaining"][text] += 1
         if word.get("private_mask"):
             counts["private"][text] += 1
-    return [Cloud(kind, own) for kind, own in counts.items() if own]
+    return [Cloud(kind, words) for kind, words in counts.items() if words]

@@ -16,7 +16,7 @@ _CASE_WIDTH = 90
 
 
 def case_rows(case: Case) -> dict[str, str]:
-    """Figure 4: what each part of the model was given."""
+    """Returns the rows of Figure 4 for `case`: what each part of the model was given."""
     record = case.record
     private = [word["text"] for word in record["words"] if word.get("private_mask")]
     return {
@@ -31,13 +31,20 @@ def case_rows(case: Case) -> dict[str, str]:
 def figure_files(
     overall: Sequence[Cloud], by_domain: Mapping[str, Sequence[Cloud]], cases: Sequence[Case]
 ) -> dict[str, bytes]:
-    """By file name. The number keeps domains apart whose names differ only in odd characters."""
+    """Returns the images of Figures 3 and 4 by file name.
+
+    Args:
+        overall: The clouds of all reviews.
+        by_domain: The clouds of each domain.
+        cases: The reviews that Figure 4 shows.
+    """
     groups = {"all": overall}
-    for number, (name, own) in enumerate(by_domain.items(), start=1):
-        groups[f"{number:02}-{re.sub(r'[^A-Za-z0-9_]+', '-', name)[:40]}"] = own
+    # The number keeps domains apart whose names differ only in odd characters.
+    for number, (name, clouds) in enumerate(by_domain.items(), start=1):
+        groups[f"{number:02}-{re.sub(r'[^A-Za-z0-9_]+', '-', name)[:40]}"] = clouds
     files = {}
-    for name, own in groups.items():
-        for cloud in own:
+    for name, clouds in groups.items():
+        for cloud in clouds:
             stem = f"figure3-{name}-{cloud.kind}"
             files[f"{stem}.png"] = cloud.png()
             files[f"{stem}.svg"] = render("cloud.svg", cloud=cloud, width=WIDTH, height=HEIGHT)
@@ -49,7 +56,13 @@ def figure_files(
 def confusion_png(
     shares: Mapping[str, Sequence[float]], predicted: Sequence[str], *, title: str
 ) -> bytes:
-    """Figure 5, in per cent of each true domain."""
+    """Returns Figure 5 as a PNG image.
+
+    Args:
+        shares: For each true domain, the per cent of its reviews under each predicted domain.
+        predicted: The names of the predicted domains, in the order of `shares`.
+        title: The figure's title.
+    """
     figure = _figure(2.5 + 0.33 * len(predicted), 2.3 + 0.33 * len(shares))
     axes = figure.subplots()
     axes.imshow(list(shares.values()), cmap="Blues", vmin=0, vmax=100)

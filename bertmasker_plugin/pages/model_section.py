@@ -14,21 +14,30 @@ from bertmasker_plugin.text.reviews import NO_DOMAIN, Review, text_key
 # Contributions are computed for the reviews shown alone.
 _SHOWN = 30
 _CASES, _CASE_CHARACTERS = 6, 130
-_LINES_WITH_CLOUDS = 20
+_MOST_DOMAINS_WITH_CLOUDS = 20
 
 
-class Listed(NamedTuple):
+class Shortlist(NamedTuple):
+    """The first `cases` of a list of `total` reviews."""
+
     cases: list[Case]
     total: int
 
 
 class ModelSection:
+    """Chooses the reviews, words and clouds that the section shows.
+
+    Args:
+        cases: The reviews to choose from, each with its record.
+        explain: A function that gives reviews their records with each word's contribution.
+    """
+
     def __init__(
         self, cases: Sequence[Case], explain: Callable[[list[Review]], list[Record]]
     ) -> None:
-        def first(own: Sequence[Case]) -> Listed:
-            reviews = [case.review for case in own[:_SHOWN]]
-            return Listed(list(map(Case, reviews, explain(reviews))), len(own))
+        def first(ranked: Sequence[Case]) -> Shortlist:
+            reviews = [case.review for case in ranked[:_SHOWN]]
+            return Shortlist(list(map(Case, reviews, explain(reviews))), len(ranked))
 
         self.size = len(cases)
         distinct = list({(text_key(c.review.text), domain_of(c)): c for c in cases}.values())
@@ -36,8 +45,8 @@ class ModelSection:
         sure = [case for case in wrong if not case.record["unsure"]]
         unlabelled = [case for case in distinct if case.review.label is None]
         self.mistakes = first(sorted(sure, key=_confidence, reverse=True))
-        self.to_label = first(_in_turns(sorted(unlabelled, key=_confidence), domain_of))
-        self.examples = first(_in_turns(distinct, lambda c: (domain_of(c), c.record["label"])))
+        self.to_label = first(_interleaved(sorted(unlabelled, key=_confidence), domain_of))
+        self.examples = first(_interleaved(distinct, lambda c: (domain_of(c), c.record["label"])))
 
         self._by_domain = dict(sorted(_grouped(distinct, domain_of).items()))
         self.marks = marking_words(self._by_domain)
@@ -47,26 +56,29 @@ class ModelSection:
             (c for c in distinct if "masked_text" in c.record and not c.record["truncated"]),
             key=lambda c: (not domain_words(c.record), abs(len(c.review.text) - _CASE_CHARACTERS)),
         )
-        self.studied = _in_turns(short, domain_of)[:_CASES]
+        self.figure_cases = _interleaved(short, domain_of)[:_CASES]
 
     @property
-    def own_clouds(self) -> dict[str, list[clouds.Cloud]]:
-        return self._own_clouds if len(self._by_domain) <= _LINES_WITH_CLOUDS else {}
+    def domain_clouds(self) -> dict[str, list[clouds.Cloud]]:
+        """The clouds of each domain, or none if there are too many domains to show."""
+        return self._domain_clouds if len(self._by_domain) <= _MOST_DOMAINS_WITH_CLOUDS else {}
 
     def figure_files(self) -> dict[str, bytes]:
-        return figures.figure_files(self.clouds, self._own_clouds, self.studied)
+        """Returns the section's figures as images, by file name."""
+        return figures.figure_files(self.clouds, self._domain_clouds, self.figure_cases)
 
     @cached_property
-    def _own_clouds(self) -> dict[str, list[clouds.Cloud]]:
-        return {name: clouds.clouds(own) for name, own in self._by_domain.items()}
+    def _domain_clouds(self) -> dict[str, list[clouds.Cloud]]:
+        return {name: clouds.clouds(cases) for name, cases in self._by_domain.items()}
 
 
 def place_of(review: Review) -> str:
-    """Without the folders of the user's machine."""
+    """Returns the file and line of `review`, without the folders of the user's machine."""
     return re.sub(r".*[/\\]", "", review.source)
 
 
 def domain_of(case: Case) -> str:
+    """Returns the name under which the report lists the domain of `case`."""
     return case.review.domain or NO_DOMAIN
 
 
@@ -81,7 +93,7 @@ def _grouped(cases: Sequence[Case], key: Callable[[Case], Any]) -> dict[Any, lis
     return groups
 
 
-def _in_turns(cases: Sequence[Case], key: Callable[[Case], Any]) -> list[Case]:
-    """So that a short list covers every group."""
+def _interleaved(cases: Sequence[Case], key: Callable[[Case], Any]) -> list[Case]:
+    """Takes from each group in turn, so that a short list covers them all."""
     turns = zip_longest(*_grouped(cases, key).values())
     return [case for turn in turns for case in turn if case is not None]

@@ -11,6 +11,8 @@ Explain = Callable[[list[Review]], list[Record] | None]
 
 
 class ShownRecord(dict[str, Any]):
+    """A record that a notebook shows as a card. It takes the arguments of `dict`."""
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self._source: tuple[Review, Explain] | None = None
@@ -31,6 +33,8 @@ class ShownRecord(dict[str, Any]):
 
 
 class ShownRecords(list[Record]):
+    """A list of records, of which a notebook shows the first as cards."""
+
     def __reduce__(self) -> tuple[Any, ...]:
         return list, (list(self),)
 
@@ -38,15 +42,18 @@ class ShownRecords(list[Record]):
         from bertmasker_plugin.pages.rendering import render
 
         first = self[:_MOST_SHOWN]
-        cases = [own._case() for own in first if isinstance(own, ShownRecord) and own._source]
+        cases = [item._case() for item in first if isinstance(item, ShownRecord) and item._source]
         if not 0 < len(cases) == len(first):
             return None
         return render("notebook.html", cases=cases, total=len(self)).decode()
 
 
 def shown(reviews: list[Review], records: list[Record], explain: Explain) -> list[Record]:
-    """`explain` gives the deciding words, for the few records that are looked at."""
-    found = list(map(ShownRecord, records))
-    for review, record in zip(reviews, found, strict=True):
+    """Returns the `records` of `reviews` in a form that a notebook shows as cards.
+
+    `explain` gives the deciding words, and is called only for the records that are looked at.
+    """
+    displayable = list(map(ShownRecord, records))
+    for review, record in zip(reviews, displayable, strict=True):
         record._source = review, explain
-    return ShownRecords(found)
+    return ShownRecords(displayable)

@@ -31,7 +31,15 @@ def build_report(
     remarks: Sequence[str],
     unread: int = 0,
 ) -> bytes:
-    """`unread` counts the rows without text."""
+    """Returns the report as HTML.
+
+    Args:
+        findings: What the reviews say, by product line, topic and period.
+        model: The section on the model.
+        scores: The model's scores on labelled rows, or None if there were none.
+        remarks: Sentences on how far to trust the model and its scores.
+        unread: The number of rows without text.
+    """
     rows = findings.rows
     texts, days = [encodable(row.text) for row in rows], [row.date for row in rows if row.date]
     labels = sorted({row.verdict for row in rows} | {findings.ranked_by})
@@ -65,7 +73,7 @@ def build_report(
 
 
 def _index(findings: Findings, labels: list[str]) -> dict[str, Any]:
-    """By column, and in numbers, which a browser reads fastest."""
+    """Returns the script's data by column and in numbers, which a browser reads fastest."""
     rows, periods = findings.rows, findings.periods
     lines = {line.name: n for n, line in enumerate(findings.lines)}
     days = {day: n for n, day in enumerate(sorted({row.date for row in rows if row.date}))}
@@ -83,8 +91,12 @@ def _index(findings: Findings, labels: list[str]) -> dict[str, Any]:
             [
                 {"name": topic.name}
                 | {
-                    side: [n for row, own in said for n in (numbers[id(row)], own.start, own.end)]
-                    for side, said in (("blame", topic.blamed), ("praise", topic.praised))
+                    side: [
+                        n
+                        for row, span in mentions
+                        for n in (numbers[id(row)], span.start, span.end)
+                    ]
+                    for side, mentions in (("blame", topic.blamed), ("praise", topic.praised))
                 }
                 for topic in line.topics
             ]
@@ -94,6 +106,6 @@ def _index(findings: Findings, labels: list[str]) -> dict[str, Any]:
 
 
 def _embedded(value: Any) -> Markup:
-    """JSON that cannot end the element which holds it."""
+    """Returns `value` as JSON that cannot end the element which holds it."""
     text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
     return Markup(text.replace("<", "\\u003c"))

@@ -26,7 +26,7 @@ def address(tmp_path_factory):
     return path.as_uri()
 
 
-def expect_found(page, number):
+def expect_count(page, number):
     page.locator("#found b").get_by_text(f"{number:,}", exact=True).wait_for()
 
 
@@ -52,32 +52,34 @@ def test_each_count_leads_to_as_many_reviews(page, address):
     assert len(links) == 6 + 8 + 12
     for link in links:
         link.click()
-        expect_found(page, number_in(link))
+        expect_count(page, number_in(link))
         page.go_back()
-        expect_found(page, len(REVIEWS))
+        expect_count(page, len(REVIEWS))
 
-    lost = [own for own in REVIEWS if own.domain == "Skyway" and "lost" in own.text]
+    lost = [review for review in REVIEWS if review.domain == "Skyway" and "lost" in review.text]
     for _ in range(2):
         page.locator("#line-1 .name").first.click()
-        expect_found(page, len(lost))
+        expect_count(page, len(lost))
         assert set(page.locator("#list mark").all_text_contents()) == {"bag", "bags", "luggage"}
         page.select_option("#label", "positive")
-        expect_found(page, 0)
+        expect_count(page, 0)
 
 
 def test_a_search_follows_the_filters(page, address):
     page.goto(address)
     page.get_by_label("Search").fill("FOOD  was")
-    wanted = [own for own in REVIEWS if "food was" in own.text]
-    expect_found(page, len(wanted))
+    wanted = [review for review in REVIEWS if "food was" in review.text]
+    expect_count(page, len(wanted))
     page.select_option("#domain", "Nimbus")
     page.select_option("#label", "negative")
-    expect_found(page, sum(own.domain == "Nimbus" and "awful" in own.text for own in wanted))
+    expect_count(
+        page, sum(review.domain == "Nimbus" and "awful" in review.text for review in wanted)
+    )
     assert page.locator(".domain:visible h3").all_text_contents() == ["Nimbus", "Nimbus"]
     page.get_by_label("Search").fill("(.*")
-    expect_found(page, 0)
+    expect_count(page, 0)
     page.click("#clear")
-    expect_found(page, len(REVIEWS))
+    expect_count(page, len(REVIEWS))
 
 
 def test_on_a_phone_nothing_is_hidden_or_pushed_off_the_screen(page, address):

@@ -26,7 +26,7 @@ function searchPattern() {
 function find() {
   const line = lines.indexOf(filters.line);
   const label = index.labels.indexOf(filters.label);
-  const said = index.topics[line]?.find((own) => own.name === filters.topic)?.[filters.side];
+  const said = index.topics[line]?.find((topic) => topic.name === filters.topic)?.[filters.side];
   const pattern = searchPattern();
   const rows = said
     ? Array.from({ length: said.length / 3 }, (_, n) => said.slice(3 * n, 3 * n + 3))
