@@ -55,7 +55,7 @@ setup(
     install_requires=[
         "chardet>=7.7",
         "defusedxml",
-        "filelock",
+        "filelock>=3.11",
         "flask",
         "httpx",
         "jinja2",

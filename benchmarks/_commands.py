@@ -2,8 +2,6 @@
 
 import argparse
 import csv
-import json
-import os
 import random
 import subprocess
 import sys
@@ -13,7 +11,6 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from _workload import E5, PIECES
 from tabulate import tabulate
 
 HERE = Path(__file__).parent
@@ -74,33 +71,10 @@ def predicting(args: argparse.Namespace) -> str:
 
 
 def exporting(args: argparse.Namespace) -> str:
-    """Once each. Each release exports its own default recipe, on e5-small."""
+    """Times one export of the default recipe, on e5-small."""
     folder = args.folder.absolute()
     target = ["-o", folder / "timed-export", "--force"]
-    found = {"today": seconds(BERTMASKER, "export", folder / "recommended", *target)}
-    if args.released:
-        there = {
-            "cwd": args.released,
-            "env": os.environ | {"PYTHONPATH": str(args.released.absolute())},
-        }
-        small = {
-            "train_data_path": str(folder / "prediction.jsonl"),
-            "validation_data_path": None,
-            "data_loader.batches_per_epoch": 1,
-            "dataset_reader.max_pieces": PIECES,
-            "model.encoder": E5,
-        }
-        run = ["-s", folder / "released", "--force", "--include-package", "bertmasker_plugin"]
-        train = [
-            BERTMASKER.with_name("allennlp"),
-            "train",
-            "training_config/recommended_cpu.jsonnet",
-        ]
-        seconds(*train, *run, "-o", json.dumps(small), **there)
-        found["released"] = seconds(BERTMASKER, "export", folder / "released", *target, **there)
-    last = list(found.values())[-1]
-    table = [[name, f"{own:.0f}", f"{own / last:.3f}"] for name, own in found.items()]
-    return tabulate(table, ["", "Seconds", "Of the last"], "github")
+    return f"{seconds(BERTMASKER, 'export', folder / 'recommended', *target):.0f} seconds"
 
 
 def latencies(args: argparse.Namespace) -> str:

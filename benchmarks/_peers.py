@@ -85,8 +85,9 @@ def prepare(work: Workload) -> None:
 def onnx_prediction(work: Workload) -> Round:
     import numpy as np
     import onnxruntime
-    from bertmasker_plugin.predictors.exported import SLOW_FUSIONS
     from tokenizers import Tokenizer
+
+    from bertmasker_plugin.predictors.onnx_backend import SLOW_FUSIONS
 
     tokenizer = Tokenizer.from_file(str(work.folder / "peer-tokenizer.json"))
     tokenizer.enable_truncation(PIECES)

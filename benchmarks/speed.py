@@ -101,7 +101,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="*", choices=[*GROUPS, *WHOLE], help="default: all")
     parser.add_argument("--student", type=Path, help="a distilled export, for `commands`")
-    parser.add_argument("--released", type=Path, help="a checkout of release 0.1.0, for `export`")
     parser.add_argument("--folder", type=Path, default=Path("runs/speed"), help="keeps the models")
     parser.add_argument("--texts", type=int, default=128, help="a round; prediction takes twice")
     parser.add_argument("--rounds", type=int, default=3)

@@ -46,6 +46,12 @@ if (_BENCHMARK := ROOT.parent / "shared/data/fdu-mtl").is_dir():
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 needs_benchmark = pytest.mark.skipif("FDU_MTL_DIR" not in os.environ, reason="needs FDU_MTL_DIR")
 
+AS_PRINTED = {
+    "model.gate_training": "as_printed",
+    "model.shared_gate": "gumbel",
+    "model.private_gate": "gumbel",
+}
+
 
 def read_rows(path):
     return [json.loads(line) for line in Path(path).read_bytes().splitlines()]

@@ -96,4 +96,4 @@ def test_the_template_is_a_function_of_size_encoder_target_and_seed(tmp_path):
     assert values(".encoder") == ["e"] * 3
     assert values("_seed") == [5] * 3
     assert values("held_out_domain") == ["MR"] * 2
-    assert (values("max_instances"), values("max_pieces")) == ([4800], [64, 64])
+    assert (values("max_instances"), values("max_pieces")) == ([6800], [64, 64])

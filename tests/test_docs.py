@@ -1,13 +1,14 @@
 """What the docs show works."""
 
 import re
+import shutil
+from functools import partial
 
 import pytest
 from allennlp.commands.train import train_model_from_file
 
 import bertmasker_plugin
 from bertmasker_plugin.commands import main
-from bertmasker_plugin.fitting import recipe
 from tests.helpers import FIXTURE_OVERRIDE, ROOT, write_config
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -33,13 +34,15 @@ def test_links_lead_somewhere(page):
         assert target.exists(), name
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
-            assert anchor in [re.sub(r"[^\w -]", "", own).replace(" ", "-") for own in headings]
+            assert anchor in [re.sub(r"[^\w -]", "", line).replace(" ", "-") for line in headings]
 
 
 def test_the_readmes_python_runs(fitted, tmp_path, monkeypatch, capsys):
     (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.S)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(recipe, "_LAPTOP_ENCODER", str(fitted.with_name("encoder")))
+    # A folder of the default encoder's name takes the download's place.
+    shutil.copytree(fitted.with_name("encoder"), tmp_path / "intfloat/e5-small-v2")
+    monkeypatch.setattr(bertmasker_plugin, "fit", partial(bertmasker_plugin.fit, max_pieces=64))
     assert main(["samples"]) == 0
     exec(code, {})
     printed = capsys.readouterr().out

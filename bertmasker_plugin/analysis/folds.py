@@ -12,7 +12,7 @@ _FOLDS = 5
 
 
 def folds_of(reviews: Sequence[Review]) -> list[int]:
-    """Returns each review's fold. Each label is spread evenly, and copies of a text stay together."""
+    """Returns each review's fold. Each label is spread evenly, and copies stay together."""
     label_of = {text_key(review.text): str(review.label) for review in reviews}
     texts = sorted(label_of)
     labels = [label_of[text] for text in texts]

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from bertmasker_plugin.commands import _options
 from bertmasker_plugin.commands.serve import run_server
 from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.terminal import say
 
 if TYPE_CHECKING:
     from bertmasker_plugin.files.review_files import Row
@@ -25,6 +26,7 @@ def add_parser(subparsers: Any) -> None:
         "-o", "--output", type=Path, required=True, metavar="LABELS", help="a .csv file"
     )
     parser.add_argument("--model", type=Path, help="shows how accurate it is on your labels")
+    _options.add_device(parser)
     parser.add_argument(
         "--classes",
         type=lambda text: text.split(","),
@@ -50,7 +52,7 @@ def run(args: argparse.Namespace) -> None:
     check_writable(args.output)
     sheet = LabelFile(args.output)
     reviews, labels_in_use = _reviews_to_offer(args, sheet.rows())
-    model = load_for_files(args.model) if args.model else None
+    model = load_for_files(args.model, args.device) if args.model else None
     named = args.classes or remembered_classes(args.output)
     classes = _classes(named, labels_in_use.union(model.labels if model else []))
     with sheet.locked():
@@ -138,7 +140,5 @@ def _learned_texts(model: Path) -> list[str]:
 
     paths = [path for name in ("train", "dev") if (path := split_beside(model, name)).is_file()]
     if not paths:
-        _options.say(
-            "If this model learned from some of your labels, its accuracy will flatter it."
-        )
+        say("If this model learned from some of your labels, its accuracy will flatter it.")
     return [json.loads(line)["text"] for path in paths for line in path.read_bytes().splitlines()]

@@ -3,7 +3,6 @@
 import argparse
 import threading
 from contextlib import closing
-from importlib.util import find_spec
 from typing import Any
 
 from bertmasker_plugin.commands import _options
@@ -21,18 +20,12 @@ def add_parser(subparsers: Any) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Serves the model of the parsed command line `args`, until the user stops it."""
+    from bertmasker_plugin.pages._server import application
     from bertmasker_plugin.predictors.loading import load_for_files
 
-    # An export of release 0.1.0 did not list them.
-    if not (find_spec("flask") and find_spec("waitress")):
-        raise ModuleNotFoundError(
-            "`serve` needs two more packages. Run: pip install flask waitress"
-        )
-    from bertmasker_plugin.pages._server import application
-
-    model = load_for_files(args.model)
+    model = load_for_files(args.model, args.device)
     run_server(
-        application(model.predict_reviews, model.domains, model._constraints), args.host, args.port
+        application(model.predict_reviews, model.domains, model.constraints), args.host, args.port
     )
 
 

@@ -39,7 +39,7 @@ def _wordcloud() -> Iterable[str]:
 
 
 def _installed_hu_liu() -> Path | zipfile.Path | None:
-    """Returns the lexicon's folder among NLTK's data or in our cache, or None if it is in neither."""
+    """Returns the lexicon's folder among NLTK's data or in our cache, or else None."""
     import nltk
 
     # NLTK's own search refuses a file that is linked from elsewhere.

@@ -42,7 +42,7 @@ def _fetch(kind: Any, encoder: str, **settings: Any) -> Any:
 
 
 def fetch_tokenizer(encoder: str) -> dict[str, Any]:
-    """Returns the tokenizer's definition, its [MASK] id, and the most pieces that the encoder reads."""
+    """Returns the tokenizer's definition, its [MASK] id, and the encoder's limit on pieces."""
     config = _fetch(AutoConfig, encoder)
     tokenizer: Any = _fetch(AutoTokenizer, encoder)
     if not tokenizer.is_fast or tokenizer.mask_token is None or tokenizer.cls_token is None:

@@ -26,7 +26,7 @@ class Example(NamedTuple):
 
 
 def excerpts(reviews: Sequence[Review]) -> list[Review]:
-    """Returns a clause or two of each text. They cost little, and show which words gave a verdict."""
+    """Returns a clause or two of each text. They are cheap, and show which words decide."""
     rng, parts_drawn = random.Random(0), []
     for parts in (_PAUSE.split(review.text) for review in reviews):
         for start in rng.sample(range(len(parts)), min(len(parts) // 2, 2)):

@@ -171,7 +171,7 @@ def _draft_of(folder: Path) -> Iterator[Path]:
 
 
 def _check(archive: Path, expected: list[Record], exported: list[Record]) -> None:
-    """Compares texts of other lengths than the one recorded, which an encoder's code may have fixed."""
+    """The texts have other lengths than the traced one, which an encoder's code may have fixed."""
 
     def figures(records: list[Record]) -> torch.Tensor:
         probs = [value for record in records for value in record["probs"].values()]

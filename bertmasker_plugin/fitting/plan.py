@@ -28,7 +28,7 @@ class Plan:
     Attributes:
         splits: The rows.
         config: AllenNLP's config. Its data paths name the splits, and are completed when it is run.
-        tunes_encoder: Whether steps train the encoder. Otherwise only the readout learns the labels.
+        tunes_encoder: Whether steps train the encoder. Otherwise only the readout learns.
         scored_by: Where the scores come from, or None if the labels are too few for any.
         corrections: How many of the first training rows correct the model that it starts from.
         copies: How many rows were left out as copies.
@@ -67,7 +67,7 @@ class Plan:
         yield f"{work}, on up to {reader['max_pieces']} word pieces a text."
         few = len(self.splits.train) < FEWEST_SCORED
         if few and not self.tunes_encoder and reader.get("prompt") == TEXT:
-            yield "With so few labels, that encoder must be one for sentences, or it will only guess."
+            yield "With so few labels, that encoder must be one for sentences, or it guesses."
         labels = {review.label for review in self.splits.train}
         if len(labels) == 1 and not self.corrections:
             yield f"Every label is {labels.pop()!r}. Add some of the other class."
@@ -89,7 +89,7 @@ class Plan:
                 f"So do {train - self.corrections} of the earlier model's rows, and its "
                 f"{test:,} test rows give the scores."
                 if test
-                else "No test rows lie beside that model, so nothing shows what the new one forgets."
+                else "No test rows lie beside that model, so nothing shows what this one forgets."
             )
             return f"The {self.corrections} labelled rows all train, as corrections. {earlier}"
         if test:

@@ -1,4 +1,4 @@
-"""Divides a user's rows into those that train, those that choose, and those that give the scores."""
+"""Divides a user's rows into those that train, those that choose, and those that score."""
 
 import json
 from collections.abc import Iterable

@@ -16,7 +16,7 @@ from bertmasker_plugin.nn.readout.layer import Readout
 
 
 class OnePassNetwork(nn.Module):
-    """Reads a text once and classifies it. Its masks show the domain's words, and change no verdict.
+    """Reads a text once and classifies it. Its masks explain, and change no verdict.
 
     Args:
         encoder: The transformer.

@@ -24,7 +24,7 @@ _RELAYED = re.compile(rf"{InputError.__module__}\.{InputError.__name__}: (.*)")
 
 
 def message_for(error: BaseException) -> str | None:
-    """Returns the message. None means that the input is not to blame, and the traceback should be shown."""
+    """Returns the message, or None if the input is not to blame and the traceback should show."""
     if isinstance(error, WorkerError | ProcessRaisedException):
         # Only the text of another process's traceback arrives here.
         relayed = _RELAYED.findall(str(error))

@@ -1,7 +1,6 @@
 import csv
 import json
 import shutil
-from unittest.mock import Mock
 
 import pytest
 import torch
@@ -9,11 +8,8 @@ from allennlp.commands.train import train_model_from_file
 
 import bertmasker_plugin
 from bertmasker_plugin.commands import main
-from bertmasker_plugin.fitting import training
-from bertmasker_plugin.fitting.workspace import Workspace
 from bertmasker_plugin.nn.phases import Schedule
 from bertmasker_plugin.text.pieces import word_key
-from bertmasker_plugin.text.splits import Splits
 from tests.helpers import (
     DEV,
     TRAIN,
@@ -23,6 +19,7 @@ from tests.helpers import (
     write_config,
     write_rows,
 )
+from tests.released.stored import HERE, movements, unpack_checkpoint
 
 
 def weights(folder):
@@ -76,19 +73,20 @@ def test_a_mistyped_option_leaves_no_run_behind(analyst_file, tmp_path, capsys):
 
 
 def test_a_mistyped_option_leaves_the_old_run_whole(fitted, analyst_file, tmp_path):
-    def contents():
-        return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
     folder = shutil.copytree(fitted, tmp_path / "old")
-    before, mistyped = contents(), ["--force", "--seed", "2", "--stop-words", "gone.txt"]
+    before, mistyped = contents(folder), ["--force", "--seed", "2", "--stop-words", "gone.txt"]
     assert main([*fit_arguments(analyst_file, folder), *mistyped]) == 1
-    assert contents() == before
+    assert contents(folder) == before
+    assert not (folder / "unfinished-run").exists()
 
 
-def test_an_interrupted_fit_recovers_to_the_same_weights(
-    fitted, analyst_file, tmp_path, monkeypatch, capsys
-):
-    arguments, advance = fit_arguments(analyst_file, tmp_path), Schedule.advance
+def contents(folder):
+    paths = (path for path in folder.rglob("*") if "unfinished-run" not in path.parts)
+    return {path: path.read_bytes() for path in paths if path.is_file()}
+
+
+def interrupt(arguments, monkeypatch):
+    advance = Schedule.advance
 
     def advance_or_stop(schedule):
         if schedule.step == 10:
@@ -98,12 +96,39 @@ def test_an_interrupted_fit_recovers_to_the_same_weights(
     with monkeypatch.context() as patch:
         patch.setattr(Schedule, "advance", advance_or_stop)
         assert main(arguments) == 130
+
+
+def test_an_interrupted_fit_recovers_to_the_same_weights(
+    fitted, analyst_file, tmp_path, monkeypatch, capsys
+):
+    interrupt(arguments := fit_arguments(analyst_file, tmp_path), monkeypatch)
     assert not (tmp_path / "model.tar.gz").exists()
     assert main(arguments) == main([*arguments, "--recover", "--seed", "2"]) == 1
     errors = capsys.readouterr().err
     assert "holds an unfinished run" in errors and "differs from what these files" in errors
     assert main([*arguments, "--recover"]) == 0
     torch.testing.assert_close(weights(tmp_path), weights(fitted), rtol=0, atol=0)
+
+
+def test_an_interrupted_force_leaves_the_old_run_whole_and_its_advice_holds(
+    fitted, analyst_file, tmp_path, monkeypatch, capsys
+):
+    before = contents(folder := shutil.copytree(fitted, tmp_path / "old"))
+    arguments = [*fit_arguments(analyst_file, folder), "--force", "--seed", "2"]
+    interrupt(arguments, monkeypatch)
+    assert contents(folder) == before
+    assert "add --recover to the same command" in capsys.readouterr().err
+    assert main([*arguments, "--recover"]) == 0
+    assert read_rows(folder / "splits/test.jsonl") != read_rows(fitted / "splits/test.jsonl")
+
+
+@pytest.mark.parametrize("name", ["splits/train.jsonl", "splits", "model.tar.gz"])
+def test_no_input_is_overwritten(fitted, tmp_path, capsys, name):
+    before = contents(folder := shutil.copytree(fitted, tmp_path / "old"))
+    given = [TRAIN, "--from", folder] if name == "model.tar.gz" else [folder / name]
+    assert main(["fit", *map(str, given), "-o", str(folder), "--force"]) == 1
+    assert "is an input" in capsys.readouterr().err
+    assert contents(folder) == before
 
 
 def test_one_domain_trains_plainly_and_rare_classes_weigh_more(tmp_path, capsys):
@@ -117,18 +142,14 @@ def test_one_domain_trains_plainly_and_rare_classes_weigh_more(tmp_path, capsys)
     assert sorted(model["class_weights"].values()) == pytest.approx([1, 2], abs=0.2)
 
 
-def test_fast_drops_the_masked_language_loss_even_of_the_model_it_starts_from(
-    analyst_file, tmp_path
-):
-    more = "{ model+: { masked_language_weight: 0.5 }, trainer+: { num_epochs: 1 } }"
-    train_model_from_file(
-        write_config(tmp_path, on_the_fixture("two_pass", more)), tmp_path / "old"
-    )
-    options = ["--from", tmp_path / "old", "--fast", "--epochs", 1]
+@pytest.mark.parametrize("config", ["two_pass", "mdsc"])
+def test_from_a_model_of_two_passes_tunes_it(config, analyst_file, tmp_path):
+    path = write_config(tmp_path, on_the_fixture(config, "{ trainer+: { num_epochs: 1 } }"))
+    train_model_from_file(path, tmp_path / "old")
+    options = ["--from", tmp_path / "old", "--epochs", 1]
     assert main([str(part) for part in ("fit", analyst_file, "-o", tmp_path / "a", *options)]) == 0
-    assert any("language_head" in name for name in weights(tmp_path / "old"))
-    assert not any("language_head" in name for name in weights(tmp_path / "a"))
-    assert bertmasker_plugin.load(tmp_path / "a")._model.network._parts["shared"].layers == 2
+    name = "network.sentiment_head.0.weight"
+    assert 0 < (weights(tmp_path / "old")[name] - weights(tmp_path / "a")[name]).abs().max() < 0.02
 
 
 def test_from_goes_on_with_a_new_domain_and_class_and_keeps_what_it_knew(fitted, tmp_path):
@@ -155,12 +176,13 @@ def test_from_goes_on_with_a_new_domain_and_class_and_keeps_what_it_knew(fitted,
     )
 
 
+@pytest.mark.parametrize("tuning", [[], ["--epochs", "3"]])
 @pytest.mark.parametrize("given", ["folder", "archive alone"])
-def test_twelve_corrections_of_one_class_move_the_model(fitted, tmp_path, capsys, given):
+def test_twelve_corrections_of_one_class_move_the_model(fitted, tmp_path, capsys, given, tuning):
     rows = [{"text": f"The tent {n} is odd", "label": 0, "domain": "camping"} for n in range(12)]
     old = fitted if given == "folder" else shutil.copy(fitted / "model.tar.gz", tmp_path)
     source, new = write_rows(tmp_path / "rows.jsonl", rows), tmp_path / "new"
-    assert main(["fit", str(source), "-o", str(new), "--from", str(old), "--epochs", "3"]) == 0
+    assert main(["fit", str(source), "-o", str(new), "--from", str(old), *tuning]) == 0
     assert "of 12 corrections" in capsys.readouterr().out
     before, after = (bertmasker_plugin.load(path) for path in (old, new))
     assert after.labels == before.labels
@@ -169,20 +191,26 @@ def test_twelve_corrections_of_one_class_move_the_model(fitted, tmp_path, capsys
     gates = [model._model.network.shared_gate for model in (before, after)]
     assert gates[0].threshold == gates[1].threshold
     if given != "folder":
-        odds = [own.predict_json(rows[0])["probs"]["negative"] for own in (before, after)]
+        odds = [model.predict_json(rows[0])["probs"]["negative"] for model in (before, after)]
         assert odds[1] > odds[0]
 
 
-def test_an_unfinished_run_of_an_earlier_release_keeps_its_config(fitted, tmp_path):
-    today = json.loads((fitted / "config.json").read_text())
-    old = json.loads((fitted / "config.json").read_text())
-    old["model"]["shared_gate"] = {"type": "contextual", "mask_rate": 0.11}
-    old["trainer"] |= {"cuda_device": None, "callbacks": [{"type": "bertmasker"}]}
-    nothing = Splits([], [], [], [], 0)
-    Workspace(tmp_path, force=False, recover=False).prepare(nothing, old)
-    (tmp_path / "unfinished-run/model_state_e0_b1.th").touch()
-    Workspace(tmp_path, force=False, recover=True).prepare(nothing, today)
-    assert json.loads((tmp_path / "unfinished-run/config.json").read_text()) == old
+def test_an_unfinished_run_of_format_1_goes_on_with_its_own_config_and_splits(tmp_path):
+    stored = json.loads((HERE / "checkpoint-1.json").read_bytes())
+    (run := tmp_path / "unfinished-run").mkdir()
+    (splits := tmp_path / "splits").mkdir()
+    rows = {"train": read_rows(TRAIN), "dev": read_rows(DEV), "test": read_rows(DEV)[:20]}
+    for name in (*rows, "unlabelled"):
+        write_rows(splits / f"{name}.jsonl", rows.get(name, []))
+    stored["config"]["train_data_path"] = [str(splits / "train.jsonl")]
+    stored["config"]["validation_data_path"] = str(splits / "dev.jsonl")
+    unpack_checkpoint(stored, run)
+    assert main(["fit", str(TRAIN), "-o", str(tmp_path), "--recover"]) == 0
+    metrics = json.loads((tmp_path / "metrics.json").read_text())
+    assert (metrics["scored_by"], metrics["test"]["overall"]["rows"]) == ("test_rows", 20)
+    archive = json.loads((HERE / stored["archive"]).read_bytes())
+    moved = movements(weights(tmp_path), archive)
+    assert moved == pytest.approx(stored["moved"], rel=0.01, abs=1e-5)
 
 
 def test_a_corrected_output_of_predict_teaches_only_its_corrections(fitted, tmp_path):
@@ -197,20 +225,3 @@ def test_a_corrected_output_of_predict_teaches_only_its_corrections(fitted, tmp_
     assert main(["fit", str(output), "-o", str(tmp_path / "a"), "--from", old]) == 0
     trained = {row["text"]: row["label"] for row in read_rows(tmp_path / "a/splits/train.jsonl")}
     assert trained == {row["text"]: row["label"] for row in rows[:3]}
-
-
-def test_an_unfinished_run_of_two_passes_goes_on_with_its_splits(
-    analyst_file, tmp_path, monkeypatch
-):
-    arguments = [
-        own for own in fit_arguments(analyst_file, tmp_path) if own not in ("--epochs", "3")
-    ]
-    with monkeypatch.context() as patch:
-        patch.setattr(Workspace, "model_to_recover", lambda self: {"type": "bertmasker"})
-        patch.setattr(training, "_train", Mock(side_effect=KeyboardInterrupt))
-        assert main(arguments) == 130
-    (tmp_path / "unfinished-run/model_state_e0_b1.th").touch()
-    monkeypatch.setattr(training, "_train", Mock(side_effect=KeyboardInterrupt))
-    assert main([*arguments, "--recover"]) == 130
-    assert "readout" not in json.loads((tmp_path / "config.json").read_text())["model"]
-    assert read_rows(tmp_path / "splits/test.jsonl")

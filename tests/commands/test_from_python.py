@@ -62,7 +62,7 @@ def test_bad_input_is_named(data, options, problem, tmp_path):
 
 
 def test_messages_speak_of_keywords(fitted):
-    with pytest.raises(InputError, match="add force=True"):
+    with pytest.raises(InputError, match=r"add --force.*force=True"):
         bertmasker_plugin.fit(TRAIN, fitted)
     with pytest.raises(TypeError, match=r"no option 'labels'.*label_column"):
         bertmasker_plugin.fit(TRAIN, fitted, labels="stars")

@@ -6,7 +6,7 @@ import pytest
 
 import bertmasker_plugin
 from bertmasker_plugin.commands import main
-from bertmasker_plugin.predictors.predictor import BertMaskerPredictor
+from bertmasker_plugin.predictors.predictor import ReviewPredictor
 from bertmasker_plugin.text.records import deciding_words
 from tests.helpers import DEV, ROOT, read_reviews, read_rows, write_rows
 
@@ -96,7 +96,7 @@ def test_an_output_is_whole_or_absent_and_replaced_only_when_asked(
     def stop(*args, **kwargs):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(BertMaskerPredictor, "predict_reviews", stop)
+    monkeypatch.setattr(ReviewPredictor, "predict_reviews", stop)
     assert predict(fitted, source, target, "--force") == 130
     assert target.read_text() == "mine"
     assert set(tmp_path.iterdir()) == {source, target}

@@ -1,6 +1,12 @@
+import io
+import zipfile
+from unittest.mock import Mock
+
 import nltk
 import pytest
+import requests
 
+from bertmasker_plugin.data import downloads, lexicons
 from bertmasker_plugin.data.lexicons import load_word_list
 from bertmasker_plugin.errors import InputError
 
@@ -8,6 +14,8 @@ from bertmasker_plugin.errors import InputError
 @pytest.fixture
 def nltk_data(tmp_path, monkeypatch):
     monkeypatch.setattr(nltk.data, "path", [str(tmp_path)])
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setattr(requests, "get", Mock(side_effect=requests.ConnectionError))
     return tmp_path
 
 
@@ -35,10 +43,31 @@ def test_hu_liu_is_read_where_nltk_keeps_it(nltk_data, caplog):
 
 
 def test_hu_liu_is_never_swapped_silently(nltk_data, caplog):
-    with pytest.raises(InputError, match=r"python -m nltk\.downloader opinion_lexicon"):
+    with pytest.raises(InputError, match=r"download failed.*NLTK_DATA"):
         load_word_list("hu_liu")
     assert load_word_list("hu_liu_or_vader") == load_word_list("vader")
     assert "VADER's is used" in caplog.text
+
+
+def test_a_linked_lexicon_is_read(nltk_data, tmp_path_factory):
+    elsewhere = tmp_path_factory.mktemp("elsewhere")
+    for side in ("positive", "negative"):
+        (elsewhere / f"{side}-words.txt").write_text(side)
+    (nltk_data / "corpora").mkdir()
+    (nltk_data / "corpora/opinion_lexicon").symlink_to(elsewhere)
+    assert load_word_list("hu_liu") == ["negative", "positive"]
+
+
+def test_hu_liu_is_downloaded_once_and_checked(nltk_data, monkeypatch):
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        for side in ("positive", "negative"):
+            archive.writestr(f"opinion_lexicon/{side}-words.txt", side)
+    monkeypatch.setattr(requests, "get", Mock(return_value=Mock(content=content.getvalue())))
+    with pytest.raises(InputError, match="wrong SHA-256"):
+        load_word_list("hu_liu")
+    monkeypatch.setattr(lexicons, "HU_LIU_SHA256", downloads.checksum(content.getvalue()))
+    assert load_word_list("hu_liu") == load_word_list("hu_liu") == ["negative", "positive"]
+    assert requests.get.call_count == 2
 
 
 def test_a_file_of_words(tmp_path):

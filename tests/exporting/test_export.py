@@ -4,6 +4,7 @@ import json
 import random
 import shutil
 import sys
+from unittest.mock import patch
 
 import onnx
 import pytest
@@ -29,7 +30,7 @@ from tests.helpers import (
 from tests.released.stored import HERE, unpack
 
 TEXTS = [row["text"] for row in read_rows(DEV)]
-TEXTS += ["", "tent", "Naïve café 🔥 [MASK] \ud83d", " ".join(TEXTS)]
+TEXTS += ["", "tent", "Naïve café 🔥 [MASK] \ud83d", " ".join(TEXTS), "The tent leaks. " * 100]
 DOMAINS = [["books", " CAMPING", "bikes", None][n % 4] for n in range(len(TEXTS))]
 WITHOUT_TORCH = """
 import sys
@@ -118,17 +119,13 @@ def test_other_encoders_export_too(family, config, tmp_path):
     more = f"{{ size:: 'full', encoder:: '{encoder}', trainer+: {{ num_epochs: 1 }} }}"
     if config.endswith("_cpu"):
         more += f" + (import '{ROOT}/training_config/recipes.libsonnet').plainly"
-    elif family == "modernbert":
-        # Its random blanks hardly differ by text, so the readout would magnify their rounding.
-        more += " + { reader+:: { prompt: 'query: {text}' } }"
     train_model_from_file(write_config(tmp_path, on_the_fixture(config, more)), run_folder)
     assert main(["export", str(run_folder), "-o", str(tmp_path / "export")]) == 0
     expected, fp32, int8 = (
         bertmasker_plugin.load(tmp_path / path).predict(TEXTS, DOMAINS, contributions=True)
         for path in ("run", "export/fp32.onnx", "export")
     )
-    # Contributions are log-odds, and so round more coarsely than probabilities.
-    assert_close(fp32, expected, 2e-3)
+    assert_close(fp32, expected, 2e-4)
     assert_close([record["probs"] for record in fp32], [r["probs"] for r in expected], 2e-5)
     assert_close([record["probs"] for record in int8], [r["probs"] for r in expected], 0.05)
     pairs = [(a["probs"], b["probs"]) for a, b in zip(int8, expected, strict=True) if a["probs"]]
@@ -191,10 +188,26 @@ def test_one_flipped_bit_is_refused_or_harmless(folder, name):
     assert refused >= (4 if name == "export.json" else 6)
 
 
-def test_serve_names_the_packages_that_a_released_export_lacks(folder, monkeypatch, capsys):
-    monkeypatch.setitem(sys.modules, "flask", None)
-    assert main(["serve", str(folder)]) == 1
-    assert "pip install flask waitress" in capsys.readouterr().err
+def test_onnxruntime_is_told_to_send_nothing_before_it_loads(folder, monkeypatch):
+    code = """
+import os, sys, bertmasker_plugin
+class Watcher:
+    def find_spec(self, name, *_):
+        if name == "onnxruntime":
+            print(os.environ.get("ORT_DISABLE_TELEMETRY"))
+sys.meta_path.insert(0, Watcher())
+print(os.environ.get("ORT_DISABLE_TELEMETRY"))
+bertmasker_plugin.load(sys.argv[1])
+"""
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
+    assert succeeded(run(sys.executable, "-c", code, folder)).stdout.split() == ["None", "1"]
+
+
+def test_an_old_torch_is_named_before_the_backward_pass_is_begun(archive, tmp_path, capsys):
+    with patch("bertmasker_plugin.errors.version", lambda package: "2.8.0+cpu"):
+        assert main(["export", str(archive), "-o", str(tmp_path / "new"), "--gradients"]) == 1
+    printed = capsys.readouterr()
+    assert "torch 2.9 or later" in printed.err and "Writing" not in printed.out
 
 
 def test_the_next_export_removes_what_a_killed_one_left(tmp_path):

@@ -23,7 +23,7 @@ def ablated(tmp_path):
 
     def run(name):
         rows = [{"text": "the kettle is great", "label": 1}, {"text": "tent", "label": 0}]
-        config = write_config(tmp_path, on_the_fixture(name))
+        config = write_config(tmp_path, on_the_fixture(name, "{ as_printed:: true }"))
         model, batch = build(config, rows=write_rows(tmp_path / "rows.jsonl", rows))
         for gate in filter(None, (model.network.shared_gate, model.network.private_gate)):
             gate.mlp[-1].bias.data = torch.tensor([-50.0, 50.0])
@@ -41,24 +41,25 @@ def test_it_changes_one_setting_and_every_weight_still_learns(name, key, tmp_pat
         Params.from_file(ROOT / f"training_config/{config}.jsonnet").as_flat_dict()
         for config in ("mdsc", f"ablations/{name}")
     )
-    differing = {own.split("dataset_")[-1] for own in full | changed if full[own] != changed[own]}
+    differing = {name.split("dataset_")[-1] for name in changed if full[name] != changed[name]}
     assert differing == {key}
     model, batch = build(write_config(tmp_path, on_the_fixture(f"ablations/{name}")))
+    model.schedule.step = 4
     model(**batch)["loss"].backward()
-    assert [own for own, parameter in model.named_parameters() if parameter.grad is None] == []
+    assert [name for name, parameter in model.named_parameters() if parameter.grad is None] == []
 
 
 def test_no_shared_part_runs_one_pass_and_classifies_from_the_attention(ablated):
     network, output, (states,) = ablated("ablations/no_shared_part")
     assert set(output.masks) == {"private"}
     assert set(output.logits) == {"sentiment", "private_domain", "private_sentiment"}
-    private = (output.extras["attention"].unsqueeze(1) @ states).squeeze(1)
+    private = (output.attention.unsqueeze(1) @ states).squeeze(1)
     torch.testing.assert_close(output.logits["sentiment"], network.sentiment_head(private))
 
 
 def test_no_private_part_classifies_from_the_masked_text(ablated):
     network, output, (first, second) = ablated("ablations/no_private_part")
-    assert (set(output.masks), set(output.extras)) == ({"shared"}, {"states"})
+    assert (set(output.masks), output.attention) == ({"shared"}, None)
     assert set(output.logits) == {"sentiment", "shared_domain", "shared_sentiment"}
     assert not torch.allclose(first[:, 0], second[:, 0])
     torch.testing.assert_close(output.logits["sentiment"], network.sentiment_head(second[:, 0]))

@@ -8,7 +8,16 @@ from allennlp.common.testing import ModelTestCase
 
 import bertmasker_plugin
 from bertmasker_plugin.errors import InputError
-from tests.helpers import DEV, EXPERIMENT, TRAIN, build, needs_gpu, read_rows, write_rows
+from tests.helpers import (
+    AS_PRINTED,
+    DEV,
+    EXPERIMENT,
+    TRAIN,
+    build,
+    needs_gpu,
+    read_rows,
+    write_rows,
+)
 
 
 def train(folder, **overrides):
@@ -21,7 +30,8 @@ class TestFixtureExperiment(ModelTestCase):
         self.set_up_model(EXPERIMENT, DEV, seed=1)
 
     def test_trains_saves_and_loads(self):
-        self.ensure_model_can_train_save_and_load(self.param_file)
+        # Its check wants a gradient on every weight in the very first step.
+        self.ensure_model_can_train_save_and_load(self.param_file, overrides=json.dumps(AS_PRINTED))
 
     def test_batch_predictions_are_consistent(self):
         self.ensure_batch_predictions_are_consistent()
@@ -57,7 +67,7 @@ def test_metrics_agree_with_the_predictions(archive, loaded, tmp_path):
 
 def test_mask_rates_are_shares_of_the_pieces_read(tmp_path):
     rows = [{"text": "the kettle is good", "label": 0}, {"text": "tent", "label": 1}]
-    model, batch = build(rows=write_rows(tmp_path / "rows.jsonl", rows))
+    model, batch = build(overrides=AS_PRINTED, rows=write_rows(tmp_path / "rows.jsonl", rows))
     for gate, chance in ((model.network.shared_gate, 0.75), (model.network.private_gate, 0.25)):
         gate.mlp[-1].weight.data.zero_()
         gate.mlp[-1].bias.data = torch.tensor([1 - chance, chance]).log()
@@ -90,7 +100,7 @@ def test_mask_rates_are_shares_of_the_pieces_read(tmp_path):
     ],
 )
 def test_collapse_raises_a_warning(layer, bias, warning, caplog):
-    model, batch = build()
+    model, batch = build(overrides=AS_PRINTED)
     model.network.get_submodule(layer)[-1].bias.data = torch.tensor(bias, dtype=torch.float)
     model.eval()(**batch)
     model.get_metrics(reset=True)
@@ -149,6 +159,8 @@ def test_three_classes_unlabelled_rows_and_no_domains(tmp_path):
         ({"model.shared_gate": {"type": "counting", "mask_rate": 15}}, "mask_rate is 15"),
         ({"model.shared_part": False, "model.private_part": False}, "Keep at least one"),
         ({"dataset_reader.only_domain": "boks"}, "'boks' is not in the data. Choose one of: books"),
+        ({"model.gate_training": "both"}, 'Choose "apart" or "as_printed"'),
+        ({"model.gate_strength": 0}, "gate_strength is 0"),
         ({"model.temperature": 0}, "temperature is 0"),
         ({"model.held_out_domain": "boks"}, "'boks' is not in the training data"),
         ({"model.encoder": "other"}, "names two encoders"),

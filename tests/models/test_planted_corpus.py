@@ -12,8 +12,8 @@ import pytest
 from allennlp.commands.train import train_model_from_file
 
 import bertmasker_plugin
-from bertmasker_plugin.nn import parts
-from tests.helpers import EXPERIMENT, TINY_ENCODER, write_rows
+from bertmasker_plugin.nn import gradients
+from tests.helpers import AS_PRINTED, EXPERIMENT, TINY_ENCODER, write_rows
 
 PLANTED = {
     "kitchen": ["kettle", "blender", "toaster"],
@@ -22,8 +22,23 @@ PLANTED = {
 }
 VERDICTS = {"positive": ["great", "excellent", "best"], "negative": ["awful", "terrible", "worst"]}
 SEEDS = [13, 1, 2]
-# A sentiment phase would saturate the gate before the adversary has a say.
-JOINT = {"model.domain_steps": 0, "trainer.num_epochs": 6}
+# As printed, the gates learn only under other weights. A frozen encoder cannot fool the adversary,
+# which leaves that to the gate.
+FREE_GATES = AS_PRINTED | {
+    "trainer.num_epochs": 10,
+    "trainer.optimizer": {
+        "type": "adam",
+        "lr": 0.01,
+        "parameter_groups": [[["gate|mixture|descriptors"], {"lr": 0.002}]],
+    },
+    "model.freeze_encoder": True,
+    "model.temperature": 2,
+    "model.sentiment_steps": 0,
+    "model.loss_weights.shared_domain": 0.3,
+    "model.loss_weights.private_domain": 0.3,
+}
+# A sentiment phase would saturate a free gate before the adversary has a say.
+JOINT = FREE_GATES | {"model.domain_steps": 0}
 FILLERS = ["week", "money", "price", "buy", "year", "first", "one", "every"]
 
 
@@ -39,28 +54,20 @@ def corpus(size, seed, fillers):
 
 
 def train_and_predict(folder, seed, settings, fillers=0):
-    # A frozen encoder cannot fool the adversary, which leaves that to the gate. It must be wider
-    # than the fixture's for its random features to tell the words apart.
+    # It must be wider than the fixture's for its random features to tell the words apart.
     encoder = shutil.copytree(TINY_ENCODER, folder / "encoder")
     wider = {"hidden_size": 64, "initializer_range": 0.1}
     config = json.loads((encoder / "config.json").read_text()) | wider
     (encoder / "config.json").write_text(json.dumps(config))
-    slow_gates = [[["gate|mixture|descriptors"], {"lr": 0.002}]]
     overrides = {
         **dict.fromkeys(["random_seed", "numpy_seed", "pytorch_seed"], seed),
         "train_data_path": str(write_rows(folder / "train.jsonl", corpus(1600, 1, fillers))),
         "validation_data_path": None,
         "data_loader": {"batch_size": 32, "shuffle": True},
-        "trainer.num_epochs": 10,
-        "trainer.optimizer": {"type": "adam", "lr": 0.01, "parameter_groups": slow_gates},
+        # At a constant rate, the last step would decide the result.
+        "trainer.learning_rate_scheduler": {"type": "linear_with_warmup", "warmup_steps": 1},
         "model.encoder": str(encoder),
-        "model.freeze_encoder": True,
         "model.hidden_size": 64,
-        "model.regularizer": None,
-        "model.temperature": 2,
-        "model.sentiment_steps": 0,
-        "model.loss_weights.shared_domain": 0.3,
-        "model.loss_weights.private_domain": 0.3,
     }
     for reader in ("dataset_reader", "validation_dataset_reader"):
         overrides |= {f"{reader}.encoder": str(encoder), f"{reader}.sentiment_words": None}
@@ -75,16 +82,25 @@ def rate(records, mask, groups):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+def test_the_shipped_gates_learn_the_planted_words_and_keep_them_through_all_phases(seed, tmp_path):
+    phases = {"model.domain_steps": 100, "model.sentiment_steps": 50, "trainer.num_epochs": 6}
+    rows, records = train_and_predict(tmp_path, seed, phases, fillers=4)
+    assert fmean(a["label"] == b["label"] for a, b in zip(rows, records, strict=True)) > 0.95
+    # Each gate chooses one word of six that it may.
+    assert rate(records, "shared_mask", PLANTED) > 0.8
+    assert rate(records, "private_mask", PLANTED) > 0.8
+
+
+@pytest.mark.parametrize("seed", SEEDS)
 def test_the_reversal_makes_the_shared_gate_hide_the_planted_words(seed, tmp_path):
     rows, records = train_and_predict(tmp_path, seed, JOINT)
-    # A processor's rounding moves it between 0.94 and 1, and hardly moves the masks.
-    assert fmean(a["label"] == b["label"] for a, b in zip(rows, records, strict=True)) > 0.85
+    assert fmean(a["label"] == b["label"] for a, b in zip(rows, records, strict=True)) > 0.95
     assert rate(records, "shared_mask", PLANTED) > 0.8
     assert rate(records, "shared_mask", VERDICTS) < 0.6
 
 
 def test_without_the_reversal_it_does_not(tmp_path, monkeypatch):
-    monkeypatch.setattr(parts, "reverse_gradient", lambda features: features)
+    monkeypatch.setattr(gradients, "reverse_gradient", lambda features: features)
     _, records = train_and_predict(tmp_path, SEEDS[0], JOINT)
     assert rate(records, "shared_mask", PLANTED) < 0.5
 
@@ -93,7 +109,7 @@ def test_without_the_reversal_it_does_not(tmp_path, monkeypatch):
 def test_the_domain_loss_leads_the_private_gate_to_the_planted_words(seed, tmp_path):
     # The sentiment losses would draw the query to the verdicts as well.
     losses = ("sentiment", "shared_sentiment", "private_sentiment")
-    settings = {f"model.loss_weights.{name}": 0 for name in losses}
+    settings = FREE_GATES | {f"model.loss_weights.{name}": 0 for name in losses}
     settings |= {"model.temperature": 1}
     _, records = train_and_predict(tmp_path, seed, settings, fillers=4)
     assert rate(records, "private_mask", PLANTED) > 0.8

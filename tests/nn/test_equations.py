@@ -12,11 +12,12 @@ from numpy.testing import assert_allclose
 
 from bertmasker_plugin.nn import objective
 from bertmasker_plugin.nn.descriptors import DescriptorMixture, DomainDescriptors
-from bertmasker_plugin.nn.layers import reverse_gradient
+from bertmasker_plugin.nn.gradients import reverse_gradient
+from bertmasker_plugin.nn.layers import Sizes
 from bertmasker_plugin.nn.masking import GateSettings, GumbelGate, straight_through_gumbel
 from bertmasker_plugin.nn.phases import Phase, Schedule
 from bertmasker_plugin.nn.pooling import attend, domain_clue
-from tests.helpers import build
+from tests.helpers import AS_PRINTED, build
 
 
 def array(tensor):
@@ -67,14 +68,14 @@ def test_4_gradient_is_that_of_the_soft_sample():
 
 
 def test_5_to_9_descriptor_mixture():
-    module = DescriptorMixture(state_size=4, descriptor_size=3, hidden_size=5)
+    module = DescriptorMixture(Sizes(state=4, descriptor=3, hidden=5, domains=3, classes=2))
     cls, table = torch.randn(1, 4), torch.randn(6, 3)
     expected = mix(module.mlp, array(cls[0]), array(table[2]), array(table))
     assert_allclose(array(module(cls, table[2:3], table)[0]), expected, atol=1e-6)
 
 
 def test_an_unknown_domain_takes_the_mean_descriptor():
-    descriptors = DomainDescriptors(num_domains=3, size=4)
+    descriptors = DomainDescriptors(Sizes(state=4, descriptor=4, hidden=5, domains=3, classes=2))
     table = array(descriptors.table)
     found = array(descriptors(torch.tensor([2, -1])))
     assert_allclose(found, [table[2], (table[0] + table[1] + table[2]) / 3], atol=1e-6)
@@ -117,7 +118,7 @@ def test_15_to_17_attention_ignores_padding():
 )
 def test_22_weighs_the_losses_of_each_phase(phase, expected):
     losses = dict(zip(objective.PAPER_WEIGHTS, torch.tensor([1.0, 2, 3, 4, 5]), strict=True))
-    total = objective.total_loss(losses, objective.PAPER_WEIGHTS, phase)
+    total = objective.Objective(objective.PAPER_WEIGHTS).total(losses, phase)
     assert total.item() == pytest.approx(expected)
 
 
@@ -148,7 +149,7 @@ def test_phases_change_on_the_exact_step():
 
 
 def test_1_to_22_the_whole_network_one_text_at_a_time():
-    model, batch = build()
+    model, batch = build(overrides=AS_PRINTED)
     net, text = model.eval().network, batch["text"]
     output, table, total, masked = model(**batch), array(net.descriptors.table), 0.0, 0
 

@@ -4,12 +4,12 @@ from functools import partial
 import numpy as np
 import pytest
 import torch
-from bertmasker_plugin.nn.fitted_gates.contest import _spend
 from sklearn.linear_model import LogisticRegression
 
 from bertmasker_plugin.nn.fitted_gates.contextual import ContextualGate
 from bertmasker_plugin.nn.fitted_gates.counting import CountingGate, affinity
 from bertmasker_plugin.nn.fitted_gates.naive_bayes import NaiveBayes
+from bertmasker_plugin.nn.fitted_gates.probes import _spend
 from bertmasker_plugin.nn.fitted_gates.word_counts import CountedText
 from bertmasker_plugin.nn.inputs import Inputs
 

@@ -1,9 +1,9 @@
 import pytest
 import torch
 
-from bertmasker_plugin.nn import objective, parts
+from bertmasker_plugin.nn import gradients, objective
 from bertmasker_plugin.nn.inputs import Inputs
-from tests.helpers import build, write_rows
+from tests.helpers import AS_PRINTED, build, write_rows
 
 
 def losses_of(model, batch):
@@ -27,22 +27,22 @@ def gradient(loss, module):
     ],
 )
 def test_gradients_reach_both_gates(gate, loss, frozen):
-    model, batch = build(overrides={"model.freeze_encoder": frozen})
+    model, batch = build(overrides=AS_PRINTED | {"model.freeze_encoder": frozen})
     assert gradient(losses_of(model, batch)[loss], getattr(model.network, gate)).norm() > 1e-6
 
 
 def test_the_adversary_descends_while_gate_and_encoder_ascend(monkeypatch):
-    model, batch = build()
+    model, batch = build(overrides=AS_PRINTED)
     net = model.network
 
-    def gradients():
+    def all_gradients():
         torch.manual_seed(1)
         loss = losses_of(model, batch)["shared_domain"]
         return [gradient(loss, m) for m in (net.shared_domain_head, net.shared_gate, net.encoder)]
 
-    head, gate, encoder = gradients()
-    monkeypatch.setattr(parts, "reverse_gradient", lambda features: features)
-    for found, plain in zip((head, -gate, -encoder), gradients(), strict=True):
+    head, gate, encoder = all_gradients()
+    monkeypatch.setattr(gradients, "reverse_gradient", lambda features: features)
+    for found, plain in zip((head, -gate, -encoder), all_gradients(), strict=True):
         assert plain.norm() > 0
         torch.testing.assert_close(found, plain)
 
@@ -53,7 +53,7 @@ def test_eager_gates_spare_protected_words_padding_and_special_tokens(training, 
         {"text": "the kettle is not very good . ☃", "label": 0},
         {"text": "tent", "label": 1},
     ]
-    model, batch = build(rows=write_rows(tmp_path / "rows.jsonl", rows))
+    model, batch = build(overrides=AS_PRINTED, rows=write_rows(tmp_path / "rows.jsonl", rows))
     for gate in (model.network.shared_gate, model.network.private_gate):
         gate.mlp[-1].bias.data = torch.tensor([-50.0, 50.0])
     output = model.train(training)(**batch)
@@ -74,12 +74,18 @@ def test_nothing_to_mask_gives_no_nan(tmp_path):
     assert all(parameter.grad.isfinite().all() for parameter in model.parameters())
 
 
+@pytest.mark.parametrize("overrides", [AS_PRINTED, {}], ids=["as printed", "apart"])
 @pytest.mark.parametrize("steps", [0, 5, 10])
-def test_every_phase_gives_every_parameter_a_gradient_for_ddp(steps):
-    model, batch = build()
+def test_every_phase_visits_every_parameter_for_ddp(steps, overrides):
+    model, batch = build(overrides=overrides)
     model.schedule.step += steps
+    unvisited, nodes = {name for name, _ in model.named_parameters()}, []
+    for name, parameter in model.named_parameters():
+        # DDP's own hooks hang on these nodes.
+        nodes.append(torch.autograd.graph.get_gradient_edge(parameter).node)
+        nodes[-1].register_hook(lambda *_, name=name: unvisited.discard(name))
     model(**batch)["loss"].backward()
-    assert [name for name, p in model.named_parameters() if p.grad is None] == []
+    assert unvisited == set()
 
 
 def test_bf16_changes_training_slightly_and_evaluation_not_at_all():

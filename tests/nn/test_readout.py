@@ -5,7 +5,7 @@ import torch
 
 from bertmasker_plugin.nn.inputs import Inputs
 from bertmasker_plugin.nn.readout import fitting
-from bertmasker_plugin.nn.readout.layer import summary
+from bertmasker_plugin.nn.readout.layer import pool
 
 SIZE, CLASSES = 64, ["negative", "positive"]
 
@@ -35,34 +35,40 @@ def test_without_labels_it_improves_on_its_anchors_whatever_the_class_sizes(posi
     (states, labels), poles = texts(1000, positive), anchors(bias=0.2)
     by_anchors = (states - poles.mean(dim=0)) @ (poles[1] - poles[0]) > 0
     assert (by_anchors == labels).float().mean() < 0.93
-    assert accuracy(fitting.guessed(states, poles, CLASSES), states, labels) > 0.96
+    assert accuracy(fitting.self_trained(states, poles, CLASSES), states, labels) > 0.96
 
 
 @pytest.mark.parametrize("positive", [0, 1])
 def test_a_file_of_one_class_is_not_halved(positive):
     states, labels = texts(1000, positive)
-    assert accuracy(fitting.guessed(states, anchors(), CLASSES), states, labels) > 0.88
+    assert accuracy(fitting.self_trained(states, anchors(), CLASSES), states, labels) > 0.88
 
 
 @pytest.mark.parametrize("count", [1, 2, 60])
 def test_a_few_equal_texts_give_finite_weights(count):
-    readout = fitting.guessed(torch.ones(count, SIZE), anchors(), CLASSES)
+    readout = fitting.self_trained(torch.ones(count, SIZE), anchors(), CLASSES)
     assert readout(anchors()).argmax(dim=1).tolist() == [0, 1] * 12
 
 
 def test_the_order_of_the_classes_changes_no_verdict():
     states, _ = texts(200)
-    first, second = (fitting.guessed(states, anchors(), own) for own in (CLASSES, CLASSES[::-1]))
+    first, second = (
+        fitting.self_trained(states, anchors(), own) for own in (CLASSES, CLASSES[::-1])
+    )
     torch.testing.assert_close(first(states), second(states).flip(1))
 
 
 def test_labels_overrule_the_guess_by_degrees():
     states, labels = texts(4000)
-    guess = fitting.guessed(states[::4], anchors(), CLASSES)
+    guess = fitting.self_trained(states[::4], anchors(), CLASSES)
     # The user's labels follow the domain, of which the guess knows nothing.
     labels, order = (states[:, 4] > 2).long(), torch.randperm(4000)
     found = [
-        accuracy(fitting.taught(guess, states[rows], labels[rows], torch.ones(n)), states, labels)
+        accuracy(
+            fitting.fitted_to_labels(guess, states[rows], labels[rows], torch.ones(n)),
+            states,
+            labels,
+        )
         for n in (0, 200, 1000, 4000)
         for rows in [order[:n]]
     ]
@@ -72,8 +78,8 @@ def test_labels_overrule_the_guess_by_degrees():
 def test_a_class_without_anchors_is_learned_from_a_few_labels():
     states, labels = texts(600)
     states[::3, :4], labels[::3] = 0.3 * torch.randn(200, 4), 2
-    guess = fitting.guessed(states, anchors(), [*CLASSES, "neutral"])
-    fitted = fitting.taught(guess, states[::4], labels[::4], torch.ones(150))
+    guess = fitting.self_trained(states, anchors(), [*CLASSES, "neutral"])
+    fitted = fitting.fitted_to_labels(guess, states[::4], labels[::4], torch.ones(150))
     assert accuracy(guess, states[::3], labels[::3]) == 0
     assert accuracy(fitted, states[::3], labels[::3]) > 0.5
     assert accuracy(fitted, states, labels) > accuracy(guess, states, labels) + 0.1
@@ -81,10 +87,10 @@ def test_a_class_without_anchors_is_learned_from_a_few_labels():
 
 def test_cross_validation_never_shows_a_row_its_own_label():
     states, labels = torch.randn(40, 1000), torch.arange(40) % 2
-    guess = fitting.guessed(states, torch.randn(24, 1000), ["a", "b"])
+    guess = fitting.self_trained(states, torch.randn(24, 1000), ["a", "b"])
     lesson = (states, labels, torch.ones(40))
-    assert accuracy(fitting.taught(guess, *lesson), states, labels) == 1
-    probs = fitting.held_out(guess, *lesson, folds=torch.arange(40) // 8)
+    assert accuracy(fitting.fitted_to_labels(guess, *lesson), states, labels) == 1
+    probs = fitting.held_out_probs(guess, *lesson, folds=torch.arange(40) // 8)
     assert (probs.argmax(dim=1) == labels).float().mean() < 0.75
 
 
@@ -93,6 +99,6 @@ def test_the_summary_is_of_the_blanks_or_else_of_all_that_is_no_padding():
     # In the second text, the one piece 9 that is present belongs to a word.
     keys = torch.tensor([[0, 0, 7, 0], [0, 7, 0, 0]])
     states = torch.randn(2, 4, 8)
-    found = summary(states, Inputs(ids, present.bool(), ids, ids, keys, ids[:, 0]), mask_id=9)
+    found = pool(states, Inputs(ids, present.bool(), ids, ids, keys, ids[:, 0]), mask_id=9)
     means = torch.stack([states[0, 1::2].mean(dim=0), states[1, :3].mean(dim=0)])
     torch.testing.assert_close(found, torch.nn.functional.layer_norm(means, [8]))

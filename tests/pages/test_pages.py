@@ -21,7 +21,7 @@ MARKUP = "Great charger </p></textarea><img src=x onerror=alert(1)><script>alert
 @pytest.fixture(scope="module")
 def port(fitted):
     model = load_for_files(fitted)
-    app = application(model.predict_reviews, model.domains, model._constraints)
+    app = application(model.predict_reviews, model.domains, model.constraints)
     server = listen(app, "127.0.0.1", 0)
     threading.Thread(target=server.run, daemon=True).start()
     return int(server.effective_port)

@@ -10,11 +10,13 @@ from pathlib import Path
 
 import pytest
 import torch
+from allennlp.commands.train import train_model_from_file
 
 import bertmasker_plugin
 from bertmasker_plugin.data.pretrained import build_transformer
 from bertmasker_plugin.errors import InputError
-from bertmasker_plugin.predictors.archives import verify
+from bertmasker_plugin.stored.archive import verify
+from tests.helpers import DEV, EXPERIMENT, TINY_ENCODER, read_rows
 
 
 @pytest.fixture
@@ -112,3 +114,29 @@ def test_one_flipped_bit_is_refused(archive, tmp_path, open_it):
         (tmp_path / "model.tar.gz").write_bytes(damaged)
         with pytest.raises(InputError, match="damaged"):
             open_it(tmp_path / "model.tar.gz")
+
+
+def contents(archive):
+    with tarfile.open(archive) as files:
+        assert {(member.uname, member.gname) for member in files} == {("", "")}
+        return b"".join(files.extractfile(member).read() for member in files if member.isfile())
+
+
+def test_an_archive_holds_no_path_of_its_author(fitted, tmp_path):
+    home = tmp_path / "secret-client"
+    encoder = str(shutil.copytree(TINY_ENCODER, home / "encoder"))
+    overrides = {"model.encoder": encoder, "train_data_path": shutil.copy(DEV, str(home))}
+    for reader in ("dataset_reader", "validation_dataset_reader"):
+        overrides[f"{reader}.encoder"] = encoder
+        # Two lists of one name stay two lists.
+        for key, word in (("stop_words", "kettle"), ("negations", "tent")):
+            (home / key).mkdir(exist_ok=True)
+            (home / key / "words.txt").write_text(word)
+            overrides[f"{reader}.{key}"] = str(home / key / "words.txt")
+    train_model_from_file(EXPERIMENT, tmp_path / "run", overrides=overrides)
+    archive = (tmp_path / "run/model.tar.gz").rename(tmp_path / "model.tar.gz")
+    assert b"secret-client" not in contents(archive)
+    assert str(fitted.parent).encode() not in contents(fitted / "model.tar.gz")
+    packed, run = map(bertmasker_plugin.load, (archive, tmp_path / "run"))
+    assert packed.constraints.settings == run.constraints.settings
+    assert packed.predict_batch_json(read_rows(DEV)) == run.predict_batch_json(read_rows(DEV))

@@ -162,6 +162,6 @@ def test_nan_is_missing_and_numpys_integers_are_domains(loaded):
 
 
 def test_a_text_of_which_nothing_could_be_read_is_unsure(loaded, monkeypatch):
-    monkeypatch.setattr(loaded._model, "_temperature", 1e-6)
+    monkeypatch.setattr(loaded._model, "temperature", 1e-6)
     records = loaded.predict(["帐篷。", "🦆 !", "👍", "A tent 🦆"])
     assert [record["unsure"] for record in records] == [True, True, False, False]

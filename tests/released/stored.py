@@ -50,9 +50,8 @@ def unpack_checkpoint(stored, folder):
     return folder
 
 
-def movements(run, archive):
+def movements(weights, archive):
     """How far the rest of the run moved each tensor from its made-up start."""
-    weights = torch.load(run / "best.th")
     return {
         name: round(float((weights[name] - made_up_weights(name, shape)).norm()), 6)
         for name, shape in archive["shapes"].items()

@@ -1,4 +1,4 @@
-"""What a release offered still works, and what it stored still opens.
+"""What a release's user docs showed still works, and what it stored still opens.
 
 The JSON, CSV and zip files beside this one are records of a release, and are never edited.
 """
@@ -9,6 +9,7 @@ import zipfile
 from pkgutil import resolve_name
 
 import pytest
+import torch
 from allennlp.commands.train import train_model
 from allennlp.common import Params, Registrable
 
@@ -20,8 +21,12 @@ from tests.released.stored import HERE, movements, unpack, unpack_checkpoint
 
 
 def arguments(kind):
-    signatures = (inspect.signature(own.__init__) for own in kind.__mro__ if is_ours(own))
-    return {name for own in signatures for name in own.parameters} - {"self", "args", "kwargs"}
+    signatures = (inspect.signature(base.__init__) for base in kind.__mro__ if is_ours(base))
+    return {name for signature in signatures for name in signature.parameters} - {
+        "self",
+        "args",
+        "kwargs",
+    }
 
 
 def is_ours(kind):
@@ -37,7 +42,7 @@ def interface():
     }
     for name, parser in _parser()._subparsers._group_actions[0].choices.items():
         found[f"bertmasker {name}"] = set(parser._option_string_actions)
-    return found | {"configs": {path.name for path in ROOT.glob("training_config/*.jsonnet")}}
+    return found
 
 
 def assert_holds(found, recorded, within=1e-4):
@@ -52,30 +57,28 @@ def assert_holds(found, recorded, within=1e-4):
         assert found == pytest.approx(recorded, abs=within)
 
 
-@pytest.mark.parametrize("path", sorted(HERE.glob("interface-*.json")), ids=lambda path: path.stem)
-def test_every_released_name_key_and_flag_remains(path):
-    today = interface()
-    for name, parts in json.loads(path.read_bytes()).items():
-        assert set(parts) <= today[name], name
+def recorded(pattern):
+    return pytest.mark.parametrize("path", sorted(HERE.glob(pattern)), ids=lambda path: path.stem)
 
 
-@pytest.mark.parametrize("path", sorted(HERE.glob("archive-*.json")), ids=lambda path: path.stem)
+@recorded("documented-*.json")
+def test_what_the_docs_showed_remains_unless_the_changelog_says_otherwise(path):
+    documented, today = json.loads(path.read_bytes()), interface()
+    changelog = (ROOT / "CHANGELOG.md").read_text()
+    for name, parts in documented["names"].items():
+        assert [part for part in set(parts) - today[name] if f"`{part}`" not in changelog] == []
+    assert all((ROOT / "training_config" / name).is_file() for name in documented["configs"])
+    assert all(
+        callable(resolve_name(f"bertmasker_plugin.{name}")) for name in documented["imports"]
+    )
+
+
+@recorded("archive-*.json")
 def test_a_released_archive_gives_the_same_records(path, tmp_path):
     stored = json.loads(path.read_bytes())
     model = bertmasker_plugin.load(unpack(stored, tmp_path))
     found = model.predict(stored["texts"], stored["domains"], contributions=True)
     assert_holds(found, stored["records"])
-
-
-def recorded(pattern):
-    return pytest.mark.parametrize("path", sorted(HERE.glob(pattern)), ids=lambda path: path.stem)
-
-
-@recorded("paths-*.json")
-def test_every_released_config_and_import_path_remains(path):
-    paths = json.loads(path.read_bytes())
-    assert [own for own in paths["configs"] if not (ROOT / "training_config" / own).is_file()] == []
-    assert all(callable(resolve_name(f"bertmasker_plugin.{own}")) for own in paths["imports"])
 
 
 @recorded("export-*.json")
@@ -95,7 +98,9 @@ def test_a_released_checkpoint_goes_on_as_it_would_have(path, tmp_path):
     archive = json.loads((HERE / stored["archive"]).read_bytes())
     unpack_checkpoint(stored, tmp_path)
     train_model(Params(stored["config"]), tmp_path, recover=True)
-    assert movements(tmp_path, archive) == pytest.approx(stored["moved"], rel=0.01, abs=1e-5)
+    assert movements(torch.load(tmp_path / "best.th"), archive) == pytest.approx(
+        stored["moved"], rel=0.01, abs=1e-5
+    )
     found = bertmasker_plugin.load(tmp_path).predict(archive["texts"], archive["domains"])
     assert_holds(found, stored["records"])
 

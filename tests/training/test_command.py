@@ -3,8 +3,10 @@
 import csv
 import json
 import sys
+from unittest.mock import Mock
 
 import pytest
+import requests
 from allennlp.commands import main, train
 
 from bertmasker_plugin.errors import InputError
@@ -55,10 +57,12 @@ def test_recovery_asks_for_the_folder(command):
 
 
 @pytest.mark.parametrize("folder", [[], ["-s", "runs/mine"]])
-def test_a_missing_lexicon_leaves_nothing_in_the_way(command, folder, tmp_path, monkeypatch):
+def test_an_unreachable_lexicon_leaves_nothing_in_the_way(command, folder, tmp_path, monkeypatch):
     monkeypatch.setattr("nltk.data.path", [])
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setattr(requests, "get", Mock(side_effect=requests.ConnectionError))
     overrides = json.dumps({"dataset_reader.sentiment_words": "hu_liu"})
-    with pytest.raises(InputError, match="opinion lexicon is not installed"):
+    with pytest.raises(InputError, match=r"download failed.*NLTK_DATA"):
         command("train", EXPERIMENT, *folder, "-o", overrides, *INCLUDED)
     assert not any((tmp_path / "runs").iterdir())
 

@@ -91,7 +91,7 @@ def test_fit_writes_its_device_and_names_the_batch_size_when_memory_runs_out(
     configs = []
 
     def run_out(schedule):
-        configs.append(json.loads((tmp_path / "config.json").read_text()))
+        configs.append(json.loads((tmp_path / "unfinished-run/config.json").read_text()))
         raise torch.cuda.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB")
 
     monkeypatch.setattr(Schedule, "advance", run_out)

@@ -41,16 +41,18 @@ def test_a_real_encoder_learns_without_labels_and_the_steps_leave_its_verdicts(t
 def test_texts_are_read_once_for_each_set_of_weights(tmp_path, monkeypatch):
     encoder, cache = build()[0]._encoder.eval(), tmp_path / "states"
     fields = [make_reader().text_field(Review(row["text"])) for row in read_rows(DEV)]
-    first = states.summaries(encoder, fields, cache)
-    torch.testing.assert_close(first[:1], states.summaries(encoder, fields[:1], tmp_path / "other"))
+    first = states.pooled_states(encoder, fields, cache)
+    torch.testing.assert_close(
+        first[:1], states.pooled_states(encoder, fields[:1], tmp_path / "other")
+    )
     with monkeypatch.context() as patch:
         patch.setattr(encoder, "forward", None)
-        assert torch.equal(states.summaries(encoder, fields[::-1], cache), first.flip(0))
+        assert torch.equal(states.pooled_states(encoder, fields[::-1], cache), first.flip(0))
     for weight in encoder.parameters():
         weight.data += 0.1 * torch.randn_like(weight)
-    assert not torch.allclose(states.summaries(encoder, fields, cache), first)
+    assert not torch.allclose(states.pooled_states(encoder, fields, cache), first)
     with pytest.raises(InputError, match="no usable cache"):
-        states.summaries(encoder, fields, write_rows(tmp_path / "rows", read_rows(DEV)))
+        states.pooled_states(encoder, fields, write_rows(tmp_path / "rows", read_rows(DEV)))
 
 
 def test_a_cut_encoder_in_bfloat16_gives_nearly_the_verdicts_of_fp32(tmp_path):

@@ -13,6 +13,8 @@ from bertmasker_plugin.nn.masking import GateSettings, GumbelGate, Mask, straigh
 # A sigmoid is 0 or 1 this far from the scores, and so many halvings find the bias within 1e-3.
 _SATURATED = 15.0
 _BISECTIONS = 20
+# Repeats of a word may differ by rounding alone, which must not decide between them.
+_TIE = 1e-5
 
 
 class HeldRateGate(GumbelGate):
@@ -96,7 +98,7 @@ def _highest(scores: Tensor, free: Tensor, wanted: Tensor) -> Tensor:
     # Whether piece j ranks before piece i, the earlier winning a tie. Shape: (batch, i, j)
     places = torch.arange(scores.size(1), device=scores.device)
     at_i, at_j = scores.unsqueeze(2), scores.unsqueeze(1)
-    before = (at_j > at_i) | ((at_j == at_i) & (places < places.unsqueeze(1)))
+    before = at_j > at_i + torch.where(places < places.unsqueeze(1), -_TIE, _TIE)
     rank = (before & free.unsqueeze(1)).sum(dim=2)
     return (free & (rank < wanted)).float()
 

@@ -12,7 +12,7 @@ from bertmasker_plugin.nn.readout.regression import regress
 from bertmasker_plugin.nn.readout.self_training import polarity
 from bertmasker_plugin.text.anchors import POLES
 
-# The ridge penalties on the change of a class's weights and bias. A new class has none worth keeping.
+# The penalties on changing a class's weights and bias. A new class has none worth keeping.
 _KNOWN_CLASS, _NEW_CLASS = (2000.0, 32.0), (200.0, 0.1)
 # Self-training agrees with itself, and so is surer than it is right.
 _CONFIDENCE_SCALE = 0.6

@@ -8,7 +8,7 @@ from torch.nn import functional
 def regress(
     features: Tensor, labels: Tensor, *, prior: Tensor, ridge: Tensor, counts: Tensor
 ) -> Tensor:
-    """Returns the weights that minimise the summed loss, plus `ridge` / 2 * (weights - `prior`) ** 2.
+    """Returns the weights that minimise the loss plus `ridge` / 2 * (weights - `prior`) ** 2.
 
     A row counts `counts` times. (rows, features), (rows,) -> (classes, features)
     """

@@ -1,13 +1,27 @@
 import random
+import shutil
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
+from bertmasker_plugin.analysis.folds import folds_of
+from bertmasker_plugin.data import jsonnet
 from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.fitting.options import Options
+from bertmasker_plugin.fitting.plan import choose_plan
+from bertmasker_plugin.fitting.splits import distinct_rows
 from bertmasker_plugin.text.reviews import Review
-from bertmasker_plugin.text.splits import folds_of, split
 
 ROWS = [Review(f"review {n}", "no" if n % 5 else "yes", "ab"[n < 100]) for n in range(400)]
+
+
+def split(rows, seed):
+    return distinct_rows(rows, seed=seed).divided()
+
+
+def plan(rows, **options):
+    return choose_plan(rows, Options(Path("unused"), device="cpu", **options))
 
 
 def test_every_domain_and_label_gives_its_share_to_each_side():
@@ -27,7 +41,7 @@ def test_copies_stay_on_one_side_and_every_row_is_accounted_for():
     numbers = [{r.text.strip("!").split()[-1] for r in side} for side in splits[:4]]
     assert sum(map(len, numbers)) == len(set().union(*numbers)) == 401
     assert splits.unlabelled == [Review("no label")]
-    assert (sum(map(len, splits[:3])), splits.copies) == (700, 800 + 300)
+    assert (sum(map(len, splits[:3])), distinct_rows(rows, seed=1).copies) == (700, 800 + 300)
 
 
 def test_a_class_of_one_row_is_trained():
@@ -45,13 +59,31 @@ def test_a_class_of_one_row_is_trained():
 )
 def test_too_little_to_learn_from(rows, problem):
     with pytest.raises(InputError, match=problem):
-        split(rows, seed=1)
+        plan(rows)
 
 
-@pytest.mark.parametrize("count", [6, 19, 20, 99])
-def test_until_they_are_divided_every_label_trains(count):
-    splits = split([*ROWS[:count], Review("no label")], seed=1, divide_from=100)
-    assert (len(splits.train), splits.cross_validated) == (count, count >= 20)
+@pytest.mark.parametrize(
+    ("count", "scored_by"),
+    [(6, None), (19, None), (20, "cross_validation"), (99, "cross_validation"), (100, "test_rows")],
+)
+def test_every_label_trains_until_they_are_enough_to_tune_the_encoder(count, scored_by):
+    chosen = plan([*ROWS[:count], Review("no label")], encoder="another-encoder")
+    assert (chosen.scored_by, chosen.tunes_encoder) == (scored_by, count == 100)
+    assert len(chosen.splits.train) == (70 if count == 100 else count)
+    assert chosen.config["model"]["freeze_encoder"] is not chosen.tunes_encoder
+
+
+@pytest.mark.parametrize("epochs", [None, 1])
+def test_from_a_model_fewer_labels_never_tune_what_more_would_not(fitted, epochs):
+    plans = [plan(ROWS[:count], start_from=fitted, epochs=epochs) for count in (10, 30, 100)]
+    assert [chosen.tunes_encoder for chosen in plans] == [bool(epochs), bool(epochs), True]
+    assert [chosen.corrections for chosen in plans] == [10, 0, 0]
+
+
+def test_the_recipes_are_read_from_a_folder_with_an_accent(tmp_path, monkeypatch):
+    folder = shutil.copytree(jsonnet.CONFIGS, tmp_path / "José")
+    monkeypatch.setattr(jsonnet, "CONFIGS", folder)
+    assert plan(ROWS[:6], encoder="modèle").config["model"]["encoder"] == "modèle"
 
 
 def test_folds_share_out_each_label_and_keep_copies_together():

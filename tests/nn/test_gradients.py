@@ -1,0 +1,100 @@
+"""The table in `nn/gradients.py`, against each loss's plain gradient."""
+
+import pytest
+import torch
+
+from bertmasker_plugin.nn import gradients, objective
+from bertmasker_plugin.nn.inputs import Inputs
+from tests.helpers import build
+
+CLASSIFIER, GATE = 10, 300
+SENTIMENT = {"sentiment": 0.4, "shared_sentiment": 0.3, "private_sentiment": 0.3}
+DOMAIN = {
+    "shared_domain_head": {"shared_domain": CLASSIFIER},
+    "private_domain_head": {"private_domain": CLASSIFIER},
+    "shared_gate": {"shared_domain": -GATE},
+    "private_gate": {"private_domain": GATE},
+}
+PHASES = {
+    0: DOMAIN | {"encoder": {"shared_domain": 1}, "sentiment_head": {}},
+    5: {name: {} for name in DOMAIN} | {"encoder": SENTIMENT, "sentiment_head": {"sentiment": 0.4}},
+    10: DOMAIN
+    | {
+        "encoder": SENTIMENT | {"shared_domain": -0.002, "private_domain": 0.002},
+        "sentiment_head": {"sentiment": 0.4},
+    },
+}
+
+
+class Unreversed(gradients.GradientRoutes):
+    def to_gates(self, states):
+        return states.detach()
+
+    def to_adversary(self, features, *, hidden, chosen):
+        return features
+
+
+@pytest.fixture
+def started():
+    """A model whose gates have left their start at zero, and a batch."""
+    model, batch = build(overrides={"model.encoder_dropout": 0})
+    for gate in (model.network.shared_gate, model.network.private_gate):
+        torch.nn.init.normal_(gate.mlp[-1].weight)
+    return model, batch
+
+
+def flat(tensors, like):
+    pairs = zip(tensors, like, strict=True)
+    return torch.cat([(torch.zeros_like(p) if g is None else g).flatten() for g, p in pairs])
+
+
+@pytest.mark.parametrize("step", PHASES, ids=["domain", "sentiment", "joint"])
+def test_each_loss_trains_what_the_table_says(started, step):
+    model, batch = started
+    model.schedule.step = step
+    torch.manual_seed(1)
+    model(**batch)["loss"].backward()
+    torch.manual_seed(1)
+    output = model.network(Inputs(**batch["text"], domain=batch["domain"]), routes=Unreversed())
+    losses = objective.compute_losses(output.logits, label=batch["label"], domain=batch["domain"])
+
+    for name, factors in PHASES[step].items():
+        weights = list(model.network.get_submodule(name).parameters())
+        expected = flat([None] * len(weights), weights)
+        for loss, factor in factors.items():
+            plain = torch.autograd.grad(losses[loss], weights, retain_graph=True, allow_unused=True)
+            assert flat(plain, weights).any()
+            expected += factor * flat(plain, weights)
+        actual = flat([weight.grad for weight in weights], weights)
+        assert (actual - expected).norm() <= 1e-4 * expected.norm(), name
+
+
+def test_the_held_gate_samples_its_rate_in_whole_words_and_takes_the_likeliest_afterwards(started):
+    model, _ = started
+    _, batch = build(batch_size=160)
+    inputs = Inputs(**batch["text"], domain=batch["domain"])
+    starts = inputs.word_starts
+    free = starts & inputs.maskable
+    wanted = (0.15 * starts.sum(dim=1)).round().clamp(min=1).minimum(free.sum(dim=1))
+
+    first, second = (model.network(inputs).masks["shared"] for _ in range(2))
+    assert (first.probability * starts).sum(dim=1).tolist() == pytest.approx(
+        wanted.tolist(), abs=0.01
+    )
+    assert (first.chosen * starts).sum() == pytest.approx(wanted.sum(), rel=0.15)
+    assert not torch.equal(first.chosen, second.chosen)
+    assert torch.equal(first.chosen, first.chosen.gather(1, inputs.first_piece))
+
+    chosen, probability = model.eval().network(inputs).masks["shared"]
+    assert torch.equal((chosen * starts).sum(dim=1), wanted)
+    least_chosen = probability.masked_fill(chosen == 0, 1).amin(dim=1)
+    assert (probability.masked_fill(chosen == 1, 0).amax(dim=1) <= least_chosen + 1e-5).all()
+
+
+def test_a_held_gate_can_sample_outside_training_too():
+    model, batch = build(overrides={"model.shared_gate.always_sample": True}, batch_size=160)
+    inputs = Inputs(**batch["text"], domain=batch["domain"])
+    first, second = (model.eval().network(inputs).masks["shared"] for _ in range(2))
+    assert torch.equal(first.chosen, second.chosen)
+    assert first.chosen.sum() == pytest.approx(first.probability.sum().item(), rel=0.15)
+    assert (first.chosen.sum(dim=1) == 0).any()
