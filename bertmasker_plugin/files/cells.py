@@ -4,29 +4,18 @@ import re
 from datetime import date, time, timedelta
 from typing import Any, Literal
 
+from bertmasker_plugin.files.days import looks_like_date
 from bertmasker_plugin.files.table import is_blank
 from bertmasker_plugin.text.labels import MISSING, SENTIMENTS, SIGNS, label_value
 
 Kind = Literal["value", "date", "words"]
 _LONGEST_VALUE = 80
-_DATE_WORD = re.compile(
-    r"\b(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
-    r"|(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?|at|of|utc|gmt|[a-z]{1,2}[sde]t"
-    r")\b|(?<=\d) ?(?:[ap]\.?m\b|[tz](?![a-z])|st\b|nd\b|rd\b|th\b|uhr\b)|^reviewed (?:in .* )?on\b"
-)
-_DATE = re.compile(r"(?=.*(?:\d{4}|\d:\d\d|\d[-/. ]+\d))[\d\s/.,:+()-]+")
-_SPELT_DATE = re.compile(
-    r"\d{1,2}\.? (?:de )?[^\W\d]+\.? (?:de )?\d{4}[\d ,:]*|\w+ (?:hour|day|week|month|year)s? ago"
-    # What Excel makes of 4/5.
-    r"|\d\d?-[^\W\d]{3}"
-)
 # In scripts without spaces, two characters count as one word.
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]{1,2}|[^\s\u0e00-\u0eff\u3040-\u9fff]+")
 
 
 def kind(cell: Any) -> Kind | None:
-    """`value` is a number, a rating or a sentiment. None is a blank, or a word for one."""
+    """Returns what `cell` holds, or None for a blank. A `value` is a number or a sentiment."""
     if is_blank(cell):
         return None
     if isinstance(cell, date | time | timedelta):
@@ -38,20 +27,17 @@ def kind(cell: Any) -> Kind | None:
         return None
     if not isinstance(value, str) or value in SENTIMENTS or value in SIGNS or value.isdecimal():
         return "value"
-    is_date = _DATE.fullmatch(_DATE_WORD.sub(" ", value)) or _SPELT_DATE.fullmatch(value)
-    return "date" if is_date else "words"
+    return "date" if looks_like_date(str(cell).strip()) else "words"
 
 
 def is_value(cell: Any) -> bool:
-    """Whether a cell could be a label, and could not be a column's name or a text."""
+    """Tells whether `cell` could be a label, and so is neither a column's name nor a text."""
     return kind(cell) == "value"
 
 
-def is_words(cell: Any) -> bool:
-    if not isinstance(cell, str) or cell.startswith(("http://", "https://")):
-        return False
-    return kind(cell) == "words" and any(map(str.isalpha, cell))
-
-
 def word_count(cell: Any) -> int:
-    return len(_WORD.findall(cell[:500])) if is_words(cell) else 0
+    """Counts the words at the start of `cell`. A value, a date or a link has none."""
+    if not isinstance(cell, str) or cell.startswith(("http://", "https://")):
+        return 0
+    is_prose = kind(cell) == "words" and any(map(str.isalpha, cell))
+    return len(_WORD.findall(cell[:500])) if is_prose else 0

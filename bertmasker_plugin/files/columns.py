@@ -1,22 +1,26 @@
 """Finds the columns of the text, the label and the domain, by name and by content."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.files import names
-from bertmasker_plugin.files.cells import is_words, kind
-from bertmasker_plugin.files.labels import Scale, parse_scale
+from bertmasker_plugin.files.cells import kind, word_count
+from bertmasker_plugin.files.labels import Scale, named_class, parse_scale
 from bertmasker_plugin.files.profile import Column, Profile
 from bertmasker_plugin.files.table import Table
-from bertmasker_plugin.text.labels import NUMBER_WORDS, Rating, label_value
+from bertmasker_plugin.text.labels import NUMBER_WORDS, SIGNS, Rating, label_value
+from bertmasker_plugin.text.reviews import Side
 
 NONE = "none"
 _Free = Mapping[str, Column]
 # A column is nearly empty beside one with this many times its values.
 _FULLER = 4
 _MOST_SUGGESTED = 3
+_PROSE_WORDS = 3
 
 
 @dataclass(frozen=True)
@@ -37,59 +41,64 @@ class Options:
 
     @property
     def named(self) -> list[str]:
-        given = (*self.text_columns, self.label_column, self.domain_column)
-        return [name for name in given if name not in (None, NONE)]
+        others = (self.label_column, self.domain_column)
+        return [*self.text_columns, *(name for name in others if name not in (None, NONE))]
 
 
 class Columns(NamedTuple):
+    """The names of a table's columns, by what they hold."""
+
     text: list[str]
     label: str | None
     domain: str | None
     likely_labels: Sequence[str] = ()
     """What the user might name, where none was found or the one found is nearly empty."""
     likely_domains: Sequence[str] = ()
+    sides: Mapping[str, Side] = {}
+    """Which of the text's columns holds the likes, and which the dislikes."""
 
 
 class NoTextColumnError(InputError):
     """The table may be something else than reviews."""
 
 
-def find_columns(found: Profile, options: Options, *, reserved: Collection[str] = ()) -> Columns:
-    """A `reserved` column is taken only if the user names it."""
-    table, every = found.table, found.columns
-    free = {name: column for name, column in every.items() if name not in reserved}
+def find_columns(profile: Profile, options: Options, *, reserved: Collection[str] = ()) -> Columns:
+    """Finds the columns of `profile`. A `reserved` one is taken only if `options` names it."""
+    table, every = profile.table, profile.columns
+    given = {name: named_column(every, name) or "" for name in options.named}
+    for missing in (name for name in given if not given[name]):
+        choice = names.listed(every)
+        raise NoTextColumnError(f"{table.name}: no column {missing!r}. Choose from {choice}.")
+    free = {name: every[name] for name in every if name not in {*reserved, *given.values()}}
 
-    def take(given: str | None, find: Callable[[], str | None]) -> str | None:
-        if given == NONE and NONE not in every:
-            return None
-        name = find() if given is None else _named(table, every, given)
+    def take(option: str | None, find: Callable[[], str | None]) -> str | None:
+        name = find() if option is None else given.get(option)
         free.pop(name or "", None)
         return name
 
-    for given in options.named:
-        free.pop(_named(table, every, given), None)
-    text = [_named(table, every, given) for given in options.text_columns] or [_text(table, free)]
-    free.pop(text[0], None)
+    text = [given[name] for name in options.text_columns] or _text(table, free)
+    free = {name: column for name, column in free.items() if name not in text}
     scale = parse_scale(options.label_scale)
     label = take(options.label_column, lambda: _label(table, free, scale))
     domain = take(options.domain_column, lambda: _domain(table, free))
     least = _FULLER * every[label].filled if label else 0
-    labels = [name for name in _likely_labels(free) if free[name].filled > least]
-    domains = [name for name in _likely_domains(free) if name not in labels]
+    labels = [
+        name for name in free if _may_be_label(name, free[name]) and free[name].filled > least
+    ]
+    domains = [name for name in free if _may_be_domain(free[name]) and name not in labels]
+    domains.sort(key=lambda name: (free[name].words == 0, -free[name].filled))
     return Columns(
         text,
         label,
         domain,
         [] if options.label_column else labels[:_MOST_SUGGESTED],
         [] if options.domain_column or domain else domains[:_MOST_SUGGESTED],
+        _sides(text),
     )
 
 
-def _listed(columns: Iterable[str]) -> str:
-    return ", ".join(f"{name!r:.40}" for name in list(columns)[:30])
-
-
 def named_column(columns: _Free, given: str) -> str | None:
+    """Returns which of `columns` the user means by `given`, a name or a number from 1."""
     alike = [name for name in columns if names.folded(name) == names.folded(given)]
     if given in columns or len(alike) == 1:
         return given if given in columns else alike[0]
@@ -98,50 +107,74 @@ def named_column(columns: _Free, given: str) -> str | None:
     return None
 
 
-def _named(table: Table, columns: _Free, given: str) -> str:
-    if (name := named_column(columns, given)) is not None:
-        return name
-    raise NoTextColumnError(f"{table.name}: no column {given!r}. Choose from {_listed(columns)}.")
-
-
 def _full(free: _Free, candidates: Collection[str]) -> list[str]:
     most = max((free[name].filled for name in candidates), default=0)
     return [name for name in candidates if _FULLER * free[name].filled >= most]
 
 
 def _only(table: Table, role: str, free: _Free, candidates: Collection[str]) -> str | None:
-    if len(found := _full(free, candidates)) > 1:
+    if len(tied := _full(free, candidates)) > 1:
         again = ", and repeat it to join several" if role == "text" else ", or give it `none`"
         raise InputError(
-            f"{table.name}: the {role} could be in any of the columns {_listed(found)}. "
+            f"{table.name}: the {role} could be in any of the columns {names.listed(tied)}. "
             f"Choose with --{role}-column{again}."
         )
-    return found[0] if found else None
+    return tied[0] if tied else None
 
 
 def _by_name(free: _Free, groups: names.Groups, fits: Callable[[Column], bool]) -> list[str]:
-    """The columns of the best name whose content fits. An empty one yields to any other."""
+    """Returns the best-named columns whose content fits. Empty ones yield, and nested ones."""
     ranks = {
-        name: (not column.filled, rank)
+        name: (not column.filled, rank, name.count("."))
         for name, column in free.items()
         if (rank := names.rank(name, groups)) is not None and (rank == 0 or fits(column))
     }
     return [name for name, rank in ranks.items() if rank == min(ranks.values())]
 
 
-def _text(table: Table, free: _Free) -> str:
-    found = _by_name(free, names.TEXT, lambda column: column.share(is_words) >= 0.5)
-    if not found:
+def _text(table: Table, free: _Free) -> list[str]:
+    others = {name: column for name, column in free.items() if not names.REPLY.search(name)}
+    if any(
+        column.words >= _PROSE_WORDS or (column.words and names.rank(name, names.TEXT) is not None)
+        for name, column in others.items()
+        if names.folded(name) not in names.OTHER | names.TITLE and not names.QUESTION.search(name)
+        if names.rank(name, names.DOMAIN + names.PRODUCT) is None
+    ):
+        free = others
+    candidates = _by_name(free, names.TEXT, lambda column: column.share(word_count) >= 0.5)
+    if not candidates:
         wordy = [name for name, column in free.items() if column.words > 0.5]
-        likely = [name for name in wordy if names.folded(name) not in names.ALL]
+        # "Bewertung" is the stars in one export, and the text in the next.
+        labels = frozenset().union(*names.LABEL)
+        prose = [n for n in wordy if free[n].words >= _PROSE_WORDS and names.folded(n) in labels]
+        likely = [name for name in wordy if names.folded(name) not in names.ALL or name in prose]
         longest = max((free[name].words for name in likely), default=0)
-        found = [name for name in likely if free[name].words > longest / 2.5]
-        found = found or [name for name in wordy if names.folded(name) in names.TITLE]
-    if column := _only(table, "text", free, found):
-        return column
-    raise NoTextColumnError(
-        f"{table.name}: none of the columns {_listed(free)} holds text. Name it with --text-column."
-    )
+        candidates = [name for name in likely if free[name].words > longest / 2.5]
+        if (halves := _sides(likely)).keys() & candidates:
+            return list(halves)
+        candidates = candidates or [name for name in wordy if names.folded(name) in names.TITLE]
+    if (name := _only(table, "text", free, candidates)) is None:
+        raise NoTextColumnError(
+            f"{table.name}: none of the columns {names.listed(free)} holds text. "
+            "Name it with --text-column."
+        )
+    if free[name].filled and free[name].share(_is_printed_record) > 0.5:
+        raise InputError(
+            f"{table.name}: the column {name!r} holds printed records that cannot be unpacked. "
+            "Export the reviews as JSON, or give each field a column."
+        )
+    return [name]
+
+
+def _is_printed_record(cell: Any) -> object:
+    return re.match(r"""\[?\{\s*['"]?\w+['"]?\s*[:=]|\w+\(\w+=""", str(cell))
+
+
+def _sides(columns: Sequence[str]) -> dict[str, Side]:
+    """Returns the column of likes and that of dislikes, if there is just one of each."""
+    disliked = [name for name in columns if names.DISLIKED.search(name)]
+    liked = [name for name in columns if names.LIKED.search(name) and name not in disliked]
+    return {liked[0]: "liked", disliked[0]: "disliked"} if len(liked) == len(disliked) == 1 else {}
 
 
 def _is_rating(cell: Any, scale: Scale | None = None) -> bool:
@@ -159,16 +192,29 @@ def _is_score(cell: Any) -> bool:
 
 
 def is_spelt(column: Column) -> bool:
-    """Whether it holds labels under any name, where "yes" or 2 may be `verified` or `votes`."""
+    """Tells whether `column` holds labels whatever its name, as "yes" or a bare 2 do not."""
 
-    def says(cell: Any) -> bool:
+    def is_explicit(cell: Any) -> bool:
         if isinstance(value := label_value(cell), Rating):
             return value.top in (None, 5, 10)
-        word = str(cell).strip("[]'\" ").lower().removeprefix("__label__")
-        return word.startswith(("pos", "neg", "neu", "+", "-")) and isinstance(value, str)
+        return named_class(str(cell)) is not None or value in SIGNS
 
     has_value = any(kind(cell) == "value" for cell in column.values)
-    return has_value and column.share(says) > 0.8 and column.share(_is_rating) > 0.5
+    return has_value and column.share(is_explicit) > 0.8 and column.share(_is_rating) > 0.5
+
+
+def _ratings(name: str, column: Column) -> list[float]:
+    """Returns the column's numbers if they vary as ratings do, and neither count nor number."""
+    numbers = [value for value in map(label_value, column.values) if isinstance(value, float)]
+    distinct = sorted(set(numbers))
+    whole = len(numbers) > 0.9 * len(column.values) and not any(n % 0.5 for n in distinct)
+    fits = (
+        whole
+        and len(distinct) > 2
+        and numbers != distinct
+        and 0 <= distinct[0] < distinct[-1] <= 10
+    )
+    return numbers if fits and not names.COUNT.search(name) else []
 
 
 def _label(table: Table, free: _Free, scale: Scale | None) -> str | None:
@@ -176,31 +222,36 @@ def _label(table: Table, free: _Free, scale: Scale | None) -> str | None:
         return column.share(lambda cell: _is_rating(cell, scale)) > 0.5
 
     # What people chose in a labelling tool outranks whatever they imported into it.
-    annotated = {name: own for name, own in free.items() if name.startswith(names.ANNOTATION)}
+    annotated = {name: free[name] for name in free if name.startswith(names.ANNOTATION)}
     if len(annotated) == 1:
         return next(iter(annotated))
     free = annotated or free
-    found = _by_name(free, names.LABEL[:2], lambda column: True)
-    if not any(free[name].filled for name in found):
+    named = _by_name(free, names.LABEL[:2], lambda column: True)
+    if not any(free[name].filled for name in named):
         # Under such a name, numbers on any scale are ratings, and so are dates that Excel made.
-        stars = {n: own for n, own in free.items() if own.filled and own.share(_is_score) > 0.5}
-        rated = _by_name(stars, (names.STARS,), rates) or _by_name(free, names.LABEL, rates)
-        found = rated or found
-    if found:
-        return _only(table, "label", free, found)
+        scores = {n: free[n] for n in free if free[n].filled and free[n].share(_is_score) > 0.5}
+        rated = _by_name(scores, (names.STARS,), rates) or _by_name(free, names.LABEL, rates)
+        named = rated or named
+    if named:
+        return _only(table, "label", free, named)
     bare = not table.has_names or len(free) == 1
+    likely, stars = [], []
     for name, column in free.items():
-        counts_rows = len(column.distinct) == column.filled > 5 or names.rank(name, names.ID) == 0
-        whole = scale or column.share(lambda cell: not _is_uneven(cell)) > 0.5
-        likely = is_spelt(column) or (bare and whole and rates(column) and not counts_rows)
-        if column.filled and likely and not names.GUESS.search(name):
-            found.append(name)
-    return _only(table, "label", free, found)
-
-
-def _is_uneven(cell: Any) -> bool:
-    """Under no known name, 4.99 is rather a price."""
-    return isinstance(value := label_value(cell), float) and not (2 * value).is_integer()
+        if not column.filled or names.GUESS.search(name) or names.rank(name, names.ID) == 0:
+            continue
+        counts_rows = len(column.distinct) == column.filled > 5
+        # Under no known name, 4.99 is rather a price.
+        whole = (
+            scale
+            or column.share(lambda c: isinstance(n := label_value(c), float) and n % 0.5) < 0.5
+        )
+        if is_spelt(column) or (bare and whole and rates(column) and not counts_rows):
+            likely.append(name)
+        # Quantities are mostly 1 or 2, and counts often 0.
+        numbers = _ratings(name, column)
+        if numbers and min(numbers) >= 1 and 4 <= max(numbers) <= 5 and fmean(numbers) > 2:
+            stars.append(name)
+    return _only(table, "label", free, likely or (stars if len(stars) == 1 else []))
 
 
 def _domain(table: Table, free: _Free) -> str | None:
@@ -208,29 +259,26 @@ def _domain(table: Table, free: _Free) -> str | None:
         return column.share(lambda cell: isinstance(cell, str | int | float)) == 1
 
     if not table.has_names:
-        few = [name for name, own in free.items() if own.has_few_values]
-        return _only(table, "domain", free, [n for n in few if free[n].share(is_words) == 1])
-    if found := _by_name(free, names.DOMAIN, fits):
-        return _only(table, "domain", free, found)
+        few = [n for n in free if free[n].has_few_values and free[n].share(word_count) == 1]
+        return _only(table, "domain", free, few)
+    if named := _by_name(free, names.DOMAIN, fits):
+        return _only(table, "domain", free, named)
     products = [name for name in free if names.rank(name, names.PRODUCT) == 0 and fits(free[name])]
     return next((name for name in _full(free, products) if free[name].has_few_values), None)
 
 
-def _likely_labels(free: _Free) -> list[str]:
-    def likely(name: str, column: Column) -> bool:
-        hinted = any(part in names.folded(name) for part in names.LABEL_HINTS)
-        rated = len(column.distinct) > 1 and column.share(_is_rating) == 1
-        return is_spelt(column) or (hinted and (rated or column.has_few_values))
-
-    return [n for n, own in free.items() if likely(n, own) and not names.GUESS.search(n)]
-
-
-def _likely_domains(free: _Free) -> list[str]:
-    found = [
+def _may_be_label(name: str, column: Column) -> bool:
+    rated = len(column.distinct) > 1 and column.share(_is_rating) == 1
+    hinted = names.LABEL_HINT.search(name) and (rated or column.has_few_values)
+    return bool(is_spelt(column) or hinted or _ratings(name, column)) and not names.GUESS.search(
         name
-        for name, column in free.items()
-        if column.has_few_values and len(column.distinct) > 1
-        if column.share(lambda cell: is_words(cell) or not _is_rating(cell)) > 0.9
-        if column.share(lambda cell: isinstance(cell, str | int) and kind(cell) != "date") == 1
-    ]
-    return sorted(found, key=lambda name: (free[name].words == 0, -free[name].filled))
+    )
+
+
+def _may_be_domain(column: Column) -> bool:
+    return (
+        column.has_few_values
+        and len(column.distinct) > 1
+        and column.share(lambda cell: word_count(cell) or not _is_rating(cell)) > 0.9
+        and column.share(lambda cell: isinstance(cell, str | int) and kind(cell) != "date") == 1
+    )

@@ -8,38 +8,46 @@ from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.files import names
 from bertmasker_plugin.files.cells import kind
 from bertmasker_plugin.files.columns import NONE, Options, named_column
-from bertmasker_plugin.files.days import ORDERS, day_of, separator_of
+from bertmasker_plugin.files.days import ORDERS, day_of, languages_of, separator_of
 from bertmasker_plugin.files.profile import Profile
-from bertmasker_plugin.files.table import Cells, Notes, Table, flattened, is_blank
+from bertmasker_plugin.files.table import Cells, Notes, Table, flattened
 
 
 class Dates(NamedTuple):
+    """A table's column of dates, the order of their numbers, and the languages of their months."""
+
     column: str
     order: str
+    languages: Collection[str]
 
     def read(self, cells: Cells, place: str, notes: Notes) -> date | None:
-        cell = cells.get(self.column)
-        day = None if is_blank(cell) else day_of(cell, self.order)
+        """Returns the day of the row `cells`, or adds its `place` to `notes`."""
+        day = day_of(cells.get(self.column), self.order, self.languages)
         if day is None:
             notes.add("row without a readable date, which counts in all but the trends", place)
         return day
 
 
 def find_dates(
-    found: Profile, taken: Collection[str | None], options: Options, notes: Notes
+    profile: Profile, taken: Collection[str | None], options: Options, notes: Notes
 ) -> Dates | None:
-    """Dates that were not asked for never stop a command: a note says why they are not used."""
-    table, given = found.table, options.date_column
+    """Finds the dates among the columns of `profile` that are not `taken`.
+
+    Unless `options` names their column, dates never stop a command: `notes` says what is wrong.
+    """
+    table, given = profile.table, options.date_column
     if given == NONE:
         return None
-    column = _column(found, taken, notes) if given is None else named_column(found.columns, given)
+    column = (
+        _column(profile, taken, notes) if given is None else named_column(profile.columns, given)
+    )
     if column is None:
         if given is not None:
             notes.add(f"table without the date column {given!r}", table.name)
         return None
     orders, example = _orders(table, column, options.date_order)
     if len(orders) == 1:
-        return Dates(column, orders[0])
+        return Dates(column, orders[0], languages_of(profile.columns[column].values))
     remedy = " or ".join(f"--date-order {order}" for order in orders)
     if given is not None:
         raise InputError(f"{example}: day and month cannot be told apart. Add {remedy}.")
@@ -50,37 +58,36 @@ def find_dates(
     return None
 
 
-def _column(found: Profile, taken: Collection[str | None], notes: Notes) -> str | None:
-    free = {name: own for name, own in found.columns.items() if name not in taken and own.filled}
+def _column(profile: Profile, taken: Collection[str | None], notes: Notes) -> str | None:
+    free = {n: column for n, column in profile.columns.items() if n not in taken and column.filled}
     ranks = {name: names.rank(name, names.DATE) for name in free}
 
     def holds_dates(name: str) -> bool:
-        hinted = ranks[name] is not None or names.DATE_HINT.search(names.folded(name))
-
-        def is_date(cell: object) -> bool:
-            likely = hinted or kind(cell) == "date"
-            return bool(likely) and any(day_of(cell, order) for order in ORDERS)
-
-        return free[name].share(is_date) > 0.5
+        hinted = ranks[name] is not None or names.DATE_HINT.search(name)
+        cells = [cell for cell in free[name].values if hinted or kind(cell) == "date"]
+        languages = languages_of(cells)
+        read = sum(any(day_of(cell, order, languages) for order in ORDERS) for cell in cells)
+        return 2 * read > len(free[name].values)
 
     dated = [name for name in free if holds_dates(name)]
-    if named := [name for name in dated if ranks[name] is not None]:
-        return min(named, key=lambda name: ranks[name] or 0)
     likely = [name for name in dated if not names.OTHER_DATE.search(names.folded(name))]
+    if named := [name for name in likely if ranks[name] is not None]:
+        return min(named, key=lambda name: ranks[name] or 0)
+    likely = [name for name in likely if not names.LATER_DATE.search(name)] or likely
+    likely = [name for name in likely if names.DATE_OF_WRITING.search(name)] or likely
     if len(likely) == 1:
         return likely[0]
     if dated:
-        listed = ", ".join(f"{name!r:.40}" for name in dated)
-        notes.add(
-            f"table whose dates are unused: give --date-column one of {listed}", found.table.name
-        )
-    elif any(rank == 0 for rank in ranks.values()):
-        notes.add("column of dates that cannot be read; write them as 2025-03-31", found.table.name)
+        reason = f"table whose dates are unused: give --date-column one of {names.listed(dated)}"
+        notes.add(reason, profile.table.name)
+    elif 0 in ranks.values():
+        reason = "column of dates that cannot be read; write them as 2025-03-31"
+        notes.add(reason, profile.table.name)
     return None
 
 
 def _orders(table: Table, column: str, given: str | None) -> tuple[list[str], str]:
-    """Those that the column allows, and a place where they differ."""
+    """Returns the orders that the column allows, and a place where they differ."""
     if given:
         return [given], table.name
     read = dict.fromkeys(ORDERS, 0)

@@ -11,8 +11,10 @@ _NUMBER = re.compile(r"[-+]?\d[\d.,]*([eE][-+]?\d+)?")
 
 
 def guarded(text: str) -> str:
+    """Puts an apostrophe before each part of `text` that could start a formula."""
     return text if _NUMBER.fullmatch(text) else _UNGUARDED.sub("'", text)
 
 
 def unguarded(text: str) -> str:
+    """Takes those apostrophes off `text` again."""
     return _GUARD.sub("", text) if "'" in text else text

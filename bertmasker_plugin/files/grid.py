@@ -17,7 +17,7 @@ from bertmasker_plugin.files.layout import (
     known_names,
     width,
 )
-from bertmasker_plugin.files.remarks import Remarks
+from bertmasker_plugin.files.remarks import Remarks, heads_pivot_table
 from bertmasker_plugin.files.table import Cells, Notes, is_blank
 from bertmasker_plugin.text import limits
 
@@ -37,7 +37,10 @@ class Merged(list[Any]):
 
 
 class Grid:
-    """`wanted` are the columns that the user named. `quoted` is whether cells can run together."""
+    """The `lines` of the file or sheet `name`. A file is `quoted`, so its cells can run together.
+
+    `wanted` are the columns that the user named. An `earlier` sheet may lend its header.
+    """
 
     def __init__(
         self,
@@ -70,7 +73,7 @@ class Grid:
         self._spellings = _TEXT_NAMES | {str(cell).strip().lower() for cell in self.header if cell}
 
     def rows(self, notes: Notes) -> Iterator[tuple[str, Cells]]:
-        """Each line that is left out gets a note."""
+        """Yields each row's place and cells, and adds each line that is left out to `notes`."""
         columns = _column_names(self.header, self._width)
         header = self.layout.header
         lines: Iterator[Any] = chain(self._filled(notes), [None])
@@ -80,9 +83,10 @@ class Grid:
                 if not self.layout.named:
                     notes.add("line of unknown names, taken for the header", place)
                 continue
-            if apart and following and self._heads_summary(number, cells, following[1]):
+            pivot = apart and following and heads_pivot_table(cells, following[1])
+            if pivot and number not in self._top and not self._is_header(cells):
                 raise _second_table(place)
-            reason = self._top.get(number) or self._remarks.kind(cells, apart, not following)
+            reason = self._top.get(number) or self._remarks.reason(cells, apart, not following)
             if reason is None and self._is_heading(cells):
                 reason = "heading merged across the columns"
             if reason is None and self._is_header(cells):
@@ -98,14 +102,14 @@ class Grid:
                     f"{place}: {width(cells)} cells, where the table has {self._width} columns. "
                     + (remedy if self._quoted else "Give the column a name.")
                 )
-            if not following and self._remarks.may_be_average(cells):
-                notes.add("last row read as a review, to be deleted if it is an average", place)
+            if self._remarks.is_doubtful(cells, not following):
+                notes.add("row read as a review, to be deleted if it is a total or average", place)
             if self._quoted and len(cells) < self._width:
                 notes.add("row with too few cells, read as if the last were empty", place)
             yield place, dict(zip(columns, [*cells, *[None] * self._width], strict=False))
 
     def _filled(self, notes: Notes) -> Iterator[tuple[int, Sequence[Any], bool]]:
-        """Each line that holds something, and whether a blank line sets it apart from the rows."""
+        """Yields each line that holds something, and whether a blank line sets it apart."""
         blank = spaced = False
         before = 0
         for number, cells in self._lines():
@@ -122,10 +126,6 @@ class Grid:
     def _place(self, number: int) -> str:
         return f"{self._name}, {'line' if self._quoted else 'row'} {number}"
 
-    def _heads_summary(self, number: int, cells: Sequence[Any], below: Sequence[Any]) -> bool:
-        known = number in self._top or self._is_header(cells)
-        return not known and self._remarks.heads_summary(cells, below)
-
     def _is_heading(self, cells: Sequence[Any]) -> bool:
         # A text may be merged for its width too, but then over columns that hold nothing else.
         if not isinstance(cells, Merged) or word_count(cells[-1]) > _LONGEST_HEADING:
@@ -140,13 +140,13 @@ class Grid:
         return named or _folded(cells) == _folded(self.header)
 
     def _reordered(self, cells: Sequence[Any], columns: list[str], place: str) -> list[str]:
-        """The columns below a further header, as files that were joined together have."""
-        own, first = _folded(cells), _folded(self.header)
-        if not first or own == first:
+        """Returns the columns below a further header, as joined files have."""
+        further, first = _folded(cells), _folded(self.header)
+        if not first or further == first:
             return _column_names(self.header, self._width)
-        if sorted(own) != sorted(first) or len(set(own)) < len(own):
+        if sorted(further) != sorted(first) or len(set(further)) < len(further):
             raise _second_table(place)
-        return _column_names([self.header[first.index(name)] for name in own], len(columns))
+        return _column_names([self.header[first.index(name)] for name in further], len(columns))
 
 
 def _second_table(place: str) -> InputError:

@@ -13,29 +13,30 @@ from bertmasker_plugin.text.labels import (
     SENTIMENTS,
     Rating,
     Value,
+    class_of_value,
     class_on_scale,
     label_value,
-    own_class,
 )
 
 MOST_CLASSES = 50
 _MOST_SUGGESTED = 7
+_PACKING = re.compile(r"[#|;,:/()=>]| - ")
 _SCALE = re.compile(r"([-+]?\d+(?:\.\d+)?) ?(?:-|\u2013|\.\.|:|to) ?([-+]?\d+(?:\.\d+)?)")
 _BETWEEN_SIGNS: tuple[Value, ...] = (0.0, "o", "=", "~", "\u00b1", "+-")
 
 
 class Scale(NamedTuple):
+    """The two ends of a scale of ratings."""
+
     worst: float
     best: float
 
     def __str__(self) -> str:
         return f"{self.worst:g}-{self.best:g}"
 
-    def holds(self, number: float) -> bool:
-        return min(self) <= number <= max(self)
-
 
 def parse_scale(text: str | None) -> Scale | None:
+    """Reads `text`, such as `0-10`."""
     if text is None:
         return None
     match = _SCALE.fullmatch(str(text).strip())
@@ -47,15 +48,35 @@ def parse_scale(text: str | None) -> Scale | None:
 
 
 def spelling(value: Value) -> str:
+    """Writes `value` as `--label-map` would take it."""
     if isinstance(value, Rating):
         return f"{value.number:g}" + (f"/{value.top:g}" if value.top else " stars")
     return value if isinstance(value, str) else f"{value:.10g}"
 
 
+def named_class(word: str) -> str | None:
+    """Returns the sentiment of a `word` such as `pos` or `1_star`. `yes` or `2` may be anything."""
+    value = label_value(word)
+    vague = re.fullmatch(r"\W*(yes|no|true|false)?\W*", word, re.IGNORECASE)
+    label = class_of_value(value) if value and not vague else None
+    return label if label in SENTIMENTS else None
+
+
+def _unpacked(word: str, place: str) -> str | None:
+    """Returns the class of a label, which may have a topic packed to it: `positive#price`."""
+    sentiments = set(map(named_class, _PACKING.split(word))) - {None}
+    if len(sentiments) > 1 or (not sentiments and re.search(r"\w ?[#|] ?\w", word)):
+        raise InputError(
+            f"{place}: the label {word!r:.40} holds several. Give each row one label, "
+            f"or say what this means, as in {_option(word, 'neutral')}"
+        )
+    return sentiments.pop() if sentiments else class_of_value(word)
+
+
 def _class_name(name: str) -> str | None:
     if isinstance(value := label_value(name), float):
         raise InputError(f"--label-map names the class {name!r}. Use a word, such as positive.")
-    return None if value is None else own_class(value)
+    return None if value is None else class_of_value(value)
 
 
 def _option(value: Value, label: str) -> str:
@@ -65,28 +86,32 @@ def _option(value: Value, label: str) -> str:
 def meanings(
     places: Mapping[Value, str], *, column: str, label_map: Mapping[str, str], scale: Scale | None
 ) -> dict[Value, str | None]:
-    """The class of each value of a column. `places` says where each first stands."""
+    """Returns the class of each value of `column`. `places` says where each first stands.
+
+    `label_map` and `scale` are what the user says of the values.
+    """
     given = {label_value(old): _class_name(new) for old, new in label_map.items()}
     spelt_out = all(v in NUMBER_WORDS or (isinstance(v, str) and not kind(v)) for v in places)
     signed = "+" in places or "++" in places
-    found: dict[Value, str | None] = {}
+    classes: dict[Value, str | None] = {}
     numbers: dict[Value, float] = {}
     for value in places:
         bare = value.number if isinstance(value, Rating) else value
         if value in given or bare in given:
-            found[value] = given[value if value in given else bare]
+            classes[value] = given[value if value in given else bare]
         elif signed and value in _BETWEEN_SIGNS:
-            found[value] = "neutral"
-        elif isinstance(value, Rating) and value.top and own_class(value):
-            found[value] = own_class(value)
+            classes[value] = "neutral"
+        elif isinstance(value, Rating) and value.top and class_of_value(value):
+            classes[value] = class_of_value(value)
         elif isinstance(bare, float) or (spelt_out and bare in NUMBER_WORDS):
             numbers[value] = bare if isinstance(bare, float) else NUMBER_WORDS[bare]
+        elif isinstance(value, str) and (signed or value not in ("-", "--")):
+            classes[value] = _unpacked(value, places[value])
         else:
-            # Only beside a plus is a dash a minus.
-            found[value] = None if value in ("-", "--") and not signed else own_class(value)
+            classes[value] = None  # Only beside a plus is a dash a minus.
 
     rated = bool(numbers) or any(isinstance(value, Rating) for value in places)
-    for word, label in found.items():
+    for word, label in classes.items():
         if word in given or label is None or label in SENTIMENTS or not isinstance(word, str):
             continue
         if rated or kind(word) == "date":
@@ -97,20 +122,22 @@ def meanings(
             )
     if numbers:
         # A number that is mapped to no label says nothing of the scale.
-        mapped = {value for value, label in found.items() if isinstance(value, float) and label}
+        mapped = {value for value, label in classes.items() if isinstance(value, float) and label}
         scale = _scale_of(numbers, mapped, column, scale) or _refuse(numbers, places, column)
         for value, number in numbers.items():
-            if not scale.holds(number) and not (scale == (1, 5) and _is_few_stars(value)):
+            if not min(scale) <= number <= max(scale) and not (
+                scale == (1, 5) and _is_few_stars(value)
+            ):
                 raise InputError(
                     f"{places[value]}: the label {spelling(value)} is not on the scale {scale}. "
                     f"Correct it, or read it as no label with {_option(value, '')}"
                 )
-            found[value] = class_on_scale(number, *scale)
-    for value, label in found.items():
+            classes[value] = class_on_scale(number, *scale)
+    for value, label in classes.items():
         # `--label-map neutral=` also holds for `3 stars`.
         if isinstance(value, Rating) and label and not {value, value.number} & given.keys():
-            found[value] = given.get(label, label)
-    return found
+            classes[value] = given.get(label, label)
+    return classes
 
 
 def _is_few_stars(value: Value) -> bool:
@@ -141,7 +168,8 @@ def _likely_scale(numbers: Collection[float]) -> Scale:
     if least < 0:
         return Scale(-max(-least, most, 1), max(-least, most, 1))
     if most > 7 or not all(number.is_integer() for number in numbers):
-        return Scale(0, next((top for top in (1, 5, 10, 100) if most <= top), most))
+        top = next((top for top in (1, 5, 10, 100) if most <= top), most)
+        return Scale(1 if least >= 1 and top in (5, 10) else 0, top)
     return Scale(min(least, 1), most)
 
 

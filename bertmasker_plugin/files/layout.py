@@ -2,16 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import dropwhile, zip_longest
+from statistics import mode
 from typing import Any, NamedTuple
 
 from bertmasker_plugin.files import names
 from bertmasker_plugin.files.cells import Kind, is_value, kind, word_count
 from bertmasker_plugin.files.table import is_blank
-from bertmasker_plugin.text.labels import label_value
 
 SAMPLE_ROWS = 200
 _TITLE_ROWS, _TITLE_LINES_OF_A_LIST, _SUBHEADERS = 20, 5, 3
@@ -28,13 +28,13 @@ class Line(NamedTuple):
 
 @dataclass(frozen=True)
 class Layout:
+    """The first lines of a table. `named` says that its header has a name that we know."""
+
     header: Line | None
     named: bool
-    """Whether the header has a name that we know. If not, it is told by its place alone."""
     subheaders: list[Line]
     titles: list[Line]
     body: list[Line]
-    """The rest of the sample."""
 
     @cached_property
     def kinds(self) -> _Kinds:
@@ -42,41 +42,50 @@ class Layout:
 
     @property
     def prose(self) -> int:
-        """The column with the most words."""
-        words = [sum(map(word_count, column)) for column in _columns(self.body)]
-        return words.index(max(words)) if words else 0
+        """The index of the column with the most words."""
+        return _wordiest(self.body)
 
     def continues(self, earlier: "Layout") -> bool:
-        """Whether these are further rows under the header of `earlier`."""
-        own, theirs = self.kinds, earlier.kinds
-        alike = all(a == b or None in (a, b) for a, b in zip(own, theirs, strict=False))
-        wide = len(own) == len(theirs) or ("value" in own and len(own) < len(theirs))
+        """Tells whether these are further rows under the header of `earlier`."""
+        kinds, before = self.kinds, earlier.kinds
+        alike = all(a == b or None in (a, b) for a, b in zip(kinds, before, strict=False))
+        wide = len(kinds) == len(before) or ("value" in kinds and len(kinds) < len(before))
         return self.header is None and alike and wide and self.prose == earlier.prose
 
 
 def filled(cells: Sequence[Any]) -> int:
+    """Counts the `cells` that are not blank."""
     return len(cells) - sum(map(is_blank, cells))
 
 
 def width(cells: Sequence[Any]) -> int:
+    """Counts `cells` up to the last that is not blank."""
     return next((n for n in range(len(cells), 0, -1) if not is_blank(cells[n - 1])), 0)
 
 
+def columns_of(lines: Sequence[Line]) -> list[tuple[Any, ...]]:
+    """Returns the cells of `lines` by column."""
+    return list(zip_longest(*(cells[: width(cells)] for _, cells in lines)))
+
+
 def known_names(cells: Sequence[Any], wanted: Collection[str]) -> int:
-    """How many of the cells are names of columns, if the row can be a header at all."""
+    """Counts the usual or `wanted` names of columns among `cells`, if they can be a header."""
     texts = [str(cell) for cell in cells if not is_blank(cell)]
     known = names.ALL | {names.folded(name) for name in wanted if not name.isdigit()}
     # The last part of `review.text` is a name, and that of "Fine. Review" is not.
     short = (text for text in texts if len(text) < _NAME_LENGTH)
-    found = sum(
+    count = sum(
         names.folded(text) in known or (". " not in text and names.rank(text, (known,)) == 0)
         for text in short
     )
-    return found if found and found > sum(map(is_value, texts)) else 0
+    return count if count and count > sum(map(is_value, texts)) else 0
 
 
 def find_layout(sample: list[Line], wanted: Collection[str], *, padded: bool) -> Layout:
-    """`sample` has no blank line. `padded` is whether a row has its empty last cells too."""
+    """Sorts the lines of `sample`, of which none is blank, into header, titles and rows.
+
+    `wanted` are the columns that the user named. `padded` rows have their empty last cells too.
+    """
     at = _named_header(sample, wanted)
     named = at is not None
     kinds = _kinds(sample if at is None else sample[at + 1 :])
@@ -85,13 +94,14 @@ def find_layout(sample: list[Line], wanted: Collection[str], *, padded: bool) ->
         return Layout(None, False, [], sample[:first], sample[first:])
     end = at + 1 + _subheaders(sample[at].cells, sample[at + 1 :], kinds)
     # Sorting a sheet, or joining two files, can put rows above the header.
-    first = next((n for n in range(at) if _is_review(sample[n].cells, sample[end:], kinds)), at)
+    first = next((n for n in range(at) if _is_early_review(sample, n, kinds)), at)
     body = sample[first:at] + sample[end:]
     return Layout(sample[at], named, sample[at + 1 : end], sample[:first], body)
 
 
-def _columns(lines: Sequence[Line]) -> list[tuple[Any, ...]]:
-    return list(zip_longest(*(cells[: width(cells)] for _, cells in lines)))
+def _wordiest(lines: Sequence[Line]) -> int:
+    words = [sum(map(word_count, column)) for column in columns_of(lines)]
+    return words.index(max(words)) if words else 0
 
 
 def _is_typed(cells: Sequence[Any]) -> bool:
@@ -99,19 +109,24 @@ def _is_typed(cells: Sequence[Any]) -> bool:
 
 
 def _kinds(lines: Sequence[Line]) -> _Kinds:
-    """What most cells of each column are, below any lines that have only words."""
+    """Returns what most cells of each column are, below any lines that have only words."""
     top = list(dropwhile(lambda line: not _is_typed(line.cells), lines[:_TITLE_ROWS]))
-    found: _Kinds = []
-    for column in _columns([*top, *lines[_TITLE_ROWS:]] if top else lines):
-        counts = Counter(filter(None, map(kind, column)))
-        found.append(counts.most_common(1)[0][0] if counts else None)
-    return found
+    columns = columns_of([*top, *lines[_TITLE_ROWS:]] if top else lines)
+    return [mode(list(filter(None, map(kind, column))) or [None]) for column in columns]
 
 
 def _typed_cells(cells: Sequence[Any], kinds: _Kinds) -> list[tuple[Any, bool]]:
-    """The filled cells in columns of values or dates, and whether each is one too."""
+    """Returns the filled cells in columns of values or dates, and whether each is one too."""
     pairs = zip(cells, kinds, strict=False)
-    return [(c, kind(c) == own) for c, own in pairs if own in ("value", "date") and kind(c)]
+    return [(c, kind(c) == usual) for c, usual in pairs if usual in ("value", "date") and kind(c)]
+
+
+def _recurs(sample: list[Line], n: int, columns: Iterable[int]) -> bool:
+    """Tells whether line `n` has a cell that comes again below, as labels and domains do."""
+    cells = sample[n].cells
+    below = [line.cells for line in sample[n + 1 :] if line.cells != cells]
+    short = (at for at in columns if at < len(cells) and len(str(cells[at])) < _NAME_LENGTH)
+    return any(kind(cells[at]) and cells[at] in row[at : at + 1] for at in short for row in below)
 
 
 def _usual_filled(sample: list[Line]) -> int:
@@ -129,18 +144,18 @@ def _named_header(sample: list[Line], wanted: Collection[str]) -> int | None:
 
     def score(n: int) -> int:
         cells = sample[n].cells
-        found = 0 if _is_survey_row(cells) else known_names(cells, wanted)
+        count = 0 if _is_survey_row(cells) else known_names(cells, wanted)
         # One name may be a title's "Date", or a review of one word.
         full = filled(cells) >= max(min(usual, 2), usual // 2 + 1)
         early = n < _TITLE_ROWS
         if filled(cells) == 1 and n:
             of_text = wanted or names.rank(str(cells[width(cells) - 1]), names.TEXT) is not None
             early = n < _TITLE_LINES_OF_A_LIST and bool(of_text)
-        return found if found > 1 or (full and early) else 0
+        return count if count > 1 or (full and early) else 0
 
     # Of two tables in one file, the first is the table.
     scores = list(map(score, range(len(sample))))
-    first = next((n for n, found in enumerate(scores) if found), None)
+    first = next((n for n, count in enumerate(scores) if count), None)
     if first is None:
         return None
     rest = range(first + 1, len(sample))
@@ -157,21 +172,17 @@ def _is_statement(cell: Any) -> bool:
 
 
 def _stands_apart(sample: list[Line], n: int) -> bool:
-    """Whether a blank line follows, in a file that has none between its rows."""
+    """Tells whether a blank line follows, in a file that has none between its rows."""
     numbers = [line.number for line in sample[n : n + 3]]
     return len(numbers) == 3 and numbers[1] - numbers[0] > numbers[2] - numbers[1]
 
 
 def _first_fitting(sample: list[Line], kinds: _Kinds) -> int:
-    """The first line that has what its columns of values or dates have."""
+    """Returns the first line that has what its columns of values or dates have."""
     for n, (_, cells) in enumerate(sample[:_TITLE_ROWS]):
-        others = [other for _, other in sample[n + 1 :] if other != cells]
-        # A class such as `mixed` is no value, but comes again.
-        recurs = any(
-            own == "value" and kind(cell) and any(cell in other[at : at + 1] for other in others)
-            for at, (cell, own) in enumerate(zip(cells, kinds, strict=False))
-        )
         typed = _typed_cells(cells, kinds)
+        # A class such as `mixed` is no value, but comes again.
+        recurs = _recurs(sample, n, (at for at, usual in enumerate(kinds) if usual == "value"))
         # A review with a faulty label is to be refused, and not taken for a header.
         states = typed and any(_is_statement(cell) and word_count(cell) > 2 for cell in cells)
         fits = recurs or any(same for _, same in typed) or (states and not _stands_apart(sample, n))
@@ -181,19 +192,32 @@ def _first_fitting(sample: list[Line], kinds: _Kinds) -> int:
 
 
 def _unnamed_header(sample: list[Line], kinds: _Kinds) -> int | None:
-    """Words above a column of numbers or dates name it, and so does a survey's first row."""
+    """Finds a header by its shape: it is unlike the numbers, dates or sentences below it."""
     least = max(_usual_filled(sample) // 2 + 1, min(len(kinds), 2))
+    full = [n for n, line in enumerate(sample[:_TITLE_ROWS]) if filled(line.cells) >= least]
     survey = [n for n, line in enumerate(sample[:_TITLE_ROWS]) if _is_survey_row(line.cells)]
-    for n in range(survey[0] if survey else _first_fitting(sample, kinds)):
-        cells = sample[n].cells
-        above_values = survey or (_typed_cells(cells, kinds) and not _stands_apart(sample, n))
-        if above_values and filled(cells) >= least and not _is_typed(cells):
+    end = survey[0] if survey else _first_fitting(sample, kinds)
+    for n in (n for n in full if n < end):
+        typed = _typed_cells(sample[n].cells, kinds)
+        unlike = typed and not any(kind(cell) != "words" for cell, _ in typed)
+        if survey or (unlike and not _stands_apart(sample, n)):
             return n
-    return None
+    if not full or {"value", "date"} & set(kinds) or len(below := sample[full[0] + 1 :]) < 3:
+        return None
+    cells, columns, prose = sample[full[0]].cells, columns_of(below), _wordiest(below)
+    name = str(cells[prose]).strip() if prose < len(cells) else ""
+    lengths = sorted(filter(None, map(word_count, columns[prose]))) or [0]
+    # Above a column of classes, a name that never comes again is a second sign.
+    if any(2 * len(set(column)) <= len(column) for column in columns if column != columns[prose]):
+        short = name.endswith("?") or 0 < word_count(name) <= 2 < lengths[len(lengths) // 2]
+    else:
+        short = word_count(name) == 1 and lengths[0] > 2
+    is_name = short and not _is_statement(name) and not _recurs(sample, full[0], range(len(cells)))
+    return full[0] if is_name else None
 
 
 def _titles_without_header(sample: list[Line], kinds: _Kinds, padded: bool) -> int:
-    """How many lines are titles."""
+    """Counts the lines that are titles."""
     if not {"value", "date"} & set(kinds):
         # Then only a line that lacks the separator can be told from a review.
         least = min(2, _usual_filled(sample)) if padded else 0
@@ -211,7 +235,7 @@ def _titles_without_header(sample: list[Line], kinds: _Kinds, padded: bool) -> i
 
 
 def _subheaders(header: Sequence[Any], below: list[Line], kinds: _Kinds) -> int:
-    """How many lines below the header describe the columns again, as a survey's questions do."""
+    """Counts the lines below the header that describe the columns again, as surveys do."""
     lines = below[:_SUBHEADERS]
     count = max((n + 1 for n, line in enumerate(lines) if _is_survey_row(line.cells)), default=0)
     for _, cells in lines[count:]:
@@ -229,23 +253,17 @@ def _subheaders(header: Sequence[Any], below: list[Line], kinds: _Kinds) -> int:
     return count
 
 
-def _is_review(cells: Sequence[Any], body: list[Line], kinds: _Kinds) -> bool:
-    """Whether a line above the header is like those below it, and unlike `Version, 2`."""
+def _is_early_review(sample: list[Line], n: int, kinds: _Kinds) -> bool:
+    """Tells whether line `n`, above the header, is like the rows, and unlike `Version, 2`."""
+    cells = sample[n].cells
     texts = [cell.strip() for cell in cells if word_count(cell)]
     if any(text.endswith(":") for text in texts) or not texts:
         return False
     sentence = any(text.endswith(_SENTENCE_END) for text in texts)
     if len(kinds) == 1:
         return sentence and filled(cells) == 1
-    columns = _columns(body)
-    # Labels, like domains, come again below.
-    recurs = any(
-        kind(cell) and label_value(cell) in map(label_value, column)
-        for cell, column in zip(cells, columns, strict=False)
-        if len(str(cell)) < _NAME_LENGTH
-    )
     typed = _typed_cells(cells, kinds)
-    if not all(same for _, same in typed) or not (typed or recurs) or filled(cells) < 2:
-        return False
-    spelt = any(isinstance(label_value(cell), str) and is_value(cell) for cell, _ in typed)
-    return sentence or spelt or len(typed) + len(texts) > 2 or max(map(word_count, texts)) > 3
+    fits = all(same for _, same in typed) if typed else _recurs(sample, n, range(len(cells)))
+    spelt = any(str(cell).isalpha() for cell, _ in typed)
+    rich = sentence or spelt or len(typed) + len(texts) > 2 or max(map(word_count, texts)) > 3
+    return fits and rich and filled(cells) > 1

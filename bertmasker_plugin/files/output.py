@@ -4,7 +4,10 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from datetime import date, time, timedelta
+from io import BytesIO
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -24,15 +27,16 @@ _Lines = Iterable[tuple[str, dict[str, Any]]]
 
 
 def fields_for(path: Path, record: Record) -> Record:
-    """What a file of that name can say of a record."""
+    """Returns the fields of `record` that a file in the format of `path` holds."""
     return record | _derived(record) if writer_for(path) is _write_json else sheet_fields(record)
 
 
 def sheet_fields(record: Record) -> Record:
-    found: Record = {name: record.get(name) for name in read_back.SHEET_FIELDS} | _derived(record)
-    found |= {name: ", ".join(found[name]) for name in ("domain_words", "deciding_words")}
-    judged = (f"{own['text']} ({own['label']})" for own in record.get("aspects", []))
-    return found | {read_back.ASPECTS: ", ".join(judged)}
+    """Returns the fields of `record` as the cells of a spreadsheet."""
+    cells: Record = {name: record.get(name) for name in read_back.SHEET_FIELDS} | _derived(record)
+    cells |= {name: ", ".join(cells[name]) for name in ("domain_words", "deciding_words")}
+    judged = (f"{aspect['text']} ({aspect['label']})" for aspect in record.get("aspects", []))
+    return cells | {read_back.ASPECTS: ", ".join(judged)}
 
 
 def _derived(record: Record) -> Record:
@@ -51,33 +55,40 @@ def write_predictions(
     *,
     more: Sequence[str] = (),
 ) -> None:
-    """From `fields_for`, with `more` of them than usual. The file is whole or absent."""
+    """Writes the rows of `tables` to `path`, whole or not at all.
+
+    `predictions` has each row with its `fields_for`, of which `more` names the optional ones.
+    """
     write = writer_for(path)
     columns = list(dict.fromkeys(name for table in tables for name in table.names))
     fields = [*(read_back.JSON_FIELDS if write is _write_json else read_back.SHEET_FIELDS)]
     fields += [*more, read_back.COPY]
     if len(tables) > 1:
-        fields += read_back.ORIGIN_FIELDS[: 1 + any(own.table.sheet for own in tables)]
-    taken, ours = {name.casefold() for name in columns}, {}
+        fields += read_back.ORIGIN_FIELDS[: 1 + any(table.table.sheet for table in tables)]
+    taken, headers = {name.casefold() for name in columns}, {}
     for field in fields:
-        ours[field] = field
-        while ours[field] in taken:
-            ours[field] = read_back.PREFIX + ours[field]
+        headers[field] = field
+        while headers[field] in taken:
+            headers[field] = read_back.PREFIX + headers[field]
 
-    def line(table: Table, row: Row, found: Record) -> tuple[str, dict[str, Any]]:
-        found = found | dict(zip(read_back.ORIGIN_FIELDS, (table.file, table.sheet), strict=True))
-        return row.review.source, row.cells | {name: found.get(key) for key, name in ours.items()}
+    def line(table: Table, row: Row, record: Record) -> tuple[str, dict[str, Any]]:
+        record = record | dict(zip(read_back.ORIGIN_FIELDS, (table.file, table.sheet), strict=True))
+        return row.review.source, row.cells | {
+            name: record.get(key) for key, name in headers.items()
+        }
 
     with whole_file(path) as partial:
-        write(partial, [*columns, *ours.values()], (line(*own) for own in predictions))
+        write(partial, [*columns, *headers.values()], starmap(line, predictions))
 
 
 def write_table(path: Path, columns: list[str], rows: Iterable[dict[str, Any]]) -> None:
+    """Writes the `columns` of `rows` to `path`, whole or not at all."""
     with whole_file(path) as partial:
         writer_for(path)(partial, columns, ((str(path), row) for row in rows))
 
 
 def writer_for(path: Path) -> Callable[[Path, list[str], _Lines], None]:
+    """Returns the writer of the format that the suffix of `path` names."""
     writers = {".csv": _write_csv, ".xlsx": _write_xlsx, ".jsonl": _write_json}
     if path.suffix.lower() not in writers:
         raise InputError(f"{path}: the suffix names the format. Use one of {', '.join(writers)}.")
@@ -85,7 +96,7 @@ def writer_for(path: Path) -> Callable[[Path, list[str], _Lines], None]:
 
 
 def _plain(value: Any) -> Any:
-    """What JSON can hold."""
+    """Converts `value` to what JSON can hold."""
     if isinstance(value, dict):
         return {str(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -109,7 +120,7 @@ def _write_json(path: Path, columns: list[str], lines: _Lines) -> None:
 
 
 def csv_text(value: Any) -> Any:
-    """An apostrophe keeps a spreadsheet from running the cell as a formula."""
+    """Returns `value` as a cell of a CSV, which a spreadsheet will not run as a formula."""
     cell = _cell(value)
     return guarded(cell) if isinstance(cell, str) else cell
 
@@ -161,7 +172,12 @@ def _write_xlsx(path: Path, columns: list[str], lines: _Lines) -> None:
             if number > _EXCEL_ROWS:
                 raise InputError(f"{place}: more rows than Excel holds. {remedy}")
             sheet.append([typed(cells.get(name), place) for name in columns])
+        # In memory, since a zip file that cannot be finished complains again when it is freed.
+        book.save(content := BytesIO())
     except BaseException:
-        sheet.close()
+        # So do the sheet's streams, unless they are closed.
+        for close in (sheet.close, lambda: sheet._writer.close()):
+            with suppress(Exception):
+                close()
         raise
-    book.save(path)
+    path.write_bytes(content.getbuffer())

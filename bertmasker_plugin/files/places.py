@@ -5,8 +5,8 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import PurePath
 
+from bertmasker_plugin.files.labels import named_class
 from bertmasker_plugin.files.table import Source
-from bertmasker_plugin.text.labels import Rating, label_value, own_class
 
 _SPLIT = r"train(?:ing)?|dev|val|valid(?:ation)?|test(?:ing)?|eval"
 _NUMBERED = r"(?:[-_ ]?(?:set|data))?(?:[-_ ]*(?:of[-_ ])?\d+)*"
@@ -20,26 +20,19 @@ _DEFAULT_SHEET = re.compile(
 _SEQUEL = re.compile(r" *(?:\(\d+\)|\(?\bcont(?:inued|'?d)?\.?\)?)$", re.IGNORECASE)
 
 
-def class_named(name: str) -> str | None:
-    """For a name such as `pos` or `1_star`. `yes` or `2` may as well mean something else."""
-    value = label_value(name)
-    spelt = name.lower().startswith(("pos", "neg", "neu"))
-    label = own_class(value) if value and (spelt or isinstance(value, Rating)) else None
-    return label if label in ("negative", "neutral", "positive") else None
-
-
 def is_class_folder(name: str) -> bool:
-    return bool(class_named(name) or _UNLABELLED.fullmatch(name))
+    """Tells whether `name` is that of a class, or says that there is none."""
+    return bool(named_class(name) or _UNLABELLED.fullmatch(name))
 
 
 def class_of(place: PurePath, sheet: str | None, *, among_classes: bool = True) -> str | None:
-    """Of `pos/a.csv`, `negative.txt`, `films.pos`, or a sheet named `Positive`.
+    """Returns the class that a file's `place` or a `sheet` is named for, as in `pos/a.csv`.
 
-    With no other class beside it, `POS` may be a point of sale, and `neu` German for new.
+    Unless it is `among_classes`, `POS` may be a point of sale, and `neu` German for new.
     """
     names = (sheet or "", place.stem, place.suffix[1:], place.parent.name)
     clear = (name for name in names if among_classes or len(name) > len("pos"))
-    return next(filter(None, map(class_named, clear)), None)
+    return next(filter(None, map(named_class, clear)), None)
 
 
 def _is_part(name: str) -> bool:
@@ -47,13 +40,13 @@ def _is_part(name: str) -> bool:
 
 
 def folder_domain(folder: PurePath) -> str:
-    """The nearest folder that is named for its subject."""
-    own = (name for name in folder.parts[:0:-1] if not (_is_part(name) or _VAGUE.fullmatch(name)))
-    return next(own, folder.name)
+    """Returns the name of the nearest folder, from `folder` up, that says its subject."""
+    names = (name for name in folder.parts[:0:-1] if not (_is_part(name) or _VAGUE.fullmatch(name)))
+    return next(names, folder.name)
 
 
 def with_domains(sources: list[Source]) -> list[Source]:
-    """A file's stem is its domain, unless it names a split or a class, or tells no files apart."""
+    """Gives each of `sources` its domain: its name or, if that says nothing, its folder's."""
     folders: dict[str, set[PurePath]] = defaultdict(set)
     splits: dict[str, set[str]] = defaultdict(set)
     for source in sources:
@@ -73,7 +66,7 @@ def with_domains(sources: list[Source]) -> list[Source]:
 
 
 def sheet_domains(titles: list[str], stem: str) -> list[str]:
-    """Among several subjects, a sheet's name stands for the file's. `Tents (2)` is `Tents`."""
+    """Returns each sheet's domain: its title if `titles` differ, or else the file's `stem`."""
     bare = [_SEQUEL.sub("", title) for title in titles]
-    found = [stem if not t or _DEFAULT_SHEET.fullmatch(t) or _is_part(t) else t for t in bare]
-    return found if len(set(found)) > 1 else [stem] * len(found)
+    domains = [stem if not t or _DEFAULT_SHEET.fullmatch(t) or _is_part(t) else t for t in bare]
+    return domains if len(set(domains)) > 1 else [stem] * len(domains)

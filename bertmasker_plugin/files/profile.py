@@ -17,8 +17,9 @@ _SAMPLE_VALUES = 200
 
 @dataclass
 class Column:
+    """A sample of one column, and how many of its cells are filled."""
+
     values: list[Any] = field(default_factory=list)
-    """The first that are not blank."""
     filled: int = 0
     distinct: set[str] = field(default_factory=set)
     """Only as many as show that it holds no classes."""
@@ -30,8 +31,9 @@ class Column:
         if len(self.distinct) <= MOST_CLASSES:
             self.distinct.add(str(value)[:200].strip().casefold())
 
-    def share(self, test: Callable[[Any], bool]) -> float:
-        return fmean(map(test, self.values)) if self.values else 1.0
+    def share(self, test: Callable[[Any], object]) -> float:
+        """Returns the share of the sample that passes `test`."""
+        return fmean(bool(test(value)) for value in self.values) if self.values else 1.0
 
     @cached_property
     def words(self) -> float:
@@ -44,14 +46,16 @@ class Column:
 
 @dataclass(frozen=True)
 class Profile:
+    """`names` are the table's columns, while `columns` has the parts of a nested one instead."""
+
     table: Table
     names: list[str]
-    """The user's own, where `columns` has a nested one's parts."""
     columns: dict[str, Column]
     rows: int
 
 
 def profile(table: Table) -> Profile:
+    """Reads `table` through once."""
     names: dict[str, None] = {}
     columns: dict[str, Column] = {}
     rows = 0

@@ -1,100 +1,106 @@
-"""The words by which a total, an average or an export's footer is told from a review."""
+"""Tells a total, an average or an export's footer from a review."""
 
 import re
 from collections.abc import Sequence
 from typing import Any
 
-from bertmasker_plugin.files.cells import is_value, is_words, word_count
-from bertmasker_plugin.files.layout import Layout
+from bertmasker_plugin.files.cells import is_value, kind, word_count
+from bertmasker_plugin.files.layout import Layout, columns_of, filled
 from bertmasker_plugin.files.table import is_blank
+from bertmasker_plugin.text.labels import label_value
 
-_SUM = r"(?:grand |sub-?)?totals?|sum|count|number of|gesamt(?:ergebnis)?|summe|anzahl|totale"
-_MEAN = r"average|avg\.?|mean|median|overall|durchschnitt|mittelwert|moyenne|promedio|media"
+_SUM = r"totals?|sum|count|gesamt|summe|anzahl|totale|totaal|\u5408[\u8a08\u8ba1]|итого"
+_MEAN = r"average|mean|overall|durchschnitt|moyenne|promedio|m[eé]dia|gemiddelde?"
 _WHAT = r"ratings?|scores?|stars?|reviews?|rows?|responses?|records?|labels?|results?"
 _FIGURE = rf"[-+]?\d[\d.,' ]*%?(?: ?(?:/|out of|of) ?\d+)?(?: ?(?:{_WHAT}))?|=\w+\(.*\)|#[\w/]+[!?]"
 _TAIL = rf"(?: ?\(.*\))? ?[:=]? ?(?:{_FIGURE})?"
-_NUMBER = re.compile(_FIGURE)
-_TOTAL = re.compile(
-    rf"(?:(?:{_SUM})(?: (?:of|g[ée]n[ée]ral|{_WHAT}|{_SUM}|{_MEAN}))*"
-    rf"|(?:{_MEAN})(?: of)?(?: (?:{_WHAT}))+|(?:{_MEAN}|n)(?= ?[:=])"
-    r"|avg\.?|median|mittelwert"
-    r"|\u00f8|\u03c3|\u5408\u8a08|\u5408\u8ba1|\u0438\u0442\u043e\u0433\u043e)" + _TAIL
+# No reviewer writes these.
+_CAPTION = (
+    rf"(?:(?:{_SUM}|{_MEAN}|number)(?: of)?(?: (?:g[ée]n[ée]ral|{_WHAT}|{_SUM}))+"
+    rf"|(?:grand |sub-?)totals?|(?:{_SUM}|{_MEAN}|n)(?= ?[:=])"
+    rf"|avg\.?(?: (?:{_WHAT}))?|median|mittelwert|gesamtergebnis|\u00f8|\u03c3){_TAIL}"
 )
-# "Average" and "Pretty average" are reviews too.
-_MAYBE_TOTAL = re.compile(rf"(?:\w+ ){{0,3}}(?:{_SUM}|{_MEAN}|all)(?: (?:of|for) [\w ]+)?{_TAIL}")
+# "Total" and "Pretty average" may be reviews, so the rest of their line decides.
+_PHRASE = re.compile(
+    rf"{_CAPTION}|(?:\w+ ){{0,3}}(?:{_SUM}|{_MEAN}|all)(?: (?:of|for) [\w ]+)?{_TAIL}"
+)
 _FOOTER = re.compile(
     r"\(?[\d,.]+ (?:rows?|records?|reviews|responses)(?: \w+)?\)?\.?|page \d+(?: of \d+)?|# .*"
     r"|(?:report |data )?(?:exported|generated|downloaded|printed)(?::| on| at| by| from| \d).*"
     r"|\W*end of (?:report|export|file|data)\W*|(?:source|filters?(?: applied)?): .*|\u00a9.*"
     r"|[-=_+:`]{3,}"
 )
-_ANY = re.compile("|".join(own.pattern for own in (_NUMBER, _TOTAL, _MAYBE_TOTAL, _FOOTER)))
-_FRACTION = re.compile(r"\d[.,]0*[1-9]\d*")
-_DECIMAL = re.compile(r"\d[.,]\d+")
-_SUMMARY_NAME = re.compile(rf"(?:{_SUM}|average|mean)(?: (?:of|-) .+)?")
-_MEAN_ALONE = re.compile(rf"(?:overall )?(?:{_MEAN})")
+_ANY = re.compile(f"{_FIGURE}|{_PHRASE.pattern}|{_FOOTER.pattern}")
 _LONGEST = 100
+
+
+class Remarks:
+    """Compares a line with the reviews in `layout`, a table of `width` columns."""
+
+    def __init__(self, layout: Layout, width: int) -> None:
+        self._prose, self._kinds, self._width = layout.prose, layout.kinds, width
+        reviews = [line for line in layout.body if not self._may_be_remark(line.cells)]
+        self._fewest = min((filled(line.cells) for line in reviews), default=0)
+        self._forms = {
+            n: set(map(_form, column))
+            for n, column in enumerate(columns_of(reviews))
+            if self._kinds[n] == "value"
+        }
+
+    def reason(self, cells: Sequence[Any], apart: bool, last: bool) -> str | None:
+        """Says why `cells` are no review. `apart` is a blank line above, `last` no line below."""
+        if not self._may_be_remark(cells):
+            return None
+        texts = _texts(cells)
+        if self._width > 1 and all(map(_FOOTER.fullmatch, texts.values())):
+            return "remark on the export"
+        phrases = {n for n, text in texts.items() if _PHRASE.fullmatch(text)}
+        figures = {n for n, text in texts.items() if re.fullmatch(_FIGURE, text)}
+        if not phrases or self._prose in texts.keys() - phrases - figures:
+            return None
+        words = " ".join(texts[n] for n in phrases)
+        caption = any(re.fullmatch(_CAPTION, texts[n]) for n in phrases)
+        with_figure, alone = bool(re.search(r"\d", words)), len(phrases | figures) == len(texts)
+        values = figures & self._forms.keys()
+        computed = any(_form(cells[n]) not in self._forms[n] for n in values)
+        if self._width == 1:
+            is_total = with_figure and (caption or bool(re.match(_SUM, words)))
+        elif any(kind(cell) == "date" for cell in cells) and self._prose in phrases:
+            is_total = computed
+        else:
+            # Beside a domain, "Overall score 9/10" is a review, and "Average score" the domain's.
+            captioned = caption and (alone or bool(figures and not with_figure))
+            misplaced = phrases & self._forms.keys() or (last and self._prose not in texts)
+            closes = last and len(texts) < 3 and re.fullmatch(f"(?:{_SUM}){_TAIL}", words)
+            unlike = figures and (apart or len(texts) < self._fewest)
+            is_total = captioned or computed or (alone and bool(misplaced or closes or unlike))
+        return "total or average" if is_total else None
+
+    def is_doubtful(self, cells: Sequence[Any], last: bool) -> bool:
+        """Tells whether the review `cells` may be a total or, as the `last` line, an average."""
+        prose = str(cells[self._prose]) if self._prose < len(cells) and self._width > 1 else ""
+        return bool(re.fullmatch(f"{_SUM}|{_MEAN}" if last else _SUM, prose.strip().lower()))
+
+    def _may_be_remark(self, cells: Sequence[Any]) -> bool:
+        prose = _texts(cells[self._prose : self._prose + 1]).get(0)
+        if prose and (len(prose) > _LONGEST or not _ANY.fullmatch(prose)):
+            return False
+        return all(len(text) <= _LONGEST for text in _texts(cells).values())
+
+
+def heads_pivot_table(cells: Sequence[Any], below: Sequence[Any]) -> bool:
+    """Tells whether `cells`, above the line `below`, are a header such as `Rating, Count`."""
+    texts = list(_texts(cells).values())
+    named = any(re.fullmatch(rf"(?:{_SUM}|average|mean)(?: (?:of|-) .+)?", t) for t in texts[1:])
+    short = max(map(word_count, [*cells, *below])) < 5
+    return named and short and all(map(word_count, texts)) and any(map(is_value, below))
 
 
 def _texts(cells: Sequence[Any]) -> dict[int, str]:
     return {n: str(cell).strip().lower() for n, cell in enumerate(cells) if not is_blank(cell)}
 
 
-def _rows_with(pattern: re.Pattern[str], layout: Layout) -> int:
-    return sum(any(pattern.fullmatch(str(cell)) for cell in cells) for _, cells in layout.body)
-
-
-class Remarks:
-    def __init__(self, layout: Layout, width: int) -> None:
-        self._prose, self._kinds, self._width = layout.prose, layout.kinds, width
-        self._has_fractions = _rows_with(_FRACTION, layout) > max(2, len(layout.body) / 4)
-        self._has_decimals = _rows_with(_DECIMAL, layout) > 1
-
-    def kind(self, cells: Sequence[Any], apart: bool, last: bool) -> str | None:
-        """None for a review. `apart` is whether a blank line is above, and `last` none below."""
-        prose = cells[self._prose] if self._prose < len(cells) else None
-        if not is_blank(prose):
-            prose = str(prose).strip().lower()
-            if len(prose) > _LONGEST or not _ANY.fullmatch(prose):
-                return None
-        texts = _texts(cells)
-        if any(len(text) > _LONGEST for text in texts.values()):
-            return None
-        if self._width > 1 and all(map(_FOOTER.fullmatch, texts.values())):
-            return "remark on the export"
-        return "total or average" if self._is_total(texts, apart, last) else None
-
-    def may_be_average(self, cells: Sequence[Any]) -> bool:
-        """Whether a review is nothing but such a word, and perhaps a figure."""
-        words = [text for text in _texts(cells).values() if not _NUMBER.fullmatch(text)]
-        return self._width > 1 and len(words) == 1 and bool(_MEAN_ALONE.fullmatch(words[0]))
-
-    def heads_summary(self, cells: Sequence[Any], below: Sequence[Any]) -> bool:
-        """Whether this is the header of a pivot table, such as `Rating, Count`."""
-        texts = list(_texts(cells).values())
-        named = any(map(_SUMMARY_NAME.fullmatch, texts[1:])) and all(map(is_words, texts))
-        return named and any(map(is_value, below)) and max(map(word_count, [*cells, *below])) < 5
-
-    def _is_total(self, texts: dict[int, str], apart: bool, last: bool) -> bool:
-        figures = [text for text in texts.values() if _NUMBER.fullmatch(text)]
-        plain = {n for n, text in texts.items() if _TOTAL.fullmatch(text)}
-        words = plain | {n for n, text in texts.items() if _MAYBE_TOTAL.fullmatch(text)}
-        if not words or (self._prose in texts.keys() - words and texts[self._prose] not in figures):
-            return False
-        alone = len(words) + len(figures) == len(texts)
-        with_figure = any(char.isdigit() for n in words for char in texts[n])
-        if self._width == 1:
-            return bool(plain) and with_figure
-        # Beside a domain, "Overall score 9/10" is a review, and "Average score" the domain's.
-        if plain and (alone or (figures and not with_figure)):
-            return True
-        fractions = [text for text in figures if _FRACTION.fullmatch(text)]
-        halves = all(text[2:] == "5" for text in fractions)
-        if fractions and (last or not (halves or self._has_fractions)):
-            return alone or self._prose not in words or (last and not self._has_fractions)
-        # 3.0 below a column of whole numbers was computed.
-        if last and alone and not self._has_decimals and any(map(_DECIMAL.fullmatch, figures)):
-            return True
-        typed = {n for n, kind in enumerate(self._kinds) if kind in ("value", "date")}
-        no_text = self._prose not in texts
-        return alone and bool(words & typed or (no_text and last) or (apart and figures))
+def _form(cell: Any) -> tuple[str, bool]:
+    """Returns how a number is written, and whether it is finer than halves, as averages are."""
+    value = label_value(cell)
+    return re.sub(r"\d+", "0", str(cell).strip()), isinstance(value, float) and value % 0.5 > 0

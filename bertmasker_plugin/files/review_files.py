@@ -12,6 +12,7 @@ from bertmasker_plugin.files.formats.class_folders import read_class_folders
 from bertmasker_plugin.files.formats.detection import read_tables
 from bertmasker_plugin.files.label_sheets import is_sheet, read_sheet, sheet_options
 from bertmasker_plugin.files.labels import parse_scale
+from bertmasker_plugin.files.names import listed
 from bertmasker_plugin.files.places import class_of
 from bertmasker_plugin.files.profile import Profile, profile
 from bertmasker_plugin.files.read_back import find_predictions, restored
@@ -31,7 +32,7 @@ class Row(NamedTuple):
 
 
 class ReviewFiles:
-    """Can be read any number of times, a row at a time."""
+    """Reads `tables` as `options` say, any number of times. The first time completes `notes`."""
 
     def __init__(self, tables: list[ReviewTable], options: Options, notes: Notes) -> None:
         self.tables = tables
@@ -40,32 +41,32 @@ class ReviewFiles:
         self._noted = False
 
     def rows(self) -> Iterator[Row]:
-        """A domain keeps its first spelling. `notes` is complete after the first reading."""
+        """Yields one row at a time. A domain keeps its first spelling."""
         return (row for _, row in self.rows_with_tables())
 
     def rows_with_tables(self) -> Iterator[tuple[Table, Row]]:
         notes, self._noted = Notes() if self._noted else self.notes, True
         spellings: dict[str, str] = {}
-        for found in self.tables:
-            with reading(found.table.name):
-                for place, cells in found.table.rows(notes):
-                    review = with_first_spelling(found.review(cells, place, notes), spellings)
+        for understood in self.tables:
+            with reading(understood.table.name):
+                for place, cells in understood.table.rows(notes):
+                    review = with_first_spelling(understood.review(cells, place, notes), spellings)
                     if self._drop_neutral and review.label == "neutral":
                         notes.add("neutral row, dropped as asked", place)
                     else:
-                        yield found.table, Row(review, cells)
+                        yield understood.table, Row(review, cells)
 
 
 @contextmanager
 def open_reviews(paths: Iterable[Path | Table], options: Options) -> Iterator[ReviewFiles]:
-    """Reads each file through, so that its faults show before any work is done."""
+    """Reads through `paths` as `options` say, so that faults show before any work is done."""
     parse_scale(options.label_scale)
     notes = Notes()
     tables: list[ReviewTable] = []
     with TemporaryDirectory(prefix="bertmasker-") as scratch:
         files = _profiles(paths, options, Path(scratch), notes)
         skipped = _earlier_outputs(files)
-        classes = {class_of(s.place, p.table.sheet) for s, own in files if s for p in own} - {None}
+        classes = {class_of(s.place, p.table.sheet) for s, ps in files if s for p in ps} - {None}
         for source, sheets in files:
             if source and source in skipped:
                 notes.add("output of `predict`, skipped unless it is named itself", source.name)
@@ -73,22 +74,24 @@ def open_reviews(paths: Iterable[Path | Table], options: Options) -> Iterator[Re
                 with reading(sheets[0].table.file):
                     tables += _understand(source, sheets, options, notes, len(classes) > 1)
         if options.date_column not in (None, NONE) and tables and not any(t.dates for t in tables):
-            listed = ", ".join(f"{name!r:.40}" for name in tables[0].names[:30])
+            first, missing = tables[0], options.date_column
             raise InputError(
-                f"{tables[0].table.name}: no column {options.date_column!r}. Choose from {listed}."
+                f"{first.table.name}: no column {missing!r}. Choose from {listed(first.names)}."
             )
         yield ReviewFiles(tables, options, notes)
 
 
 def is_input(file: Path, paths: list[Path], options: Options) -> bool:
-    """Whether `file` is among `paths`, or is data that is found in one of them."""
+    """Tells whether `file` is among `paths`, or is data that `options` would read in them."""
 
     def is_it(path: Path) -> bool:
         return path.exists() and file.samefile(path)
 
     if any(map(is_it, paths)):
         return True
-    if not any(is_it(own) for path in paths if path.is_dir() for own in data_files(path, Notes())):
+    if not any(
+        is_it(inner) for path in paths if path.is_dir() for inner in data_files(path, Notes())
+    ):
         return False
     with TemporaryDirectory(prefix="bertmasker-") as scratch:
         files = _profiles(paths, options, Path(scratch), Notes())
@@ -99,7 +102,7 @@ def _profiles(
     given: Iterable[Path | Table], options: Options, scratch: Path, notes: Notes
 ) -> list[_File]:
     given = list(given)
-    paths = [own for own in given if not isinstance(own, Table)]
+    paths = [path for path in given if not isinstance(path, Table)]
     sources = find_sources(paths, scratch, notes) if paths else []
     folders, sources = read_class_folders(sources, options.encoding, notes)
     files: list[_File] = [
@@ -110,17 +113,17 @@ def _profiles(
             tables = read_sheet(source, scratch, notes) or read_tables(
                 source, scratch, notes, encoding=options.encoding, wanted=options.named
             )
-            found = [p for p in map(profile, tables) if p.columns]
-            ours = ((p, find_predictions(p) or is_sheet(p)) for p in found)
-            found = [profile(restored(p.table)) if guarded else p for p, guarded in ours]
-        if not found:
+            profiles = [p for p in map(profile, tables) if p.columns]
+            flagged = ((p, find_predictions(p) or is_sheet(p)) for p in profiles)
+            profiles = [profile(restored(p.table)) if guarded else p for p, guarded in flagged]
+        if not profiles:
             notes.add("file without rows", source.name)
-        files.append((source, found))
+        files.append((source, profiles))
     return files
 
 
 def _earlier_outputs(files: list[_File]) -> list[Source]:
-    """Those in a folder, where they would repeat the rows of the files beside them."""
+    """Returns those in a folder, where they would repeat the rows of the files beside them."""
     outputs = [source for source, sheets in files if any(map(find_predictions, sheets))]
     if len(outputs) == sum(bool(sheets) for _, sheets in files):
         return []
@@ -134,8 +137,10 @@ def _understand(
         return sheet_options(options) if is_sheet(sheet) else options
 
     def find(sheet: Profile) -> Columns:
-        ours = find_predictions(sheet)
-        return find_columns(sheet, options_for(sheet), reserved=ours.reserved if ours else ())
+        predictions = find_predictions(sheet)
+        return find_columns(
+            sheet, options_for(sheet), reserved=predictions.reserved if predictions else ()
+        )
 
     return [
         understand(

@@ -9,13 +9,13 @@ from bertmasker_plugin.files.columns import NONE, Columns, Options
 from bertmasker_plugin.files.dates import Dates, find_dates
 from bertmasker_plugin.files.label_sheets import is_sheet
 from bertmasker_plugin.files.labels import MOST_CLASSES, meanings, parse_scale
-from bertmasker_plugin.files.names import ID, rank
+from bertmasker_plugin.files.names import ID, LABEL, rank
 from bertmasker_plugin.files.profile import Profile
 from bertmasker_plugin.files.read_back import Predictions
 from bertmasker_plugin.files.table import Cells, Notes, Table, flattened, is_blank
 from bertmasker_plugin.text import limits
 from bertmasker_plugin.text.labels import Value, label_value
-from bertmasker_plugin.text.reviews import Review, parse_domain
+from bertmasker_plugin.text.reviews import Half, Review, parse_domain
 
 _MOST_NUMBERS = 100_000
 _Meanings = dict[Value, str | None]
@@ -23,6 +23,8 @@ _Meanings = dict[Value, str | None]
 
 @dataclass(frozen=True)
 class ReviewTable:
+    """A table with its columns, and the class of each value that its label column holds."""
+
     table: Table
     names: list[str]
     columns: Columns
@@ -40,11 +42,18 @@ class ReviewTable:
     is_label_sheet: bool = False
 
     def review(self, cells: Cells, place: str, notes: Notes) -> Review:
+        """Makes a review of the row `cells` at `place`, and adds what it assumes to `notes`."""
         cells = cells | flattened(cells)
         try:
-            parts = [_text(cells.get(name)) for name in self.columns.text]
+            text, halves = "", []
+            for name in self.columns.text:
+                if part := _text(cells.get(name)):
+                    text += f"\n{part}" if text else part
+                    if side := self.columns.sides.get(name):
+                        halves.append(Half(side, len(text) - len(part), len(text)))
             return Review(
-                text=limits.check_text("\n".join(filter(None, parts))),
+                text=limits.check_text(text),
+                halves=tuple(halves),
                 label=self._label(cells, place, notes),
                 domain=self._domain(cells),
                 id=cells.get(self.id_column) if self.id_column else None,
@@ -87,7 +96,7 @@ def _text(cell: Any) -> str:
 
 
 def understand(
-    found: Profile,
+    profile: Profile,
     columns: Columns,
     options: Options,
     notes: Notes,
@@ -95,13 +104,20 @@ def understand(
     named_class: str | None,
     predictions: Predictions | None,
 ) -> ReviewTable:
-    """`named_class` is what the name of the file, folder or sheet says."""
-    table, name = found.table, columns.label
+    """Reads the labels and dates in the `columns` of `profile`, and adds remarks to `notes`.
+
+    `options` are the user's. `named_class` is what the name of the file or sheet says, and
+    `predictions` are the columns that `predict` wrote, if it did.
+    """
+    table, name = profile.table, columns.label
     labels = _meanings(table, name, lambda cells: cells.get(name), options, notes) if name else {}
+    unnamed = name and table.has_names and not options.label_column and rank(name, LABEL) is None
+    if unnamed and len(profile.columns) > 2 and any(isinstance(value, float) for value in labels):
+        notes.add(f"column {name!r} read as labels for its numbers; see --label-column", table.name)
     corrections = None
     if predictions and options.label_column != NONE:
-        guesses = next(iter(predictions.ours["label"]), None)
-        if name in predictions.ours["label"]:
+        guesses = next(iter(predictions.written["label"]), None)
+        if name in predictions.written["label"]:
             notes.add("column of the model's guesses, read as labels as asked", table.name)
         elif options.label_column is None:
             corrections = _meanings(
@@ -122,17 +138,17 @@ def understand(
     no_domain = columns.domain is None and options.domain_column != NONE
     return ReviewTable(
         table,
-        found.names,
+        profile.names,
         columns,
-        next((own for own in found.names if rank(own, ID) == 0), None),
+        next((column for column in profile.names if rank(column, ID) == 0), None),
         labels,
         parse_domain(table.stem) if no_domain and not predictions else None,
         named_class,
         predictions,
         corrections,
         no_domain,
-        find_dates(found, [*columns.text, name, columns.domain], options, notes),
-        is_sheet(found),
+        find_dates(profile, [*columns.text, name, columns.domain], options, notes),
+        is_sheet(profile),
     )
 
 
@@ -142,10 +158,10 @@ def _meanings(
     places: dict[Value, str] = {}
     words = 0
     for place, cells in table.rows(Notes()):
-        cell = cell_of(flattened(cells))
+        cell = cell_of(cells | flattened(cells))
         if (value := label_value(cell)) is None or value in places:
             continue
-        if (isinstance(value, str) and value.startswith(("['", '["', "{"))) or _is_several(cell):
+        if isinstance(value, str) and value.startswith(("[", "{")):
             raise InputError(f"{place}: the label {cell!r:.40} is a list. Give each row one label.")
         places[value] = place
         words += isinstance(value, str)
@@ -155,14 +171,13 @@ def _meanings(
                 "Choose another with --label-column, or give it `none`."
             )
     scale = parse_scale(options.label_scale)
-    found = meanings(places, column=column, label_map=options.label_map, scale=scale)
-    if found.get("-", "") is None and "-" not in options.label_map:
+    classes = meanings(places, column=column, label_map=options.label_map, scale=scale)
+    if classes.get("-", "") is None and "-" not in options.label_map:
         notes.add("column whose dash is no label, unless --label-map -=negative", places["-"])
-    numbers = [value for value in found if isinstance(value, float)]
+    for word, label in classes.items():
+        if label and isinstance(word, str) and label != word and label in word:
+            notes.add(f"label {word!r:.40} read as {label}", places[word])
+    numbers = [value for value in classes if isinstance(value, float)]
     if scale and len(numbers) > 2 and max(numbers) <= 5 < 10 <= max(scale):
         notes.add(f"column with no rating above 5, read on the scale {scale}", table.name)
-    return found
-
-
-def _is_several(cell: Any) -> bool:
-    return isinstance(cell, list) and len(cell) > 1
+    return classes

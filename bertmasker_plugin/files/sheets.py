@@ -30,36 +30,39 @@ _Sheet = tuple[Profile, Columns]
 def review_sheets(
     sheets: list[Profile], find: Callable[[Profile], Columns], notes: Notes
 ) -> list[_Sheet]:
-    """With each one's columns, and its domain as its stem."""
+    """Returns those of `sheets` that hold reviews, each with the columns that `find` gives it.
+
+    Each one's stem becomes its domain. The others are added to `notes`.
+    """
     if len(sheets) == 1:
         return [(sheets[0], find(sheets[0]))]
-    found: list[_Sheet] = []
+    readable: list[_Sheet] = []
     problems: list[InputError] = []
     for sheet in sheets:
         try:
-            found.append((sheet, find(sheet)))
+            readable.append((sheet, find(sheet)))
         except InputError as error:
-            if not isinstance(error, NoTextColumnError) and not _is_marked(sheet):
+            if not isinstance(error, NoTextColumnError) and not _is_about_reviews(sheet):
                 raise
             problems.append(error)
-    if not found:
+    if not readable:
         raise problems[0]
-    main = max(found, key=_merit)
-    kept = [sheet for sheet in found if sheet is main or _holds_reviews(sheet, main)]
+    main = max(readable, key=_claim_to_be_main)
+    kept = [sheet for sheet in readable if sheet is main or _holds_reviews(sheet, main)]
     for sheet in sheets:
-        if not any(sheet is own for own, _ in kept):
+        if not any(sheet is other for other, _ in kept):
             notes.add("sheet skipped, as it has no column of reviews", sheet.table.name)
         elif sheet.table.continues:
             notes.add("sheet without a header, read under that of an earlier one", sheet.table.name)
-    domains = sheet_domains([own.table.sheet or "" for own, _ in kept], main[0].table.stem)
+    domains = sheet_domains([profile.table.sheet or "" for profile, _ in kept], main[0].table.stem)
     return [
-        (replace(own, table=replace(own.table, stem=domain)), columns)
-        for (own, columns), domain in zip(kept, domains, strict=True)
+        (replace(profile, table=replace(profile.table, stem=domain)), columns)
+        for (profile, columns), domain in zip(kept, domains, strict=True)
     ]
 
 
-def _is_marked(sheet: Profile) -> bool:
-    """Whether its title or its header says that it is about the reviews."""
+def _is_about_reviews(sheet: Profile) -> bool:
+    """Tells whether its title or its header says that it is about the reviews."""
     titled = _ASIDE_TITLE.search((sheet.table.sheet or "").replace("_", " "))
     return bool(titled) or any(map(_ASIDE_COLUMN.fullmatch, sheet.names))
 
@@ -68,29 +71,29 @@ def _is_named(columns: Columns) -> bool:
     return names.rank(columns.text[0], names.TEXT) is not None
 
 
-def _merit(sheet: _Sheet) -> tuple[bool, bool, bool, float]:
-    found, columns = sheet
-    words = found.rows * found.columns[columns.text[0]].words
-    return not found.table.continues, _is_named(columns), not _is_marked(found), words
+def _claim_to_be_main(sheet: _Sheet) -> tuple[bool, bool, bool, float]:
+    profile, columns = sheet
+    words = profile.rows * profile.columns[columns.text[0]].words
+    return not profile.table.continues, _is_named(columns), not _is_about_reviews(profile), words
 
 
-def _is_legend(found: Profile, columns: Columns) -> bool:
-    """Whether it has each rating once, in order."""
-    cells = found.columns[columns.label].values if columns.label else []
+def _is_legend(profile: Profile, columns: Columns) -> bool:
+    """Tells whether it has each rating once, in order."""
+    cells = profile.columns[columns.label].values if columns.label else []
     numbers = [value for value in map(label_value, cells) if isinstance(value, float)]
     steps = {b - a for a, b in pairwise(numbers)}
-    return len(numbers) == found.rows > 2 and steps in ({1}, {-1})
+    return len(numbers) == profile.rows > 2 and steps in ({1}, {-1})
 
 
 def _holds_reviews(sheet: _Sheet, main: _Sheet) -> bool:
-    found, columns = sheet
-    table, words = found.table, found.columns[columns.text[0]].words
-    alike = found.names == main[0].names
+    profile, columns = sheet
+    table, words = profile.table, profile.columns[columns.text[0]].words
+    alike = profile.names == main[0].names
     if alike and table.has_names and not table.continues:
         return True
-    if _is_marked(found) or (_is_legend(found, columns) and words < _SHORT_TEXT):
+    if _is_about_reviews(profile) or (_is_legend(profile, columns) and words < _SHORT_TEXT):
         return False
     if alike or table.continues or _is_named(columns):
         return True
     # An unknown or missing header, so only the content can speak for it.
-    return words >= _SHORT_TEXT and not _is_legend(found, columns) and columns.label is not None
+    return words >= _SHORT_TEXT and not _is_legend(profile, columns) and columns.label is not None

@@ -31,6 +31,7 @@ _DAMAGE = (EOFError, RuntimeError, ValueError, lzma.LZMAError, zipfile.BadZipFil
 
 @contextmanager
 def reading(name: str) -> Iterator[None]:
+    """Turns a failure to read the file `name` into an InputError."""
     try:
         yield
     except InputError:
@@ -45,6 +46,7 @@ def reading(name: str) -> Iterator[None]:
 
 @contextmanager
 def opening(source: Source, kind: str) -> Iterator[None]:
+    """Turns a library's failure to open `source` as a file of `kind` into an InputError."""
     try:
         yield
     except (InputError, ImportError):
@@ -57,19 +59,19 @@ def opening(source: Source, kind: str) -> Iterator[None]:
 
 
 def find_sources(paths: Iterable[Path], scratch: Path, notes: Notes) -> list[Source]:
-    """Whatever is packed is unpacked into `scratch`, under names of our own."""
-    found: list[Source] = []
+    """Finds the files in `paths`, unpacked into `scratch`. What it skips is added to `notes`."""
+    plain: list[Source] = []
     for path in paths:
-        before = len(found)
+        before = len(plain)
         with reading(str(path)):
             sources = _on_disk(path, scratch, notes)
         for source in sources:
             with reading(source.name):
                 limit = limits.unpacked_limit(source.path.stat().st_size)
-                found += _Unpacker(source.name, limit, scratch, notes).plain_files(source)
-        if len(found) == before:
+                plain += _Unpacker(source.name, limit, scratch, notes).plain_files(source)
+        if len(plain) == before:
             raise InputError(f"{path}: holds no data file. Name a file of reviews.")
-    return with_domains(found)
+    return with_domains(plain)
 
 
 def _on_disk(path: Path, scratch: Path, notes: Notes) -> list[Source]:
@@ -90,7 +92,7 @@ def _on_disk(path: Path, scratch: Path, notes: Notes) -> list[Source]:
 
 
 def data_files(folder: Path, notes: Notes) -> list[Path]:
-    """The files in and below a folder that may hold reviews."""
+    """Returns the files below `folder` that may hold reviews, and adds the rest to `notes`."""
 
     def refuse(error: OSError) -> None:
         raise InputError(f"{error.filename}: {error.strerror}. Check the folder.")
@@ -116,10 +118,6 @@ def _is_data(relative: str, name: str, notes: Notes) -> bool:
     if skipped := _NOT_DATA.search(relative):
         notes.add("file skipped, as no review data", name)
     return not skipped
-
-
-def _unpacked(place: PurePath) -> PurePath:
-    return place.parent / place.stem
 
 
 class _Unpacker:
@@ -150,7 +148,7 @@ class _Unpacker:
 
     def _gunzip(self, source: Source) -> Iterator[Source]:
         with gzip.open(source.path) as file:
-            yield replace(source, path=self.copy(file), place=_unpacked(source.place))
+            yield replace(source, path=self.copy(file), place=source.place.with_suffix(""))
 
     def _unzip(self, source: Source) -> Iterator[Source]:
         with zipfile.ZipFile(source.path) as archive:
@@ -158,7 +156,10 @@ class _Unpacker:
                 name = f"{source.name}/{member.filename}"
                 if not member.is_dir() and _is_data(member.filename, name, self._notes):
                     inner = PurePath(member.filename.lstrip("/"))
-                    place, depth = _unpacked(source.place) / inner, source.depth + len(inner.parts)
+                    place, depth = (
+                        source.place.with_suffix("") / inner,
+                        source.depth + len(inner.parts),
+                    )
                     with archive.open(member) as file:
                         yield Source(self.copy(file), name, place, depth)
 

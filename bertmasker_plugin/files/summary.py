@@ -1,9 +1,10 @@
 """What was understood of users' files, for `inspect` and `fit`."""
 
 import shlex
+from bisect import bisect_left
 from collections import Counter
 from hashlib import blake2b
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import Any
 
 import regex
@@ -13,6 +14,7 @@ from bertmasker_plugin.files.merging import each_review_once
 from bertmasker_plugin.files.review_files import ReviewFiles
 from bertmasker_plugin.files.review_table import ReviewTable
 from bertmasker_plugin.text import language
+from bertmasker_plugin.text.cleaning import clean
 from bertmasker_plugin.text.labels import Rating
 from bertmasker_plugin.text.reviews import Review, encodable, rare_label_warnings, text_key
 
@@ -23,7 +25,10 @@ _MEANINGS_SHOWN = 11
 
 
 def summarise(files: ReviewFiles, *, english: bool = True) -> dict[str, Any]:
-    """`unlabelled` and all after it count rows with text. `english` warns of other languages."""
+    """Returns what `inspect --json` says of `files`. `english` warns of other languages.
+
+    All but `rows` and `no_text` count the rows that have text.
+    """
     rows, no_text, stride = 0, 0, 1
     labels: Counter[str | None] = Counter()
     domains: Counter[str | None] = Counter()
@@ -31,6 +36,7 @@ def summarise(files: ReviewFiles, *, english: bool = True) -> dict[str, Any]:
     seen: dict[bytes, str | None] = {}
     conflicts: set[bytes] = set()
     sample: list[Review] = []
+    days: set[str] = set()
     joined = any(table.is_label_sheet for table in files.tables)
     for review in each_review_once(files) if joined else (row.review for row in files.rows()):
         rows += 1
@@ -40,6 +46,8 @@ def summarise(files: ReviewFiles, *, english: bool = True) -> dict[str, Any]:
             continue
         labels[review.label] += 1
         domains[review.domain] += 1
+        if review.date:
+            days.add(review.date.isoformat())
         lengths[len(review.text)] += 1
         key = blake2b(encodable(text_key(review.text)).encode(), digest_size=8).digest()
         seen[key] = seen.get(key) or review.label
@@ -60,10 +68,13 @@ def summarise(files: ReviewFiles, *, english: bool = True) -> dict[str, Any]:
         "no_text": no_text,
         "unlabelled": unlabelled,
         "labels": dict(labels.most_common()),
+        "labelled_texts": sum(label is not None for label in seen.values()),
         "domains": dict(domains.most_common()),
         "no_domain": no_domain,
         "duplicates": rows - no_text - len(seen),
         "texts_with_conflicting_labels": len(conflicts),
+        "first_date": min(days, default=None),
+        "last_date": max(days, default=None),
         "characters": {
             name: _quantile(lengths, share)
             for name, share in {"min": 0, "median": 0.5, "p95": 0.95, "max": 1}.items()
@@ -72,37 +83,34 @@ def summarise(files: ReviewFiles, *, english: bool = True) -> dict[str, Any]:
         "notes": files.notes.as_dicts(),
         "warnings": warnings,
         "examples": [
-            {"text": review.text, "label": review.label, "domain": review.domain}
+            {"text": clean(review.text).text, "label": review.label, "domain": review.domain}
             for review in sample[:: max(len(sample) // _EXAMPLES, 1)][:_EXAMPLES]
         ],
     }
 
 
 def _quantile(counts: Counter[int], share: float) -> int | None:
-    passed, total = 0, counts.total()
-    for value in sorted(counts):
-        passed += counts[value]
-        if passed >= share * total:
-            return value
-    return None
+    values, wanted = sorted(counts), share * counts.total()
+    passed = list(accumulate(counts[value] for value in values))
+    return values[bisect_left(passed, wanted)] if values else None
 
 
-def _describe(found: ReviewTable) -> dict[str, Any]:
+def _describe(reviews: ReviewTable) -> dict[str, Any]:
     numbers = sorted(
-        (value for value in found.labels if not isinstance(value, str)),
+        (value for value in reviews.labels if not isinstance(value, str)),
         key=lambda value: value.number if isinstance(value, Rating) else value,
     )
     return {
-        "name": found.table.name,
-        "format": found.table.format + ("" if found.table.has_names else ", no header"),
-        "columns": found.names,
-        "text_columns": found.columns.text,
-        "label_column": found.columns.label,
-        "domain_column": found.columns.domain,
-        "date_column": found.dates and found.dates.column,
-        "label_meanings": {spelling(value): found.labels[value] for value in numbers},
-        "likely_label_columns": list(found.columns.likely_labels),
-        "likely_domain_columns": list(found.columns.likely_domains),
+        "name": reviews.table.name,
+        "format": reviews.table.format + ("" if reviews.table.has_names else ", no header"),
+        "columns": reviews.names,
+        "text_columns": reviews.columns.text,
+        "label_column": reviews.columns.label,
+        "domain_column": reviews.columns.domain,
+        "date_column": reviews.dates and reviews.dates.column,
+        "label_meanings": {spelling(value): reviews.labels[value] for value in numbers},
+        "likely_label_columns": list(reviews.columns.likely_labels),
+        "likely_domain_columns": list(reviews.columns.likely_domains),
     }
 
 
@@ -113,19 +121,22 @@ def _meanings(meanings: dict[str, str | None]) -> str:
     return ", ".join(f"{values[0]} to {values[-1]} = {label}" for label, values in runs)
 
 
-def _perhaps(file: dict[str, Any], role: str) -> str:
+def _hint(file: dict[str, Any], role: str) -> str:
     options = [f"--{role}-column {shlex.quote(name)}" for name in file[f"likely_{role}_columns"]]
     return f"; perhaps {' or '.join(options)}" if options else ""
 
 
 def no_labels_found(summary: dict[str, Any]) -> str:
-    likely = dict.fromkeys(name for own in summary["files"] for name in own["likely_label_columns"])
+    """Returns the message for a `summary` without labels."""
+    likely = dict.fromkeys(name for f in summary["files"] for name in f["likely_label_columns"])
     options = " or ".join(f"--label-column {shlex.quote(name)}" for name in likely)
     remedy = f"If a column holds them, add {options}" if likely else "No column looks like them"
     return printable(f"Found no labels, so the model will teach itself. {remedy}.")
 
 
 def as_text(summary: dict[str, Any], notes: list[str]) -> str:
+    """Lays out `summary` and the lines of its `notes` for a terminal."""
+
     def counts(values: dict[str, int]) -> str:
         shown = [f"{name} {count:,}" for name, count in list(values.items())[:_NAMES_SHOWN]]
         rest = len(values) - len(shown)
@@ -140,26 +151,29 @@ def as_text(summary: dict[str, Any], notes: list[str]) -> str:
             f"  text column    {' + '.join(file['text_columns'])}",
             f"  label column   {file['label_column'] or 'none found'}"
             + (f" ({meanings})" if meanings else "")
-            + _perhaps(file, "label"),
-            f"  domain column  {file['domain_column'] or 'none found'}{_perhaps(file, 'domain')}",
+            + _hint(file, "label"),
+            f"  domain column  {file['domain_column'] or 'none found'}{_hint(file, 'domain')}",
         ]
         if file["date_column"]:
             lines.append(f"  date column    {file['date_column']}")
         if others := [name for name in file["columns"] if name not in used]:
             lines.append(f"  other columns  {', '.join(others)}")
     labelled = sum(summary["labels"].values())
+    texts, first, last = summary["labelled_texts"], summary["first_date"], summary["last_date"]
+    copies = f" ({texts:,} without copies)" if texts < labelled else ""
     lines += [
         "",
-        f"Rows        {summary['rows']:,}: {labelled:,} labelled, {summary['unlabelled']:,} "
-        f"unlabelled, {summary['no_text']:,} without text",
+        f"Rows        {summary['rows']:,}: {labelled:,} labelled{copies}, "
+        f"{summary['unlabelled']:,} unlabelled, {summary['no_text']:,} without text",
         f"Labels      {counts(summary['labels'])}",
         f"Domains     {counts(summary['domains'])}"
         + (f"; {summary['no_domain']:,} rows have none" if summary["no_domain"] else ""),
+        *([f"Dates       {first} to {last}"] if first else []),
         f"Duplicates  {summary['duplicates']:,} rows repeat a text; "
         f"{summary['texts_with_conflicting_labels']:,} texts have conflicting labels",
         "Characters  " + ", ".join(f"{k} {v or 0:,}" for k, v in summary["characters"].items()),
         *(
-            f"Example     [{row['domain'] or '-'}, {row['label'] or '-'}] {row['text'][:70]}"
+            f"Example     [{row['domain'] or '-'}, {row['label'] or '-'}] {row['text']:.70}"
             for row in summary["examples"]
         ),
         *(f"Note        {note}" for note in notes),
@@ -169,5 +183,5 @@ def as_text(summary: dict[str, Any], notes: list[str]) -> str:
 
 
 def printable(line: str) -> str:
-    """A review's control characters must not steer the terminal."""
+    """Blanks the control characters of `line`, so that a review cannot steer the terminal."""
     return regex.sub(r"[\p{Cc}\p{Cs}]", " ", line)

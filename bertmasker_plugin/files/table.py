@@ -1,7 +1,10 @@
 """What every format is read into."""
 
+import ast
+import json
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import Any
@@ -32,6 +35,7 @@ class Notes:
         self._places: dict[str, list[str]] = {}
 
     def add(self, reason: str, place: str) -> None:
+        """Counts `reason` once more, at `place`."""
         self._counts[reason] += 1
         if len(places := self._places.setdefault(reason, [])) < _PLACES_SHOWN:
             places.append(place)
@@ -52,6 +56,8 @@ class Notes:
 
 @dataclass(frozen=True)
 class Table:
+    """The rows of one file or sheet. `stem` is the domain that its name gives it."""
+
     name: str
     stem: str
     format: str
@@ -69,17 +75,22 @@ class Table:
 
 
 def is_blank(value: Any) -> bool:
+    """Tells whether `value` is absent, white space, NaN or an empty list."""
     if isinstance(value, str):
         return not value or value.isspace()
     return value is None or value != value or value == []
 
 
 def flattened(cells: Cells, prefix: str = "") -> Cells:
-    """`{"review": {"text": ...}}` gives the column `review.text`."""
+    """Gives `{"review": {"text": ...}}` in `cells` the column `review.text`, after `prefix`."""
     flat: Cells = {}
     for name, value in cells.items():
+        if isinstance(value, str) and value.startswith(('{"', "{'")):
+            # A record that was printed into one cell, as JSON or by Python.
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                value = json.loads(value) if value[1] == '"' else ast.literal_eval(value)
         if isinstance(value, dict):
             flat |= flattened(value, f"{prefix}{name}.")
         else:
-            flat[prefix + name] = value
+            flat[f"{prefix}{name}"] = cells[name]
     return flat

@@ -30,7 +30,7 @@ codecs.register_error("bertmasker-mark", _mark)
 
 
 def detect_encoding(content: bytes) -> str | None:
-    """None for what is no text."""
+    """Returns the encoding of `content`, or None if it is no text."""
     import chardet
 
     name = chardet.detect(
@@ -44,20 +44,23 @@ def detect_encoding(content: bytes) -> str | None:
 
 
 def is_guess(encoding: str | None) -> bool:
-    """Unicode shows itself, while most bytes fit several code pages."""
+    """Tells whether `encoding` is a code page, which unlike Unicode does not show itself."""
     return encoding is not None and not encoding.startswith("utf")
 
 
 @dataclass(frozen=True)
 class TextFile:
+    """A file whose encoding is known. What cannot be decoded is refused with its line."""
+
     source: Source
     encoding: str
 
     def open(self) -> TextIO:
-        """Only \\n and \\r end a line: reviews contain U+0085."""
+        """Opens the file so that only \\n and \\r end a line: reviews contain U+0085."""
         return self.source.path.open(encoding=self.encoding, errors="bertmasker-mark", newline="")
 
-    def lines(self, limit: int = limits.ROW_CHARACTERS) -> Iterator[str]:
+    def lines(self) -> Iterator[str]:
+        limit = limits.ROW_CHARACTERS
         with self.open() as file:
             for number in count(1):
                 if not (line := self.read(file.readline, limit + 1, number)):
@@ -71,6 +74,7 @@ class TextFile:
                 yield line.removeprefix("\ufeff")
 
     def read(self, method: Callable[[int], str], size: int, line: int) -> str:
+        """Reads `size` characters by a stream's `method`, which has reached `line`."""
         try:
             text = method(size)
             if (bad := text.find(_UNDECODED)) < 0:
@@ -86,6 +90,7 @@ class TextFile:
 
 
 def open_text(source: Source, encoding: str | None, notes: Notes) -> TextFile:
+    """Opens `source` in `encoding` or else in a detected one, and adds a guess to `notes`."""
     if encoding is not None:
         try:
             b" ".decode(encoding, "ignore")
@@ -95,21 +100,19 @@ def open_text(source: Source, encoding: str | None, notes: Notes) -> TextFile:
     with source.path.open("rb") as raw:
         # One byte more tells chardet that the sample may end inside a character.
         size = min(source.path.stat().st_size, limits.ENCODING_SAMPLE_BYTES + 1)
-        encoding = detect_encoding(raw.read(size))
+        encoding = detect_encoding(sample := raw.read(size))
     if encoding is None:
         raise InputError(
             f"{source.name}: not a text file. Save it as CSV, xlsx or JSON. "
             "If it is text, name its encoding, as in --encoding utf-8"
         )
-    file = TextFile(source, encoding)
     if is_guess(encoding):
-        notes.add(f"file read as {encoding}, a guess that --encoding overrides", _evidence(file))
-    return file
-
-
-def _evidence(file: TextFile) -> str:
-    """The first word by which a reader can tell whether the guess is right."""
-    for number, line in enumerate(file.lines(limits.JSON_DOCUMENT_CHARACTERS), start=1):
-        if not line.isascii() and (word := re.search(r"\w{0,12}[^\0-\x7f]\S{0,12}", line)):
-            return f"{file.source.name}, line {number}, which reads {word[0]!r}"
-    return file.source.name
+        # A reader can tell by the first such word whether the guess is right.
+        text = sample.decode(encoding, "ignore")
+        place = source.name
+        if (word := re.search(r"[^\0-\x7f]\S{0,12}", text)) is not None:
+            start = re.sub(r"(?s).*\W", "", text[max(word.start() - 12, 0) : word.start()])
+            line = len(re.findall(r"\r\n?|\n", text[: word.start()])) + 1
+            place += f", line {line}, which reads {start + word[0]!r}"
+        notes.add(f"file read as {encoding}, a guess that --encoding overrides", place)
+    return TextFile(source, encoding)

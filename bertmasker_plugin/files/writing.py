@@ -1,5 +1,6 @@
 """Writes a file whole or not at all."""
 
+import errno
 import os
 import stat
 from collections.abc import Iterator
@@ -26,8 +27,8 @@ def check_writable(path: Path) -> None:
 
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
-    """A file to write, which takes `path`'s place and permissions only once it is complete."""
-    path = Path(os.path.realpath(path))  # A link stays a link.
+    """Yields a file to write, which takes the place and permissions of `path` once complete."""
+    name, path = str(path), Path(os.path.realpath(path))  # A link stays a link.
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name[:50]}.{os.getpid()}")
     old = path.stat() if path.exists() else None
@@ -40,10 +41,16 @@ def whole_file(path: Path) -> Iterator[Path]:
                 os.chown(partial, -1, old.st_gid)
             partial.chmod(stat.S_IMODE(old.st_mode))
         partial.replace(path)
+    except OSError as error:
+        # A failed write names no file, or the partial one.
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise OSError(error.errno, error.strerror, name) from None
+        raise
     finally:
         partial.unlink(missing_ok=True)
 
 
 def write_whole(path: Path, content: bytes) -> None:
+    """Writes `content` to `path`, whole or not at all."""
     with whole_file(path) as partial:
         partial.write_bytes(content)

@@ -12,6 +12,7 @@ _REMEDY = 'Write one object a line, such as {"text": "It leaks.", "domain": "ket
 
 
 def parse_line(line: str) -> Any:
+    """Returns the JSON value of `line`."""
     try:
         return json.loads(line.lstrip("\ufeff").rstrip("\r\n"))
     except json.JSONDecodeError as error:
@@ -21,6 +22,7 @@ def parse_line(line: str) -> Any:
 
 
 def parse_review(row: Any, *, read_label: bool = True) -> Review:
+    """Checks the JSON value `row`. Without `read_label`, its label is ignored."""
     if not isinstance(row, dict):
         raise InputError(f"not a JSON object. {_REMEDY}")
     if "text" not in row:

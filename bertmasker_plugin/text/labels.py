@@ -20,15 +20,14 @@ SIGNS = {"+": "positive", "++": "positive", "-": "negative", "--": "negative", "
 MISSING = frozenset({"na", "n/a", "#n/a", "nan", "<na>", "null", "none", "?", "\\n"})
 _TEN = "one two three four five six seven eight nine ten"
 NUMBER_WORDS = {word: float(n) for n, word in enumerate(_TEN.split(), start=1)}
-_SYNONYMS = {
-    word: label
-    for label, words in {
-        "positive": "positive pos true yes positiv positif positivo \U0001f44d",
-        "negative": "negative neg false no negativ negatif n\u00e9gatif negativo \U0001f44e",
-        "neutral": "neutral neu neutre neutro",
-    }.items()
-    for word in words.split()
-}
+# Most languages of Europe share the three words, each with its endings.
+_SYNONYMS = regex.compile(
+    r"(?P<positive>pos|true|yes|\U0001f44d|po[sz][iy]t[iíy]i?e?[fvw](?!es|ity)\w{0,4}"
+    r"|(?:позитивн|положительн)\w{1,2})"
+    r"|(?P<negative>neg|false|no|\U0001f44e|n[eé]gat[iíy]i?e?[fvw](?!es|ity)\w{0,4}"
+    r"|(?:негативн|отрицательн)\w{1,2})"
+    r"|(?P<neutral>neu|neutr(?:[aá]a?l(?!ity)\w{0,3}|[aeou])|нейтральн\w{1,2})"
+)
 
 _NUMBER = r"[-+]?[0-9]{1,9}(?:[.,][0-9]*)?(?:e[-+]?[0-9]{1,2})?"
 _STAR = "[*\u2605\u2b50\u272d\U0001f31f]"
@@ -57,7 +56,7 @@ _UNSEEN = regex.compile(r"[\p{Cf}\p{Emoji_Modifier}\ufe0e\ufe0f]|^'(?=[-+\d])")
 
 
 def is_absent(value: Any) -> bool:
-    """None, or what numpy and pandas have in its place."""
+    """Tells whether `value` is None, or what NumPy and pandas have in its place."""
     if value is None or type(value).__name__ == "NAType":
         return True
     # An array has no truth value, and is no missing one.
@@ -65,7 +64,7 @@ def is_absent(value: Any) -> bool:
 
 
 def label_value(cell: Any) -> Value | None:
-    """A lower-case word, a bare number, a rating, or None for a blank."""
+    """Reads `cell` as a lower-case word, a bare number or a rating. A blank gives None."""
     if isinstance(cell, list) and len(cell) < 2:
         cell = cell[0] if cell else None
     return None if is_absent(cell) else _value(str(cell))
@@ -88,8 +87,12 @@ def _value(text: str) -> Value | None:
         full, half = len(match["full"]), bool(match["half"])
         return Rating(full + half / 2, 10 if len(drawn) == 10 and not half else None)
     if match := _CAPTIONED.fullmatch(word):
-        return _SYNONYMS.get(match["caption"]) or float(match["number"])
-    return _SYNONYMS.get(word, word) or None
+        return _sentiment(match["caption"]) or float(match["number"])
+    return _sentiment(word) or word or None
+
+
+def _sentiment(word: str) -> str | None:
+    return match.lastgroup if (match := _SYNONYMS.fullmatch(word)) else None
 
 
 def _count(text: str) -> float:
@@ -97,13 +100,13 @@ def _count(text: str) -> float:
 
 
 def class_on_scale(number: float, worst: float, best: float) -> str:
-    """The middle quarter is neutral: on five stars, 2.5 to 3.5."""
+    """Classifies `number` on a scale from `worst` to `best`, whose middle quarter is neutral."""
     share = (number - worst) / (best - worst)
     return SENTIMENTS[(share >= 0.375) + (share > 0.625)]
 
 
-def own_class(value: Value) -> str | None:
-    """The class that a value names by itself. A bare number names none."""
+def class_of_value(value: Value) -> str | None:
+    """Returns the class that `value` names by itself. A bare number names none."""
     if isinstance(value, Rating):
         top = value.top or 5
         return class_on_scale(value.number, 1, top) if 0 <= value.number <= top else None

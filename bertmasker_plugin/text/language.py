@@ -34,12 +34,13 @@ _SHORTEST = 6
 
 
 def is_mostly_foreign(texts: Iterable[str]) -> bool:
+    """Tells whether most of the `texts` that are long enough to judge are not English."""
     votes = [vote for text in texts if (vote := _is_foreign(text[:500])) is not None]
     return sum(votes) > len(votes) / 2
 
 
 def mismatch(text: str, constraints: Constraints) -> str | None:
-    """A warning, if the text is not in the language of a model's stop words."""
+    """Returns a warning if `text` is not in the language of a model's `constraints`."""
     if constraints.protects(["the"])[0]:
         wrong, why = (
             _is_foreign(text[:500], shortest=2),

@@ -15,6 +15,7 @@ _COMPRESSION_RATIO = 200
 
 
 def check_text(text: str) -> str:
+    """Returns `text`, or refuses it if it is too long."""
     if len(text) > TEXT_CHARACTERS:
         raise InputError(
             f"the text has {len(text):,} characters, and the limit is {TEXT_CHARACTERS:,}. "
@@ -24,10 +25,12 @@ def check_text(text: str) -> str:
 
 
 def unpacked_limit(packed_bytes: int) -> int:
+    """Returns how many bytes a file of `packed_bytes` may unpack to."""
     return min(max(_ALWAYS_UNPACKED_BYTES, _COMPRESSION_RATIO * packed_bytes), UNPACKED_BYTES)
 
 
 def check_unpacked(name: str, size: int, limit: int) -> None:
+    """Refuses the file `name` if its unpacked `size` is over `limit`."""
     if size > limit:
         raise InputError(
             f"{name}: unpacks to more than {limit >> 20:,} MB, the limit for a file of its size. "

@@ -6,13 +6,14 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import regex
 
 from bertmasker_plugin.errors import InputError
-from bertmasker_plugin.text.labels import is_absent, label_value, own_class
+from bertmasker_plugin.text.labels import SENTIMENTS, class_of_value, is_absent, label_value
 
+Side = Literal["liked", "disliked"]
 NO_DOMAIN = "(no domain)"
 _RARE_CLASS = 0.02
 _BINARY_LABELS = {0.0: "negative", 1.0: "positive"}
@@ -21,8 +22,18 @@ _NOT_ALPHANUMERIC = regex.compile(r"\W+")
 _SURROGATE = regex.compile(r"\p{Cs}")
 
 
+class Half(NamedTuple):
+    """The part of a review's text that answers what was liked, or what was disliked."""
+
+    side: Side
+    start: int
+    end: int
+
+
 @dataclass(frozen=True)
 class Review:
+    """One text, with what the user's file says of it."""
+
     text: str
     label: str | None = None
     domain: str | None = None
@@ -30,6 +41,8 @@ class Review:
     source: str = "the input"
     """File and line, for messages."""
     date: datetime.date | None = None
+    halves: tuple[Half, ...] = ()
+    """Empty unless the text was joined from columns for likes and dislikes."""
 
     @property
     def has_text(self) -> bool:
@@ -37,7 +50,7 @@ class Review:
 
 
 def encodable(text: str) -> str:
-    """Replace halves of surrogate pairs, which JSON allows and UTF-8 does not. Offsets hold."""
+    """Replaces the lone surrogates of `text`, which JSON allows and UTF-8 not. Offsets hold."""
     return _SURROGATE.sub("\ufffd", text)
 
 
@@ -58,7 +71,7 @@ def domain_key(name: str) -> str:
 
 
 def find_domain(name: str | None, known: Collection[str]) -> str | None:
-    """The spelling of `name` among `known`, if it is there."""
+    """Returns the spelling of `name` among the `known` domains, or None if it is not there."""
     if name is None or name in known:
         return name
     key = domain_key(name)
@@ -66,7 +79,7 @@ def find_domain(name: str | None, known: Collection[str]) -> str | None:
 
 
 def with_first_spelling(review: Review, spellings: dict[str, str]) -> Review:
-    """Of its domain. `spellings` gathers those met so far."""
+    """Returns `review` with its domain spelt as it first was. `spellings` gathers those."""
     if review.domain is None:
         return review
     name = spellings.setdefault(domain_key(review.domain), review.domain)
@@ -74,7 +87,7 @@ def with_first_spelling(review: Review, spellings: dict[str, str]) -> Review:
 
 
 def parse_domain(value: Any) -> str | None:
-    """A name or a whole number. pandas makes floats of ids among which one is missing."""
+    """Reads `value` as a name or a whole number, which pandas may have made a float."""
     if is_absent(value):
         return None
     if isinstance(value, str):
@@ -85,15 +98,15 @@ def parse_domain(value: Any) -> str | None:
 
 
 def parse_label(value: object) -> str | None:
-    """As in a file, but with no column to show what scale a bare number is on."""
-    found = label_value(value)
-    if found is None:
+    """Reads `value` as in a file, but with no column to show the scale of a bare number."""
+    parsed = label_value(value)
+    if parsed is None:
         return None
     listed = isinstance(value, list) and len(value) == 1
     if isinstance(value, str) or listed or not isinstance(value, Collection):
         # Any other number may be a star rating, where 1 would mean the opposite.
-        label = _BINARY_LABELS.get(found) if isinstance(found, float) else own_class(found)
-        if label or isinstance(found, str):
+        label = _BINARY_LABELS.get(parsed) if isinstance(parsed, float) else class_of_value(parsed)
+        if label or isinstance(parsed, str):
             return label
     raise InputError(
         f"the label {value!r:.40} is not usable. "
@@ -102,8 +115,9 @@ def parse_label(value: object) -> str | None:
 
 
 def rare_label_warnings(rows: Mapping[Any, int]) -> list[str]:
+    """Warns of likely typing errors. `rows` says how many rows each label has."""
     return [
         f"Only {count} rows have the label {label!r}. Is it misspelt?"
         for label, count in rows.items()
-        if count < _RARE_CLASS * max(rows.values())
+        if label not in SENTIMENTS and count < _RARE_CLASS * max(rows.values())
     ]

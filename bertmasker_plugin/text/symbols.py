@@ -22,4 +22,5 @@ _WORDS = {emoji: word for word, group in _EMOJI.items() for emoji in group}
 
 
 def word_for(symbol: str) -> str | None:
+    """Returns a word for the verdict of `symbol`, or None if it gives none."""
     return _WORDS.get(symbol[0])

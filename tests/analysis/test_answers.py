@@ -131,3 +131,13 @@ def test_a_fall_is_no_rise():
 def test_periods_are_as_fine_as_the_rows_allow(days, rows, unit):
     dates = [date(2024, 1, 1) + timedelta(n * days // rows) for n in range(rows)]
     assert periods_of(dates, lines=1).unit == unit
+
+
+def test_an_escaped_review_is_counted_and_quoted_as_the_plain_one():
+    def quotes(text):
+        (line,) = findings([Review(text)]).lines
+        return [(t.key, quotes_of(t.blamed, set()), len(t.praised)) for t in line.topics]
+
+    plain = quotes("A great café crew.\nThe seat is not good & it's awful.")
+    escaped = "A great cafÃ© crew.<br />The seat is not good &amp; it&#39;s awful."
+    assert quotes(escaped) == plain and any(blamed for _, blamed, _ in plain)

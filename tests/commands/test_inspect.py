@@ -80,7 +80,7 @@ def test_a_review_cannot_steer_the_terminal(tmp_path, capsys):
 
 def test_it_loads_no_heavy_library():
     script = "import sys; from bertmasker_plugin.commands import main; main(sys.argv[1:]); "
-    script += "assert not {'torch', 'allennlp', 'numpy'} & sys.modules.keys()"
+    script += "assert not {'torch', 'allennlp', 'numpy', 'dateparser'} & sys.modules.keys()"
     assert "160 labelled" in succeeded(run(sys.executable, "-c", script, "inspect", TRAIN)).stdout
 
 
@@ -95,3 +95,20 @@ def test_the_reference_inputs(capsys):
         else:
             assert expected.items() <= inspect(capsys, *paths).items(), name
     assert list(inspect(capsys, SHARED / "data/uci-sentences")["domains"].values()) == [1000] * 3
+
+
+@pytest.mark.skipif(not SHARED.is_dir(), reason="needs the reference inputs")
+def test_the_further_reference_inputs(capsys):
+    for name, expected in json.loads((SHARED / "more-inputs/expected.json").read_bytes()).items():
+        expected.pop("or_refused", None)
+        assert expected.items() <= inspect(capsys, SHARED / "more-inputs" / name).items(), name
+
+
+def test_labels_are_counted_with_and_without_copies_and_dates_are_spanned(tmp_path, capsys):
+    rows = ["text,label,date", "Dry,pos,2025-03-09", "dry!,pos,2024-12-01", "Wet,neg,", "Hot,,"]
+    (path := tmp_path / "a.csv").write_text("\n".join(rows))
+    keys = ("labelled_texts", "first_date", "last_date")
+    assert list(map(inspect(capsys, path).get, keys)) == [2, "2024-12-01", "2025-03-09"]
+    assert inspect(capsys, path, "--date-column", "none")["first_date"] is None
+    assert main(["inspect", str(path)]) == 0
+    assert "3 labelled (2 without copies), 1 unlabelled" in capsys.readouterr().out

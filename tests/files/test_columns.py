@@ -1,7 +1,9 @@
 import pytest
 
 from bertmasker_plugin.errors import InputError
-from tests.files.helpers import MID, NO, YES
+from bertmasker_plugin.files.columns import Options
+from bertmasker_plugin.files.review_files import open_reviews
+from tests.files.helpers import MID, NO, YES, write_files
 from tests.helpers import read_reviews
 
 
@@ -99,12 +101,12 @@ def test_a_small_number_under_an_unknown_name_is_no_label(read):
 
 
 def test_ambiguity_names_the_candidates_and_options_settle_it(read):
-    lines = ["pros,cons,stars,shop", "Light to carry,Pegs bend badly,4,North"]
-    with pytest.raises(InputError, match=r"'pros', 'cons'\. Choose with --text-column"):
+    lines = ["first,later,stars,shop", "Light to carry,Pegs bend badly,4,North"]
+    with pytest.raises(InputError, match=r"'first', 'later'\. Choose with --text-column"):
         read(*lines)
-    found = read(*lines, text_columns=["Pros", "2"], label_column="none", domain_column="shop")
+    found = read(*lines, text_columns=["First", "2"], label_column="none", domain_column="shop")
     assert found == [("Light to carry\nPegs bend badly", None, "North")]
-    with pytest.raises(InputError, match=r"no column 'body'\. Choose from 'pros', 'cons'"):
+    with pytest.raises(InputError, match=r"no column 'body'\. Choose from 'first', 'later'"):
         read(*lines, text_columns=["body"])
 
 
@@ -169,3 +171,87 @@ def test_long_ids_stay_apart(read):
         f'{{"text": "It leaks", "category": {n}}}' for n in (1234567.0, 1234568.0, 1234567, 1.5)
     ]
     assert [row[2] for row in read(*rows)] == ["1234567", "1234568", "1234567", "1.5"]
+
+
+TEXTS = ["The lid leaks badly.", "It boils very fast.", "Fine for the price.", "I love this pot."]
+STARS = [1, 5, 3, 5]
+READ = [(text, label, "tents") for text, label in zip(TEXTS, [NO, YES, MID, YES], strict=True)]
+
+
+def lines(header, form):
+    rows = enumerate(zip(TEXTS, STARS, strict=True), start=1)
+    return [header, *(form.format(n=n, text=text, stars=stars) for n, (text, stars) in rows)]
+
+
+@pytest.mark.parametrize(
+    ("header", "form"),
+    [
+        ("lp;opinia;ocena", "{n};{text};{stars}"),
+        ("yorum;puan;adet;kod", "{text};{stars};1;A{n}"),
+        ("Rating;Note", "{stars};{text}"),
+        ("Sentiment;Score", "{text};{stars}"),
+        ("Review;Comment;Ref", "{stars};{text};A{n}"),
+        ("stars;comment;reply.text", "{stars};{text};Thank you for telling us about it."),
+        ("stars;omdöme;Owner answer", "{stars};{text};Thank you for telling us about it."),
+        ("id;fields", "{n};{{'rating': {stars}, 'ok': True, 'body': '{text}'}}"),
+        ("id;fields", '{n};{{"rating": {stars}, "ok": null, "body": "{text}"}}'),
+    ],
+)
+def test_content_outweighs_an_unknown_or_misleading_name(read, header, form):
+    assert read(*lines(header, form)) == READ
+
+
+def test_an_answer_to_a_question_is_no_reply(read):
+    with pytest.raises(InputError, match="'question', 'answer'"):
+        read(*lines("question;answer", "How did you like it?;{text}"))
+
+
+@pytest.mark.parametrize(
+    ("name", "values"), [("helpful", STARS), ("Menge", [1, 1, 2, 4]), ("nr", [1, 2, 3, 4])]
+)
+def test_counts_are_no_stars(read, name, values):
+    rows = (f"{text};{n};A" for text, n in zip(TEXTS, values, strict=True))
+    assert {label for _, label, _ in read(f"text;{name};code", *rows)} == {None}
+
+
+def test_a_record_that_cannot_be_unpacked_is_refused(read):
+    with pytest.raises(InputError, match="'fields' holds printed records"):
+        read(*lines("id;fields", "{n};{{'at': datetime(2025, 1, 1), 'body': '{text}'}}"))
+
+
+@pytest.mark.parametrize("form", ["{}#price", "price|{}", "{}, price", "Price: {}", "{} (price)"])
+def test_a_sentiment_is_unpacked_from_its_topic(read, form):
+    rows = read("text;label", f"Dry;{form.format('Positive')}", f"Wet;{form.format('neg')}")
+    assert [label for _, label, _ in rows] == [YES, NO]
+
+
+@pytest.mark.parametrize("label", ["positive#negative", "5#price", "good|cheap"])
+def test_a_packed_label_without_one_sentiment_is_refused(read, label):
+    with pytest.raises(InputError, match=r"line 2: the label .* holds several"):
+        read("text;label", f"Dry;{label}")
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        *("Cons;Pros", "Nachteile;Vorteile", "review_negative;review_positive"),
+        *("What did you dislike?;What did you like best?", "Negative;Positive"),
+    ],
+)
+def test_likes_and_dislikes_are_halves_of_one_review(tmp_path, header):
+    liked = "It is light to carry and quick to pitch"
+    rows = [f"{header};stars", f"Nothing;{liked};5", "Pegs bend;;1", f";{liked};4"]
+    with open_reviews(write_files(tmp_path, {"a": "\n".join(rows)}), Options()) as files:
+        reviews = [row.review for row in files.rows()]
+    assert reviews[0].text == f"{liked}\nNothing"
+    assert [{side: r.text[start:end] for side, start, end in r.halves} for r in reviews] == [
+        {"liked": liked, "disliked": "Nothing"},
+        {"disliked": "Pegs bend"},
+        {"liked": liked},
+    ]
+
+
+@pytest.mark.parametrize(("values", "scale"), [("1 4 10", "1-10"), ("0 4 10", "0-10")])
+def test_the_suggested_scale_starts_where_the_ratings_do(read, values, scale):
+    with pytest.raises(InputError, match=f"--label-scale {scale}"):
+        read("text,rating", *(f"It leaks,{value}" for value in values.split()))

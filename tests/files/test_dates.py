@@ -95,3 +95,42 @@ def test_a_sheet_of_labels_counts_no_review_twice(tmp_path):
             ("Ok", None, DAYS[0]),
             ("New", "negative", None),
         ]
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        *("09 out. 2025", "9 de outubro de 2025", "9 października 2025", "9 Ekim 2025 14:05"),
+        *("9 октября 2025 г.", "9. lokakuuta 2025", "2025. október 9.", "2025年10月9日"),
+        *(
+            "9 thg 10, 2025",
+            "mar 9 ott 2025",
+            "9 d’octubre de 2025",
+            "October 9th, 2025 at 1:05 PM",
+        ),
+        "Avaliado no Brasil em 9 de outubro de 2025",
+    ],
+)
+def test_the_worlds_months_under_any_name(tmp_path, cell):
+    assert read(written(tmp_path, [cell], "x")) == ([date(2025, 10, 9)], "")
+
+
+@pytest.mark.parametrize("cell", ["09 xyzzy 2025", "Q3 2025", "week 9 2025", "9 listopada 2025"])
+def test_a_month_that_is_not_understood_is_never_guessed(tmp_path, cell):
+    days, notes = read(written(tmp_path, [cell]))
+    assert days == [None] and "cannot be read" in notes
+
+
+@pytest.mark.parametrize(("other", "month"), [("3 stycznia 2025", 11), ("3 siječnja 2025", 10)])
+def test_a_columns_other_months_show_its_language(tmp_path, other, month):
+    days, _ = read(written(tmp_path, ["9 listopada 2025", other]))
+    assert days == [date(2025, month, 9), date(2025, 1, 3)]
+
+
+@pytest.mark.parametrize("column", ["date", "review_creation_date", "createTime"])
+@pytest.mark.parametrize(
+    "other", ["reply.date", "review_answer_time", "Antwortdatum", "updateTime"]
+)
+def test_the_reviews_date_wins_over_a_later_one(tmp_path, column, other):
+    row = {"text": "It leaks", other: "2025-03-28", column: "2025-03-04"}
+    assert read(write_rows(tmp_path / "a", [row])) == (DAYS[:1], "")

@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+import tracemalloc
 import zipfile
 
 import openpyxl
@@ -14,6 +15,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.files.formats.json_rows import json_rows
+from bertmasker_plugin.files.table import Notes, Source
+from bertmasker_plugin.files.text_file import TextFile
 from bertmasker_plugin.text import limits
 from tests.files.helpers import summary_of
 from tests.helpers import read_reviews
@@ -250,3 +254,28 @@ def test_what_the_csv_module_writes_comes_back(tmp_path_factory, texts, separato
     rows = [["text", "label"], *([text, 1] for text in texts)]
     path.write_bytes(delimited(rows, delimiter=separator).encode())
     assert read_reviews(path) == [(text, "positive", "written") for text in texts]
+
+
+@pytest.mark.parametrize("layout", ["wrapped", "by column", "split"])
+def test_a_long_json_object_is_read_in_parts(tmp_path, monkeypatch, layout):
+    monkeypatch.setattr(limits, "ROW_CHARACTERS", 1000)
+    rows = [{"text": f"It leaks {n} times", "n": n * 1e-7} for n in range(3000)]
+    content = {
+        "wrapped": {"data": {"reviews": rows}, "count": 3000},
+        "by column": {key: {n: row[key] for n, row in enumerate(rows)} for key in rows[0]},
+        "split": {"columns": [*rows[0]], "data": [[*row.values()] for row in rows]},
+    }
+    (tmp_path / "a").write_text(json.dumps(content[layout]))
+    assert [text for text, _, _ in read_reviews(tmp_path / "a")] == [row["text"] for row in rows]
+
+
+def test_the_rows_of_a_long_json_object_are_not_held_in_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "ROW_CHARACTERS", 10_000)
+    (path := tmp_path / "a").write_text(
+        json.dumps({"reviews": [{"text": "It leaks " * 500}] * 900})
+    )
+    tracemalloc.start()
+    rows = sum(1 for _ in json_rows(TextFile(Source(path, "a", path), "utf-8"), Notes()))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert rows == 900 and peak < path.stat().st_size / 4

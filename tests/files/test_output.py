@@ -6,6 +6,7 @@ import json
 import os
 import signal
 import stat
+import sys
 import tempfile
 
 import openpyxl
@@ -17,7 +18,7 @@ from bertmasker_plugin.commands import main
 from bertmasker_plugin.files.formulas import guarded, unguarded
 from bertmasker_plugin.predictors import loading
 from tests.files.helpers import NO, YES, csv_lines, noted, summary_of, workbook, write_files
-from tests.helpers import read_reviews, read_rows, write_rows
+from tests.helpers import read_reviews, read_rows, run, write_rows
 
 TEXTS = ["=1+1 it leaks", "x;=1+1;", "Pros:\n- light", "'@home it works"]
 SUFFIXES = ["csv", "xlsx", "jsonl"]
@@ -180,3 +181,26 @@ def test_sigterm_leaves_no_file(source, tmp_path, monkeypatch):
     finally:
         signal.signal(signal.SIGTERM, before)
     assert list(tmp_path.iterdir()) == [source.parent]
+
+
+def test_an_escaped_cell_comes_back_unchanged(source, tmp_path):
+    text = "It won&#39;t boil<br />cafÃ©"
+    assert predict(write_rows(source, [{"text": text}]), tmp_path / "out.csv") == 0
+    assert read_reviews(tmp_path / "out.csv")[0][0] == text
+
+
+@pytest.mark.skipif(os.name != "posix", reason="limits the size of files")
+@pytest.mark.parametrize(("suffix", "rows"), [("csv", 900), ("xlsx", 900), ("xlsx", 1)])
+def test_a_failed_write_names_its_file_without_a_traceback(tmp_path, suffix, rows):
+    script = f"""
+import pathlib, resource, sys
+from bertmasker_plugin.files.output import write_table
+resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
+try:
+    write_table(pathlib.Path(sys.argv[1]), ["text"], [{{"text": "It leaks"}}] * {rows})
+except OSError as error:
+    print(error.filename)
+"""
+    result = run(sys.executable, "-B", "-c", script, target := tmp_path / f"out.{suffix}")
+    assert (result.stdout.strip(), result.stderr) == (str(target), "")
+    assert list(tmp_path.iterdir()) == []

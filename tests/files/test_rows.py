@@ -217,3 +217,37 @@ def test_formatted_empty_cells_are_no_columns_and_no_rows(tmp_path):
     book.save(tmp_path / "a.xlsx")
     with pytest.raises(InputError, match="row 2: over 2,000 columns"):
         read_reviews(tmp_path / "a.xlsx")
+
+
+@pytest.mark.parametrize("text", ["total", "Totale", "Sum", "Average rating"])
+def test_a_review_with_a_date_is_no_total_whatever_it_says(save, text):
+    rows = [[n, *row, f"2025-03-0{n}"] for n, row in enumerate([*ROWS, [text, 5]], start=1)]
+    path = save([["id", *HEADER, "date"], *rows, [None, "Total", 14, None]])
+    assert read_reviews(path) == [*READ, (text, YES, "a")]
+
+
+def test_a_review_that_says_total_among_the_rows_is_read_and_noted(save):
+    path = save([HEADER, ROWS[0], ["total", 5], *ROWS[1:]])
+    assert read_reviews(path) == [READ[0], ("total", YES, "a"), *READ[1:]]
+    assert lines_noted(path) == [3]
+
+
+@pytest.mark.parametrize(
+    ("header", "classes"),
+    [
+        (["omdöme", "betyg"], ["negativt", "positivt"]),
+        (["yorum", "durum"], ["olumsuz", "olumlu"]),
+        (["Wat vond u ervan?", "soort"], ["pan", "tent"]),
+        (["tekst"], []),
+    ],
+)
+def test_a_header_in_any_language_is_told_by_its_shape(save, header, classes):
+    rows = [[text, *classes[n % 2 :][:1]] for n, (text, _) in enumerate(ROWS * 2)]
+    summary = summary_of(save([header, *rows]))
+    assert (summary["rows"], summary["domains"]) == (6, {"a": 6})
+    assert summary_of(save(rows))["rows"] == 6
+
+
+def test_a_short_first_review_is_no_header(save):
+    rows = [[text, "pots"] for text in ("Superb", *(text for text, _ in ROWS))]
+    assert len(read_reviews(save(rows))) == 4

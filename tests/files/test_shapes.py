@@ -44,6 +44,18 @@ SHAPES = {
         "reviews": both(lambda t, n: {"comments": [{"userComment": {"text": t, "starRating": n}}]})
     },
     "an API's answer": {"message": "ok", "data": both(lambda t, n: {"text": t, "stars": n})},
+    "unknown keys": {"antwoord": {"lijst": both(lambda t, n: {"a": {"tekst": t}, "stars": n})}},
+    "a post and its comments": {
+        "message": "Tell us about our kettle",
+        "comments": {"data": both(lambda t, n: {"message": t, "stars": n})},
+    },
+    "lists in lists": {"shops": both(lambda t, n: {"reviews": [{"text": t, "stars": n}]})},
+    "a reply in each review": both(
+        lambda t, n: {"comment": t, "stars": n, "reply": {"comment": "Thank you very much."}}
+    ),
+    "replies in each review": both(
+        lambda t, n: {"tekst": t, "stars": n, "replies": [{"text": "Thank you very much."}] * 2}
+    ),
 }
 
 

@@ -88,3 +88,12 @@ def test_offsets_hold_and_the_text_is_read_at_most_twice_more(text):
 def test_plurals_have_their_singular():
     words = ["bags", "batteries", "dishes", "knives", "glass", "prices"]
     assert list(map(singular, words)) == ["bag", "battery", "dish", "knife", "glass", "price"]
+
+
+def test_an_escaped_text_has_the_aspects_of_the_plain_one_at_its_own_offsets():
+    text = "<b>Great</b> caf&eacute;.<br />The lid isn&#39;t good"
+    plain = aspects("Great café.\nThe lid isn't good")
+    assert [a["probs"] for a in aspects(text)] == [a["probs"] for a in plain] != []
+    assert told(text)[-1][::2] == ("lid", ["isn&#39;t good"])
+    assert all(text[a["start"] : a["end"]] == a["text"] for a in aspects(text))
+    assert [a["text"] for a in aspects(text, [(0, 3), (13, 24)])] == ["<b>", "caf&eacute;"]

@@ -3,8 +3,9 @@ import pytest
 
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.text.jsonl import parse_review
+from bertmasker_plugin.text.labels import SENTIMENTS
 from bertmasker_plugin.text.language import is_mostly_foreign
-from bertmasker_plugin.text.reviews import parse_domain, parse_label
+from bertmasker_plugin.text.reviews import parse_domain, parse_label, rare_label_warnings
 from tests.helpers import read_reviews, write_rows
 
 
@@ -55,3 +56,16 @@ def test_whole_numbers_are_domains():
 )
 def test_terse_english_is_not_foreign(text, foreign):
     assert is_mostly_foreign([text]) == foreign
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["negatief neutraal positief", "Negatywna Neutralna Pozytywna", "négative neutre pozitif"],
+)
+def test_the_sentiments_in_other_languages(words):
+    assert tuple(map(parse_label, words.split())) == SENTIMENTS
+
+
+def test_only_a_rare_class_that_is_no_sentiment_may_be_misspelt():
+    (warning,) = rare_label_warnings({"positive": 500, "neutral": 2, "negative": 1, "nuetral": 1})
+    assert "'nuetral'" in warning

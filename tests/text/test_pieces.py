@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from transformers import AutoTokenizer
 
+from bertmasker_plugin.text.cleaning import clean
 from bertmasker_plugin.text.constraints import Constraints
 from bertmasker_plugin.text.pieces import NO_WORD, PieceTokenizer, word_key
 from tests.helpers import MINILM
@@ -120,3 +121,19 @@ def test_an_emoji_erases_no_word_and_keeps_its_verdict(text, read_as):
     assert pieces.ids == tokenizer(MINILM)(read_as).ids
     assert "".join(words(text, pieces)) == text
     assert len(pieces.words) == len(read_as.split())
+
+
+@both_families
+@pytest.mark.parametrize(
+    ("escaped", "plain"),
+    [
+        ("I don&#39;t like the &quot;lid&quot;", 'I don\'t like the "lid"'),
+        ("It isnâ€™t a cafÃ© ðŸ‘Ž", "It isn’t a café 👎"),
+        ("<b>Dry</b> &amp;amp; light<br />Cheap", "Dry & light\nCheap"),
+    ],
+)
+def test_an_escaped_text_is_read_as_the_plain_one(encoder, escaped, plain):
+    pieces, expected = tokenizer(encoder)(escaped), tokenizer(encoder)(plain)
+    assert (pieces.ids, pieces.maskable) == (expected.ids, expected.maskable)
+    assert pieces.word_keys(escaped) == expected.word_keys(plain)
+    assert [clean(word).text for word in words(escaped, pieces)] == words(plain, expected)

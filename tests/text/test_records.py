@@ -40,3 +40,12 @@ def test_links_entities_and_bare_numbers_are_no_domain_words():
         for found in re.finditer(r"\w+|\S", text)
     ]
     assert domain_words({"words": words}) == ["Flight", "bag", "s", "tag", "A380", "R", "D"]
+
+
+def test_domain_words_are_those_that_the_model_read():
+    text = "&eacute;clair cafÃ© www.x.org/?a&amp;b"
+    words = [
+        {"text": match[0], "start": match.start(), "end": match.end(), "shared_mask": True}
+        for match in re.finditer(r"&amp;|www\S+a(?=&)|\S+", text)
+    ]
+    assert domain_words({"words": words}) == ["éclair", "café"]

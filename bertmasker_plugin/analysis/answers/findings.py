@@ -36,8 +36,8 @@ class Line:
 
     @property
     def praised(self) -> list[Topic]:
-        found = (topic for topic in self.topics if len(topic.praised) > len(topic.blamed))
-        return sorted(found, key=lambda topic: (-len(topic.praised), len(topic.blamed)))
+        topics = (topic for topic in self.topics if len(topic.praised) > len(topic.blamed))
+        return sorted(topics, key=lambda topic: (-len(topic.praised), len(topic.blamed)))
 
 
 class Findings(NamedTuple):
@@ -52,15 +52,15 @@ class Findings(NamedTuple):
         cells = (
             (
                 line.name,
-                own.name,
-                len(own.blamed),
-                len(own.praised),
-                ", ".join(own.phrases[:_PHRASES]),
+                topic.name,
+                len(topic.blamed),
+                len(topic.praised),
+                ", ".join(topic.phrases[:_PHRASES]),
             )
             for line in self.lines
-            for own in line.topics
+            for topic in line.topics
         )
-        return [dict(zip(TOPIC_COLUMNS, own, strict=True)) for own in cells]
+        return [dict(zip(TOPIC_COLUMNS, row, strict=True)) for row in cells]
 
 
 def findings_of(rows: Sequence[Row], labels: Sequence[str]) -> Findings:
@@ -73,8 +73,8 @@ def findings_of(rows: Sequence[Row], labels: Sequence[str]) -> Findings:
         groups.setdefault(row.line, []).append(row)
     topics = topics_of(groups)
     shares = {
-        name: Share(sum(row.verdict == ranked_by for row in own), len(own))
-        for name, own in groups.items()
+        name: Share(sum(row.verdict == ranked_by for row in group), len(group))
+        for name, group in groups.items()
     }
     lines = [
         Line(rank.line, rank, complaints(groups[rank.line]), topics[rank.line])
@@ -100,8 +100,10 @@ def _over_time(
         return Series(topic, list(map(Share, counts, sizes)), trends.rise(counts, sizes, level))
 
     watched, charted = line.topics[:_TOPICS_WATCHED], line.blamed[:_TOPICS_CHARTED]
-    found = (series(t, [row for row, _ in t.blamed], level / 2 / len(watched)) for t in watched)
+    trends_of_topics = (
+        series(t, [row for row, _ in t.blamed], level / 2 / len(watched)) for t in watched
+    )
     return [
         series(None, [row for row in rows if row.verdict == ranked_by], level / 2),
-        *(own for own in found if own.rise or own.topic in charted),
+        *(trend for trend in trends_of_topics if trend.rise or trend.topic in charted),
     ]

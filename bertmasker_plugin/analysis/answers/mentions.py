@@ -44,13 +44,13 @@ def mentions_of(review: Review, record: Record, verdict: str) -> list[Mention]:
     faults = _faults(review.text) if verdict == NEGATIVE else ()
     for mention in (*_aspects(review, record, verdict), *faults):
         by_topic.setdefault(mention.topic, []).append(mention)
-    found = []
-    for own in by_topic.values():
-        lead = sum(1 if mention.blames else -1 for mention in own)
+    surest = []
+    for mentions in by_topic.values():
+        lead = sum(1 if mention.blames else -1 for mention in mentions)
         blames = lead > 0 if lead else verdict == NEGATIVE
-        side = (mention for mention in own if mention.blames == blames)
-        found.append(max(side, key=lambda mention: (mention.worded, mention.sureness)))
-    return found
+        side = (mention for mention in mentions if mention.blames == blames)
+        surest.append(max(side, key=lambda mention: (mention.worded, mention.sureness)))
+    return surest
 
 
 def _aspects(review: Review, record: Record, verdict: str) -> Iterator[Mention]:
@@ -59,9 +59,9 @@ def _aspects(review: Review, record: Record, verdict: str) -> Iterator[Mention]:
         label, start, end = aspect["label"], aspect["start"], aspect["end"]
         before = review.text[max(start - _BEFORE, 0) : start]
         worded = any(
-            valence_of(own["text"].split()[-1].lower())
-            for own in aspect["opinion"]
-            if max(own["start"] - end, start - own["end"]) <= _NEAR
+            valence_of(opinion["text"].split()[-1].lower())
+            for opinion in aspect["opinion"]
+            if max(opinion["start"] - end, start - opinion["end"]) <= _NEAR
         )
         meant = (worded or label == verdict == NEGATIVE) and not _SETTING.search(before)
         if meant and label in POLES and aspect["probs"][label] >= _SURE:
@@ -72,9 +72,9 @@ def _aspects(review: Review, record: Record, verdict: str) -> Iterator[Mention]:
 
 
 def _faults(text: str) -> Iterator[Mention]:
-    for found in _FAULT.finditer(without_markup(text).replace("\u2019", "'")):
-        if not _NEGATED.search(text[max(found.start() - _BEFORE, 0) : found.start()]):
-            yield Mention(thesaurus.FAULTS[found[0].lower()], True, *found.span(), _SURE)
+    for match in _FAULT.finditer(without_markup(text).replace("\u2019", "'")):
+        if not _NEGATED.search(text[max(match.start() - _BEFORE, 0) : match.start()]):
+            yield Mention(thesaurus.FAULTS[match[0].lower()], True, *match.span(), _SURE)
 
 
 @lru_cache(maxsize=1 << 16)
@@ -85,7 +85,7 @@ def _topic(phrase: str, word_before: str, inside_sentence: bool, domain: str) ->
         return compound
     while len(words) > 1 and words[-1] in thesaurus.MEASURES:
         words.pop()
-    if not words or words[-1] in thesaurus.FILLER or words[-1] in _own_names(domain):
+    if not words or words[-1] in thesaurus.FILLER or words[-1] in _names_of_domain(domain):
         return None
     word, capital = words[-1], written[len(words) - 1].istitle()
     if word in thesaurus.OFTEN_JUDGED or word in thesaurus.FAULTS:
@@ -95,7 +95,7 @@ def _topic(phrase: str, word_before: str, inside_sentence: bool, domain: str) ->
 
 
 @lru_cache(maxsize=1 << 10)
-def _own_names(domain: str) -> set[str]:
+def _names_of_domain(domain: str) -> set[str]:
     """ "US Airways" is also written "usairways" and "airway"."""
     words = re.findall(r"[^\W_]+", domain.lower())
     names = {singular(word) for word in (*words, "".join(words))}

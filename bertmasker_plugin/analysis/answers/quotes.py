@@ -34,9 +34,11 @@ def quotes_of(said: Said, shown: set[str]) -> list[Quote]:
         awkward = whole.count("\u2026") + abs(len(whole) - _BEST_LENGTH) / _BEST_LENGTH
         return whole not in shown, agrees, has_opinion + 3 * sureness + min(tone, 1) - awkward
 
-    found = [(_quote(*pair), pair) for pair in nlargest(_CANDIDATES, said, key=promise)]
+    candidates = [(_quote(*pair), pair) for pair in nlargest(_CANDIDATES, said, key=promise)]
     best = list(
-        dict.fromkeys(q for q, _ in sorted(found, key=lambda own: merit(*own), reverse=True))
+        dict.fromkeys(
+            q for q, _ in sorted(candidates, key=lambda candidate: merit(*candidate), reverse=True)
+        )
     )
     shown.update("".join(quote) for quote in best[:_QUOTES])
     return best[:_QUOTES]

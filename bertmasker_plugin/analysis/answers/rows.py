@@ -2,12 +2,14 @@
 
 import datetime
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from bertmasker_plugin.analysis.answers.mentions import Mention, mentions_of
 from bertmasker_plugin.analysis.cases import Case
 from bertmasker_plugin.terminal import Progress
 from bertmasker_plugin.text import language
+from bertmasker_plugin.text.cleaning import CleanText, clean
 from bertmasker_plugin.text.records import Record
 from bertmasker_plugin.text.reviews import NO_DOMAIN, Review
 
@@ -18,6 +20,7 @@ Predict = Callable[[list[Review], bool, bool], list[Record]]
 
 class Row(NamedTuple):
     text: str
+    """The repaired text, which the mentions point into."""
     line: str
     """The product line: an analyst's word for the domain."""
     date: datetime.date | None
@@ -28,10 +31,22 @@ class Row(NamedTuple):
 
 
 def row_of(review: Review, record: Record) -> Row:
+    """Joins `review` and the `record` of its prediction."""
+    if (cleaned := clean(review.text)).text != review.text:
+        review = replace(review, text=cleaned.text, halves=())
+        if "aspects" in record:
+            record = record | {"aspects": [_moved(span, cleaned) for span in record["aspects"]]}
     verdict = review.label or record["label"]
     mentions = mentions_of(review, record, verdict) if "aspects" in record else []
     line = review.domain or NO_DOMAIN
     return Row(review.text, line, review.date, verdict, review.label is not None, mentions)
+
+
+def _moved(span: Record, cleaned: CleanText) -> Record:
+    """Moves an aspect, and its opinion words, from the user's text to the repaired one."""
+    start, end = cleaned.to_clean((span["start"], span["end"]))
+    opinion = [_moved(words, cleaned) for words in span.get("opinion", [])]
+    return span | {"text": cleaned.text[start:end], "start": start, "end": end, "opinion": opinion}
 
 
 def is_english(texts: Sequence[str]) -> bool:

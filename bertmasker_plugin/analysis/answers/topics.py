@@ -39,12 +39,16 @@ class Topic:
             return self.key
         if " " in phrase and 2 * count > self._phrases.total() > 2:
             return phrase
-        nouns = (singular(own.split()[-1]) for own in self.phrases)
-        return next((own for own in nouns if thesaurus.SYNONYMS.get(own) == self.key), self.key)
+        nouns = (singular(wording.split()[-1]) for wording in self.phrases)
+        return next(
+            (wording for wording in nouns if thesaurus.SYNONYMS.get(wording) == self.key), self.key
+        )
 
     @cached_property
     def _phrases(self) -> Counter[str]:
-        said = (row.text[own.start : own.end] for row, own in self.blamed + self.praised)
+        said = (
+            row.text[mention.start : mention.end] for row, mention in self.blamed + self.praised
+        )
         return Counter(" ".join(phrase.lower().split()) for phrase in said)
 
 
@@ -55,21 +59,21 @@ def complaints(rows: Sequence[Row]) -> int:
 
 def topics_of(lines: Mapping[str, Sequence[Row]]) -> dict[str, list[Topic]]:
     """Most blamed first."""
-    found: dict[str, dict[str, Topic]] = {line: {} for line in lines}
+    by_line: dict[str, dict[str, Topic]] = {line: {} for line in lines}
     for line, rows in lines.items():
         for row in rows:
             for mention in row.mentions:
-                key, own = mention.topic, found[line]
-                topic = own.get(key) or own.setdefault(key, Topic(key))
+                key, by_key = mention.topic, by_line[line]
+                topic = by_key.get(key) or by_key.setdefault(key, Topic(key))
                 (topic.blamed if mention.blames else topic.praised).append((row, mention))
     everywhere: Counter[str] = Counter()
-    for own in found.values():
-        everywhere.update({key: len(topic.blamed) for key, topic in own.items()})
+    for by_key in by_line.values():
+        everywhere.update({key: len(topic.blamed) for key, topic in by_key.items()})
     sizes = {line: complaints(rows) for line, rows in lines.items()}
     kept = {}
-    for line, own in found.items():
+    for line, by_key in by_line.items():
         fewest = _FEWEST if len(lines[line]) > _FEW_ROWS else 1
-        topics = [t for t in own.values() if len(t.blamed) + len(t.praised) >= fewest]
+        topics = [t for t in by_key.values() if len(t.blamed) + len(t.praised) >= fewest]
         kept[line] = sorted(topics, key=lambda t: (-len(t.blamed), len(t.praised), t.key))
         _mark_unusual(kept[line], everywhere, sizes[line], sum(sizes.values()))
     return kept
@@ -85,6 +89,6 @@ def _mark_unusual(topics: list[Topic], everywhere: Counter[str], size: int, tota
     chances = hypergeom.sf([count - 1 for count in here], total, overall, size)
     passing = (p for n, p in enumerate(sorted(chances), 1) if p <= _FALSE_ALARMS * n / len(tested))
     limit = max(passing, default=-1)
-    for topic, own, every, chance in zip(tested, here, overall, chances, strict=True):
-        elsewhere = (every - own) / (total - size)
-        topic.unusual = bool(chance <= limit) and own / size >= _UNUSUAL_RATIO * elsewhere
+    for topic, count, every, chance in zip(tested, here, overall, chances, strict=True):
+        elsewhere = (every - count) / (total - size)
+        topic.unusual = bool(chance <= limit) and count / size >= _UNUSUAL_RATIO * elsewhere

@@ -57,8 +57,8 @@ def periods_of(days: Sequence[date], lines: int) -> Periods | None:
 
 
 def counted(days: Iterable[date | None], periods: Periods) -> list[int]:
-    found = Counter(periods.of_day[day] for day in days if day)
-    return [found[n] for n in range(len(periods.names))]
+    counts = Counter(periods.of_day[day] for day in days if day)
+    return [counts[n] for n in range(len(periods.names))]
 
 
 def rise(hits: list[int], rows: list[int], level: float) -> Rise | None:
@@ -67,16 +67,16 @@ def rise(hits: list[int], rows: list[int], level: float) -> Rise | None:
     `hits` and `rows` count each period. The tests share `level`, their chance of a false alarm.
     """
     hits_to, rows_to = np.cumsum([0, *hits]), np.cumsum([0, *rows])
-    start, stop = (own + 1 for own in np.triu_indices(len(rows), 1))
-    own, size = hits_to[stop] - hits_to[start], rows_to[stop] - rows_to[start]
-    higher = np.flatnonzero(own * rows_to[start] > _LEAST_RATIO * hits_to[start] * size)
+    start, stop = (index + 1 for index in np.triu_indices(len(rows), 1))
+    run_hits, size = hits_to[stop] - hits_to[start], rows_to[stop] - rows_to[start]
+    higher = np.flatnonzero(run_hits * rows_to[start] > _LEAST_RATIO * hits_to[start] * size)
     if not len(higher):
         return None
     chances = hypergeom.sf(
-        *(each[higher] for each in (own - 1, rows_to[stop], hits_to[stop], size))
+        *(each[higher] for each in (run_hits - 1, rows_to[stop], hits_to[stop], size))
     )
     if chances.min() > level / len(start):
         return None
     n = higher[chances.argmin()]
     before = Share(int(hits_to[start[n]]), int(rows_to[start[n]]))
-    return Rise(range(start[n], stop[n]), before, Share(int(own[n]), int(size[n])))
+    return Rise(range(start[n], stop[n]), before, Share(int(run_hits[n]), int(size[n])))

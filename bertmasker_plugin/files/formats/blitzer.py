@@ -2,26 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
 
 from bertmasker_plugin.errors import InputError
-from bertmasker_plugin.files.table import Cells, Notes, Table
+from bertmasker_plugin.files.table import Cells, Notes
 from bertmasker_plugin.files.text_file import TextFile
 
 _OPENING = re.compile(r"<(\w+)>(.*)", re.DOTALL)
+# Copies often have a root element, added in the hope of making them XML.
+START = re.compile(r"\ufeff?\s*(<[^<>]*>\s*){0,2}<review>[ \t]*[\r\n]")
 
 
-def is_blitzer(head: str) -> bool:
-    # Copies often have a root element, added in the hope of making them XML.
-    return re.match(r"\ufeff?\s*(<[^<>]*>\s*){0,2}<review>[ \t]*[\r\n]", head) is not None
-
-
-def read_blitzer(file: TextFile) -> Table:
-    source = file.source
-    return Table(source.name, source.stem, f".review, {file.encoding}", partial(_rows, file))
-
-
-def _rows(file: TextFile, notes: Notes) -> Iterator[tuple[str, Cells]]:
+def blitzer_rows(file: TextFile, notes: Notes) -> Iterator[tuple[str, Cells]]:
+    """Yields the place and cells of each review in `file`, and adds stray lines to `notes`."""
     name = file.source.name
     cells: Cells | None = None
     field, start = None, 0

@@ -7,7 +7,8 @@ from itertools import islice
 from pathlib import PurePath
 from statistics import median
 
-from bertmasker_plugin.files.places import class_named, folder_domain, is_class_folder
+from bertmasker_plugin.files.labels import named_class
+from bertmasker_plugin.files.places import folder_domain, is_class_folder
 from bertmasker_plugin.files.sources import reading
 from bertmasker_plugin.files.table import Cells, Notes, Source, Table
 from bertmasker_plugin.files.text_file import TextFile, open_text
@@ -19,13 +20,15 @@ _MOST_LINES, _MOST_LINES_ALONE = 100, 5
 def read_class_folders(
     sources: list[Source], encoding: str | None, notes: Notes
 ) -> tuple[list[Table], list[Source]]:
-    """A table for each folder of such folders, and the other sources."""
+    """Returns a table for each folder of such folders, and the rest of `sources`.
+
+    `encoding` is the user's choice; a guess is added to `notes`.
+    """
     folders: dict[PurePath, list[Source]] = defaultdict(list)
     for source in sources:
-        if source.place.suffix.lower() in (".txt", "") and is_class_folder(
-            source.place.parent.name
-        ):
-            folders[source.place.parent].append(source)
+        folder = source.place.parent
+        if source.place.suffix.lower() in (".txt", "") and is_class_folder(folder.name):
+            folders[folder].append(source)
     groups: dict[PurePath, list[TextFile]] = defaultdict(list)
     for folder, members in folders.items():
         most = _MOST_LINES if len(members) > 1 else _MOST_LINES_ALONE
@@ -56,5 +59,5 @@ def _line_count(source: Source, encoding: str | None) -> int:
 
 def _rows(files: list[TextFile], notes: Notes) -> Iterator[tuple[str, Cells]]:
     for file in files:
-        name, label = file.source.name, class_named(file.source.place.parent.name)
+        name, label = file.source.name, named_class(file.source.place.parent.name)
         yield name, {"file": name, "text": "".join(file.lines()).strip(), "label": label}

@@ -28,6 +28,7 @@ class _JoinedRowsError(Exception):
 
 
 def read_delimited(file: TextFile, wanted: Collection[str], notes: Notes) -> Table:
+    """Reads `file`. `wanted` are the columns that the user named, and `notes` gains remarks."""
     name = file.source.name
     if hint := _HINT.match(next(file.lines(), "")):
         notes.add("line that names the separator, which is no row", f"{name}, line 1")
@@ -48,7 +49,7 @@ def _find_separator(file: TextFile, wanted: Collection[str]) -> str | None:
     lines = list(islice((line for line in file.lines() if line.strip()), SAMPLE_ROWS))
 
     def fit(separator: str) -> tuple[int, float]:
-        """The names that it uncovers, and the share of rows of the usual width."""
+        """Counts the names that it uncovers, and the share of rows of the usual width."""
         try:
             rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
         except csv.Error:
@@ -75,12 +76,12 @@ def _has_values(rows: list[list[str]]) -> bool:
     usual, count = Counter(map(len, rows)).most_common(1)[0]
     columns = zip(*(row for row in rows if len(row) == usual), strict=True)
     # The end of "1,000" is no label.
-    labels = (sum(is_value(c) and not re.match(r"\d\d", c) for c in own) for own in columns)
-    return count > 0.6 * len(rows) and any(found >= max(2, 0.75 * count) for found in labels)
+    labels = (sum(is_value(c) and not re.match(r"\d\d", c) for c in cells) for cells in columns)
+    return count > 0.6 * len(rows) and any(n >= max(2, 0.75 * count) for n in labels)
 
 
 def _find_quoting(file: TextFile, separator: str) -> Lines:
-    """The first way of quoting under which the whole file is well formed."""
+    """Returns the first way of quoting under which the whole file is well formed."""
     by_line = partial(_by_line, file, separator)
     if separator == "\t":
         # Stray quotes would join lines. If every line is a whole row, none may be joined.
@@ -142,7 +143,7 @@ def _by_quotes(file: TextFile, separator: str, escape: str | None) -> _Rows:
 
 
 def _are_rows(lines: list[str], separator: str, *, width: int) -> bool:
-    """Whether each line by itself has every cell, and a label or number in the same column."""
+    """Tells whether each line by itself has every cell, and a value in the same column."""
     rows = [line.split(separator) for line in lines if line.strip()]
     whole = len(rows) > 1 and all(len(row) == width for row in rows)
     return whole and any(all(map(is_value, column)) for column in zip(*rows, strict=True))

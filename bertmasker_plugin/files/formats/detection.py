@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Collection
+from functools import partial
 from pathlib import Path
 
 from bertmasker_plugin.errors import InputError
-from bertmasker_plugin.files.formats.blitzer import is_blitzer, read_blitzer
+from bertmasker_plugin.files.formats import blitzer, fasttext, json_rows
 from bertmasker_plugin.files.formats.delimited import read_delimited
-from bertmasker_plugin.files.formats.fasttext import is_fasttext, read_fasttext
-from bertmasker_plugin.files.formats.json_rows import is_json, read_json
 from bertmasker_plugin.files.formats.parquet import read_parquet
 from bertmasker_plugin.files.formats.xlsx import read_xlsx
 from bertmasker_plugin.files.table import Notes, Source, Table
@@ -28,6 +27,10 @@ _MARKUP = re.compile(r"\ufeff?\s*<(\?xml|!doctype|html|\w+>\s*<)", re.IGNORECASE
 def read_tables(
     source: Source, scratch: Path, notes: Notes, *, encoding: str | None, wanted: Collection[str]
 ) -> list[Table]:
+    """Returns the tables in `source`. `scratch` is a folder to work in, and `notes` gains remarks.
+
+    `encoding` is the user's choice, if any, and `wanted` are the columns that they named.
+    """
     with source.path.open("rb") as raw:
         magic = raw.read(262)
     if magic.startswith(b"PK\x03\x04"):
@@ -43,12 +46,14 @@ def read_tables(
     file = open_text(source, encoding, notes)
     with file.open() as stream:
         head = file.read(stream.read, 4096, 1)
-    if is_json(head):
-        return [read_json(file)]
-    if is_blitzer(head):
-        return [read_blitzer(file)]
-    if _MARKUP.match(head):
+    if json_rows.START.match(head):
+        form, rows = "JSON", partial(json_rows.json_rows, file)
+    elif blitzer.START.match(head):
+        form, rows = ".review", partial(blitzer.blitzer_rows, file)
+    elif _MARKUP.match(head):
         raise InputError(f"{source.name}: this is XML or a web page. Save it as CSV, xlsx or JSON.")
-    if is_fasttext(head):
-        return [read_fasttext(file)]
-    return [read_delimited(file, wanted, notes)]
+    elif fasttext.is_fasttext(head):
+        form, rows = "fastText", partial(fasttext.fasttext_rows, file)
+    else:
+        return [read_delimited(file, wanted, notes)]
+    return [Table(source.name, source.stem, f"{form}, {file.encoding}", rows)]

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
 
-from bertmasker_plugin.files.table import Cells, Notes, Table
+from bertmasker_plugin.files.table import Cells, Notes
 from bertmasker_plugin.files.text_file import TextFile
 
 # fastText's own scripts put " , " between the label and the text.
@@ -12,18 +11,17 @@ _LABEL = re.compile(r'(?<!\S)__label__([^\s,;|"]+)(?!\S)(?: ,(?!\S))?')
 
 
 def is_fasttext(head: str) -> bool:
+    """Tells whether `head`, the start of a file, is in this format."""
     lines = [line for line in head.removeprefix("\ufeff").split("\n") if line.strip()]
-    found = [_LABEL.search(line) is not None for line in lines]
+    labelled = [_LABEL.search(line) is not None for line in lines]
     # With a header above them, they are a column of a table.
-    return any(found) and (found[0] or ("\t" not in lines[0] and 2 * sum(found) >= len(found)))
+    return any(labelled) and (
+        labelled[0] or ("\t" not in lines[0] and 2 * sum(labelled) >= len(labelled))
+    )
 
 
-def read_fasttext(file: TextFile) -> Table:
-    source = file.source
-    return Table(source.name, source.stem, f"fastText, {file.encoding}", partial(_rows, file))
-
-
-def _rows(file: TextFile, notes: Notes) -> Iterator[tuple[str, Cells]]:
+def fasttext_rows(file: TextFile, notes: Notes) -> Iterator[tuple[str, Cells]]:
+    """Yields the place and cells of each line of `file`. Nothing is added to `notes`."""
     for number, line in enumerate(file.lines(), start=1):
         if line.strip():
             labels = _LABEL.findall(line)

@@ -10,14 +10,15 @@ _KEYS = ("annotations", "completions")
 
 
 def is_task(row: Cells) -> bool:
+    """Tells whether `row` is one of Label Studio's tasks."""
     return isinstance(row.get("data"), dict) and any(isinstance(row.get(k), list) for k in _KEYS)
 
 
 def choices(task: Cells, place: str, notes: Notes) -> Cells:
-    """A column for each question. `predictions` are a model's, and are not read."""
+    """Returns a cell for each question of `task`. A dispute is added to `notes`, at `place`."""
     done = [a for key in _KEYS for a in _objects(task.get(key)) if not a.get("was_cancelled")]
     answers: dict[str, list[Any]] = {}
-    for annotation in [own for own in done if own.get("ground_truth")] or done:
+    for annotation in [a for a in done if a.get("ground_truth")] or done:
         for result in _objects(annotation.get("result")):
             if isinstance(value := result.get("value"), dict) and "start" not in value:
                 answer = value.get("choices", value.get("rating"))
@@ -25,10 +26,10 @@ def choices(task: Cells, place: str, notes: Notes) -> Cells:
                     answer = answer[0]
                 if answer is not None:
                     answers.setdefault(f"{ANNOTATION}{result.get('from_name')}", []).append(answer)
-    disputed = {name for name, own in answers.items() if own.count(own[0]) < len(own)}
+    disputed = {name for name, votes in answers.items() if votes.count(votes[0]) < len(votes)}
     if disputed:
         notes.add("task whose annotations disagree, read without that answer", place)
-    return {name: None if name in disputed else own[0] for name, own in answers.items()}
+    return {name: None if name in disputed else votes[0] for name, votes in answers.items()}
 
 
 def _objects(items: Any) -> Iterator[Cells]:

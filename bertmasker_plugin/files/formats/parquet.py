@@ -9,6 +9,7 @@ from bertmasker_plugin.text import limits
 
 
 def read_parquet(source: Source) -> Table:
+    """Returns the table in `source`."""
     try:
         from pyarrow.parquet import ParquetFile
     except ImportError:
@@ -21,8 +22,8 @@ def read_parquet(source: Source) -> Table:
             groups = map(file.metadata.row_group, range(file.num_row_groups))
             limit = limits.unpacked_limit(source.path.stat().st_size)
             limits.check_unpacked(source.name, sum(g.total_byte_size for g in groups), limit)
-            found = (row for batch in file.iter_batches(256) for row in batch.to_pylist())
-            for number, row in enumerate(found, start=1):
+            records = (row for batch in file.iter_batches(256) for row in batch.to_pylist())
+            for number, row in enumerate(records, start=1):
                 yield f"{source.name}, row {number}", row
 
     return Table(source.name, source.stem, "Parquet", rows)

@@ -21,7 +21,10 @@ _Merges = dict[int, list[tuple[range, int]]]
 
 
 def read_xlsx(source: Source, wanted: Collection[str], scratch: Path, notes: Notes) -> list[Table]:
-    """A table for each visible sheet that holds anything."""
+    """Returns a table for each visible sheet of `source`, and adds the hidden ones to `notes`.
+
+    `wanted` are the columns that the user named. Rows are put aside in the folder `scratch`.
+    """
     from openpyxl import load_workbook
 
     tables: list[Table] = []
@@ -48,7 +51,7 @@ def read_xlsx(source: Source, wanted: Collection[str], scratch: Path, notes: Not
 
 
 def _parse(sheet: Any, name: str, target: IO[bytes]) -> _Merges:
-    """Through the parser behind `iter_rows`, which pads a row out to its last formatted cell."""
+    """Writes the rows to `target`. `iter_rows` would pad each out to its last formatted cell."""
     from openpyxl.utils.escape import unescape
     from openpyxl.worksheet._reader import WorkSheetParser
 

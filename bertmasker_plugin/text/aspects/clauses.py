@@ -11,7 +11,7 @@ from bertmasker_plugin.text.aspects.tokens import ADJECTIVE, PUNCTUATION, Token,
 class Clause(NamedTuple):
     """Each range counts tokens."""
 
-    own: range
+    tokens: range
     side: range
     """Its sentence, up to any word such as "but"."""
     sentence: range
@@ -30,17 +30,17 @@ def clauses_of(text: str, tokens: Sequence[Token]) -> list[Clause]:
 
     def starts_clause(n: int) -> bool:
         if tokens[n].word == "and" and tokens[n - 1].word != ",":
-            subject = any(own.kind in ("DT", "PR") for own in tokens[n + 1 : n + 2])
+            subject = any(token.kind in ("DT", "PR") for token in tokens[n + 1 : n + 2])
             return subject and any(map(is_verb, tokens[n + 2 : n + 6]))
         mark = tokens[n - 1].word
         paused = mark in (",", "(", ")", ":") or (mark == "-" and bool(after_space(n)))
         return paused and tokens[n].tag != PUNCTUATION
 
     return [
-        Clause(own, side, sentence)
+        Clause(clause, side, sentence)
         for sentence in _cut(range(len(tokens)), starts_sentence)
         for side in _sides(tokens, sentence)
-        for own in _joined(tokens, _cut(side, starts_clause))
+        for clause in _joined(tokens, _cut(side, starts_clause))
     ]
 
 

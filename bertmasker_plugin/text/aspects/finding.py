@@ -27,11 +27,11 @@ def phrases_of(
 ) -> Iterator[range]:
     """Each counts tokens. `decided` says that the text has a strong verdict."""
     for sentence in dict.fromkeys(clause.sentence for clause in clauses):
-        own = tokens[sentence.start : sentence.stop]
-        has_opinion = any(abs(token.valence) >= _OPINION for token in own)
-        start = has_opinion + decided + (len(own) < _SHORT) - (len(own) > _LONG)
-        for first, stop in _nouns(own):
-            if start + _points(own, first, stop) >= _ENOUGH:
+        words = tokens[sentence.start : sentence.stop]
+        has_opinion = any(abs(token.valence) >= _OPINION for token in words)
+        start = has_opinion + decided + (len(words) < _SHORT) - (len(words) > _LONG)
+        for first, stop in _nouns(words):
+            if start + _points(words, first, stop) >= _ENOUGH:
                 yield sentence[first:stop]
 
 

@@ -10,6 +10,7 @@ from bertmasker_plugin.text.aspects import english
 from bertmasker_plugin.text.aspects.clauses import Clause, clauses_of, wording
 from bertmasker_plugin.text.aspects.finding import phrases_of
 from bertmasker_plugin.text.aspects.tokens import ADJECTIVE, VERB, Token, tokens_of
+from bertmasker_plugin.text.cleaning import clean
 from bertmasker_plugin.text.pieces import Span
 from bertmasker_plugin.text.records import Record
 from bertmasker_plugin.text.reviews import Review
@@ -34,33 +35,39 @@ def with_aspects(
     classify: Callable[[list[Review]], list[Record]],
     spans: Sequence[Sequence[Span]] | None = None,
 ) -> list[Record]:
-    """`records` are those of `reviews`. Without `spans`, the aspects are found."""
+    """Returns the `records` of `reviews`, each with its aspects.
+
+    `classify` predicts further texts. `spans` are each review's aspects; without, they are found.
+    """
+    originals, cleaned = reviews, [clean(review.text) for review in reviews]
+    reviews = [replace(r, text=c.text, halves=()) for r, c in zip(reviews, cleaned, strict=True)]
     tokens = [tokens_of(review.text) for review in reviews]
-    aspects = [
-        list(_aspects(review.text, tokens[n], records[n], None if spans is None else spans[n]))
-        for n, review in enumerate(reviews)
-    ]
-    probs = {(r.text, r.domain): own["probs"] for r, own in zip(reviews, records, strict=True)}
+    aspects = []
+    for n, review in enumerate(reviews):
+        given = None if spans is None else list(map(cleaned[n].to_clean, spans[n]))
+        aspects.append(list(_aspects(review.text, tokens[n], records[n], given)))
+    probs = {(r.text, r.domain): rec["probs"] for r, rec in zip(reviews, records, strict=True)}
     unread = {
         (text, review.domain): replace(review, text=text)
-        for review, own in zip(reviews, aspects, strict=True)
-        for aspect in own
+        for review, its_aspects in zip(reviews, aspects, strict=True)
+        for aspect in its_aspects
         for text, _ in aspect.readings
         if (text, review.domain) not in probs
     }
-    probs.update(zip(unread, (own["probs"] for own in classify([*unread.values()])), strict=True))
+    probs.update(zip(unread, (rec["probs"] for rec in classify([*unread.values()])), strict=True))
 
-    def judged(n: int, aspect: _Aspect) -> Record:
+    def judged(n: int, place: int, aspect: _Aspect) -> Record:
         review, whole = reviews[n], records[n]["probs"]
         read = [(probs[text, review.domain] or whole, share) for text, share in aspect.readings]
         pooled = _pooled(read) if whole else None
         label = max(pooled, key=pooled.__getitem__) if pooled else None
-        opinion = [_quoted(review.text, own) for own in _opinion(tokens[n], aspect, label)]
-        verdict = {"label": label, "probs": pooled, "opinion": opinion}
-        return _quoted(review.text, aspect.span) | verdict
+        original, to_original = originals[n].text, cleaned[n].to_original
+        opinion = [_quoted(original, to_original(s)) for s in _opinion(tokens[n], aspect, label)]
+        span = to_original(aspect.span) if spans is None else spans[n][place]
+        return _quoted(original, span) | {"label": label, "probs": pooled, "opinion": opinion}
 
     return [
-        record | {"aspects": [judged(n, aspect) for aspect in aspects[n]]}
+        record | {"aspects": [judged(n, *numbered) for numbered in enumerate(aspects[n])]}
         for n, record in enumerate(records)
     ]
 
@@ -72,22 +79,22 @@ def _aspects(
         yield from (_Aspect(span, ((text, 1.0),)) for span in spans or ())
         return
     clauses = clauses_of(text, tokens)
-    clause_of = [clause for clause in clauses for _ in clause.own]
+    clause_of = [clause for clause in clauses for _ in clause.tokens]
     if spans is None:
         decided = max((record["probs"] or {}).values(), default=0) >= _DECIDED
         phrases = phrases_of(tokens, clauses, decided=decided)
-        spans = [(tokens[own[0]].start, tokens[own[-1]].end) for own in phrases]
+        spans = [(tokens[phrase[0]].start, tokens[phrase[-1]].end) for phrase in phrases]
     for start, end in spans:
         last = max(bisect_left(tokens, end, key=lambda token: token.start) - 1, 0)
         first = min(bisect_right(tokens, start, key=lambda token: token.end), last)
         readings = _readings(text, tokens, clause_of[last])
-        yield _Aspect((start, end), readings, range(first, last + 1), clause_of[last].own)
+        yield _Aspect((start, end), readings, range(first, last + 1), clause_of[last].tokens)
 
 
 def _readings(text: str, tokens: list[Token], clause: Clause) -> tuple[tuple[str, float], ...]:
     share = _SIDE if clause.side == clause.sentence else _SIDE_OF_A_TURN
-    own, side = (wording(text, tokens, stretch) for stretch in (clause.own, clause.side))
-    return (own, 1 - share), (side, share)
+    narrow, side = (wording(text, tokens, stretch) for stretch in (clause.tokens, clause.side))
+    return (narrow, 1 - share), (side, share)
 
 
 def _pooled(readings: list[tuple[dict[str, float], float]]) -> dict[str, float]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from importlib.resources import files
-from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 from bertmasker_plugin.text.aspects import english
@@ -32,9 +31,10 @@ class Token(NamedTuple):
 
 def tokens_of(text: str) -> list[Token]:
     """Links, tags and @names are left out."""
-    text = without_markup(text.replace("&amp;", "and  ")).replace("\u2019", "'")
+    text = without_markup(text).replace("\u2019", "'")
     spans = list(_joined(text))
     words = [text[start:end].lower() for start, end in spans]
+    words = ["and" if word == "&" else word for word in words]
     tags = [_usual_tag(word) for word in words]
     for n, tag in enumerate(tags):
         before = (words[n - 1], tags[n - 1]) if n else ("", OTHER)
@@ -76,7 +76,7 @@ def singular(word: str) -> str:
     if not word.endswith("s") or word.endswith(("ss", "us", "is")) or len(word) < 4:
         return word
     known = _textblob().lexicon
-    forms = [word[: -len(end)] + own for end, own in _PLURALS if word.endswith(end)]
+    forms = [word[: -len(end)] + ending for end, ending in _PLURALS if word.endswith(end)]
     if known.get(word) == NOUN:
         return word
     return next((form for form in forms if known.get(form, "")[:2] in (NOUN, VERB)), word[:-1])
@@ -126,11 +126,6 @@ def _in_context(word: str, tag: str, word_before: str, tag_before: str, tag_afte
 @cache
 def _textblob() -> Any:
     """On first use, since it imports NLTK."""
-    if not (find_spec("textblob") and find_spec("vaderSentiment")):
-        # The requirements of an earlier export lack them.
-        raise ModuleNotFoundError(
-            "Aspects need two more packages. Run: pip install textblob vaderSentiment"
-        )
     from textblob import en
 
     return en
@@ -140,8 +135,8 @@ def _textblob() -> Any:
 def _valences() -> dict[str, float]:
     """VADER's, and for adjectives that it lacks, TextBlob's."""
     adjectives = _textblob().sentiment.items()
-    found = {word: senses[None][0] for word, senses in adjectives if abs(senses[None][0]) >= 0.2}
+    valences = {word: senses[None][0] for word, senses in adjectives if abs(senses[None][0]) >= 0.2}
     for line in (files("vaderSentiment") / "vader_lexicon.txt").read_text("utf-8").splitlines():
         word, mean, *_ = line.split("\t")
-        found[word] = float(mean) / 4
-    return found
+        valences[word] = float(mean) / 4
+    return valences
