@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import dropwhile, zip_longest
-from statistics import mode
+from statistics import median, mode
 from typing import Any, NamedTuple
 
 from bertmasker_plugin.files import names
@@ -17,6 +17,7 @@ SAMPLE_ROWS = 200
 _TITLE_ROWS, _TITLE_LINES_OF_A_LIST, _SUBHEADERS = 20, 5, 3
 _NAME_LENGTH = 120
 _SURVEY_CELL = re.compile(r'\{"ImportId"|Open-Ended Response$')
+_UNIT = re.compile(r"[-%]?|[(\[].{1,12}[)\]]")
 _SENTENCE_END = tuple(".!?\u3002\uff01\u2026")
 _Kinds = list[Kind | None]
 
@@ -209,10 +210,16 @@ def _unnamed_header(sample: list[Line], kinds: _Kinds) -> int | None:
     lengths = sorted(filter(None, map(word_count, columns[prose]))) or [0]
     # Above a column of classes, a name that never comes again is a second sign.
     if any(2 * len(set(column)) <= len(column) for column in columns if column != columns[prose]):
-        short = name.endswith("?") or 0 < word_count(name) <= 2 < lengths[len(lengths) // 2]
+        sentences = sum(map(_is_statement, columns[prose])) > 0.9 * len(below)
+        short = sentences or name.endswith("?") or word_count(name) <= 2 < median(lengths)
     else:
         short = word_count(name) == 1 and lengths[0] > 2
-    is_name = short and not _is_statement(name) and not _recurs(sample, full[0], range(len(cells)))
+    is_name = (
+        short
+        and name
+        and not _is_statement(name)
+        and not _recurs(sample, full[0], range(len(cells)))
+    )
     return full[0] if is_name else None
 
 
@@ -247,7 +254,8 @@ def _subheaders(header: Sequence[Any], below: list[Line], kinds: _Kinds) -> int:
         # A review may have a word for its rating, but is a sentence and no question.
         states = any(map(_is_statement, cells)) and not questions
         describes = asks or len(words) + echoes + questions > 2 or echoes + questions > 1
-        if _is_typed(cells) or "words" not in kinds or states or not describes:
+        units = len(cells) > 1 and all(_UNIT.fullmatch(str(cell or "")) for cell in cells)
+        if _is_typed(cells) or "words" not in kinds or states or not (describes or units):
             break
         count += 1
     return count

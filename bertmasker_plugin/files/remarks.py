@@ -62,17 +62,23 @@ class Remarks:
         caption = any(re.fullmatch(_CAPTION, texts[n]) for n in phrases)
         with_figure, alone = bool(re.search(r"\d", words)), len(phrases | figures) == len(texts)
         values = figures & self._forms.keys()
-        computed = any(_form(cells[n]) not in self._forms[n] for n in values)
+        # Only a sum is known by its size: a review may well have more votes than the others.
+        traits = 3 if re.match(_SUM, words) else 2
+        computed = any(
+            _form(cells[n])[:traits] not in {form[:traits] for form in self._forms[n]}
+            for n in values
+        )
         if self._width == 1:
             is_total = with_figure and (caption or bool(re.match(_SUM, words)))
         elif any(kind(cell) == "date" for cell in cells) and self._prose in phrases:
             is_total = computed
         else:
             # Beside a domain, "Overall score 9/10" is a review, and "Average score" the domain's.
-            captioned = caption and (alone or bool(figures and not with_figure))
+            captioned = caption and (not with_figure if figures else alone)
             misplaced = phrases & self._forms.keys() or (last and self._prose not in texts)
             closes = last and len(texts) < 3 and re.fullmatch(f"(?:{_SUM}){_TAIL}", words)
-            unlike = figures and (apart or len(texts) < self._fewest)
+            bare = re.fullmatch(f"{_SUM}|{_MEAN}", words)
+            unlike = figures and (apart or (bare and len(texts) < self._fewest))
             is_total = captioned or computed or (alone and bool(misplaced or closes or unlike))
         return "total or average" if is_total else None
 
@@ -100,7 +106,7 @@ def _texts(cells: Sequence[Any]) -> dict[int, str]:
     return {n: str(cell).strip().lower() for n, cell in enumerate(cells) if not is_blank(cell)}
 
 
-def _form(cell: Any) -> tuple[str, bool]:
-    """Returns how a number is written, and whether it is finer than halves, as averages are."""
-    value = label_value(cell)
-    return re.sub(r"\d+", "0", str(cell).strip()), isinstance(value, float) and value % 0.5 > 0
+def _form(cell: Any) -> tuple[str, bool, bool]:
+    """Returns how a number is written, if it is finer than halves, and if it is above a rating."""
+    number = value if isinstance(value := label_value(cell), float) else 0
+    return re.sub(r"\d+", "0", str(cell).strip()), number % 0.5 > 0, number > 11

@@ -77,6 +77,7 @@ def test_a_pivot_table_below_the_rows_is_refused(save, header):
     "headers",
     [
         [HEADER, ["What did you think?", "How many stars?"]],
+        [HEADER, [None, "-"]],
         [HEADER, ["Tell us more.", "Rate us"], ['{"ImportId":"Q1"}', '{"ImportId":"Q2"}']],
         [["Q1", "Q2"], ["Tell us more", "Rate us"], ['{"ImportId":"Q1"}', '{"ImportId":"Q2"}']],
         [["What did you think?", "Rate us"], ["Open-Ended Response", "Response"]],
@@ -238,6 +239,7 @@ def test_a_review_that_says_total_among_the_rows_is_read_and_noted(save):
         (["omdöme", "betyg"], ["negativt", "positivt"]),
         (["yorum", "durum"], ["olumsuz", "olumlu"]),
         (["Wat vond u ervan?", "soort"], ["pan", "tent"]),
+        (["tekst van de klant", "oordeel"], ["goed", "slecht"]),
         (["tekst"], []),
     ],
 )
@@ -246,6 +248,12 @@ def test_a_header_in_any_language_is_told_by_its_shape(save, header, classes):
     summary = summary_of(save([header, *rows]))
     assert (summary["rows"], summary["domains"]) == (6, {"a": 6})
     assert summary_of(save(rows))["rows"] == 6
+
+
+def test_a_sum_is_told_by_its_size_and_a_review_not_by_an_empty_cell(save):
+    rows = [*([*row, "pots"] for row in ROWS), ["Not bad overall", 4], ["Overall score 9/10", 5]]
+    path = save([[*HEADER, "category"], *rows, ["Total", 18, "pots"]])
+    assert summary_of(path)["rows"] == 5
 
 
 def test_a_short_first_review_is_no_header(save):

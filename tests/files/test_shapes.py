@@ -66,6 +66,12 @@ def test_each_shape_gives_its_reviews(tmp_path, shape):
     assert read_reviews(path) == [(GOOD, YES, "a"), (BAD, NO, "a")]
 
 
+@pytest.mark.parametrize("rows", [[GOOD, BAD], {"k1": {"text": GOOD}, "k2": {"text": BAD}}])
+def test_wrapped_rows_may_be_bare_texts_or_keyed(tmp_path, rows):
+    (path,) = write_files(tmp_path, {"a": json.dumps({"app": "x", "kommentare": rows})})
+    assert [text for text, _, _ in read_reviews(path)] == [GOOD, BAD]
+
+
 def test_only_what_people_agree_on_is_a_label_in_label_studio(tmp_path):
     guess = task(GOOD, predictions=task(GOOD, "Positive")["annotations"])
     tasks = [guess, task(GOOD, "Positive", "Negative"), task(BAD, "Negative")]

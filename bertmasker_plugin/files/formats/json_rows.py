@@ -72,7 +72,7 @@ def _unwrapped(value: Cells, place: str, alone: bool) -> Iterable[Any] | None:
             return ({"key": key} | row for key, row in value.items())
     flat = flattened(value)
     if not (lists := {key: cell for key, cell in flat.items() if _all(cell, dict)}):
-        return None
+        return _unlisted(value, place) if alone and 2 not in ranks else None
     texts = {key: cell for key, cell in flat.items() if isinstance(cell, str)}
     named = [key for key in lists if _has_text_name(_strings(lists[key]))]
     wordy = [key for key in lists if _has_prose(_strings(lists[key]))]
@@ -92,6 +92,18 @@ def _unwrapped(value: Cells, place: str, alone: bool) -> Iterable[Any] | None:
     return (
         (outer | row if isinstance(row, dict) else row for row in lists[keys[0]]) if keys else None
     )
+
+
+def _unlisted(value: Cells, place: str) -> Iterable[Any] | None:
+    """Returns the rows of a list of bare texts in `value`, or of an object further in."""
+    if any(isinstance(cell, str) and word_count(cell) >= _PROSE_WORDS for cell in value.values()):
+        return None
+    for key, cell in value.items():
+        if _all(cell, str) and _has_prose(_strings(cell)):
+            return ({key: text} for text in cell)
+        if isinstance(cell, dict) and (rows := _unwrapped(cell, place, True)) is not None:
+            return rows
+    return None
 
 
 def _strings(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
