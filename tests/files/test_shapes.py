@@ -44,6 +44,18 @@ SHAPES = {
         "reviews": both(lambda t, n: {"comments": [{"userComment": {"text": t, "starRating": n}}]})
     },
     "an API's answer": {"message": "ok", "data": both(lambda t, n: {"text": t, "stars": n})},
+    "unknown keys": {"antwoord": {"lijst": both(lambda t, n: {"a": {"tekst": t}, "stars": n})}},
+    "a post and its comments": {
+        "message": "Tell us about our kettle",
+        "comments": {"data": both(lambda t, n: {"message": t, "stars": n})},
+    },
+    "lists in lists": {"shops": both(lambda t, n: {"reviews": [{"text": t, "stars": n}]})},
+    "a reply in each review": both(
+        lambda t, n: {"comment": t, "stars": n, "reply": {"comment": "Thank you very much."}}
+    ),
+    "replies in each review": both(
+        lambda t, n: {"tekst": t, "stars": n, "replies": [{"text": "Thank you very much."}] * 2}
+    ),
 }
 
 
@@ -52,6 +64,12 @@ def test_each_shape_gives_its_reviews(tmp_path, shape):
     content = SHAPES[shape] if isinstance(SHAPES[shape], str) else json.dumps(SHAPES[shape])
     (path,) = write_files(tmp_path, {"a": content})
     assert read_reviews(path) == [(GOOD, YES, "a"), (BAD, NO, "a")]
+
+
+@pytest.mark.parametrize("rows", [[GOOD, BAD], {"k1": {"text": GOOD}, "k2": {"text": BAD}}])
+def test_wrapped_rows_may_be_bare_texts_or_keyed(tmp_path, rows):
+    (path,) = write_files(tmp_path, {"a": json.dumps({"app": "x", "kommentare": rows})})
+    assert [text for text, _, _ in read_reviews(path)] == [GOOD, BAD]
 
 
 def test_only_what_people_agree_on_is_a_label_in_label_studio(tmp_path):
