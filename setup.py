@@ -54,16 +54,17 @@ setup(
     },
     install_requires=[
         "chardet>=7.7",
+        "dateparser",
         "defusedxml",
         "filelock>=3.11",
         "flask",
+        "ftfy",
         "httpx",
         "jinja2",
         "matplotlib>=3.6",
         "nltk>=3.6.5",
         "numpy",
         "openpyxl>=3.1,<4",
-        "python-dateutil",
         "regex",
         "tabulate",
         "textblob",
@@ -79,7 +80,7 @@ setup(
     extras_require={
         # What allennlp-models imports; it too is installed with --no-deps.
         # py-rouge imports pkg_resources, which setuptools 81 and later may lack.
-        "models": ["conllu", "ftfy", "py-rouge", "setuptools<81", "word2number"],
+        "models": ["conllu", "py-rouge", "setuptools<81", "word2number"],
         "export": ["onnx", "onnxruntime", "onnxscript"],
         "pandas": ["pandas", "scipy"],
         "parquet": ["pyarrow"],

@@ -31,7 +31,8 @@ function(plan)
   };
 
   local earlier_model = {
-    local reader = super.reader, frozen = super.model.freeze_encoder,
+    local reader = super.reader,
+    local frozen = super.model.freeze_encoder,
     // What the earlier config left out takes the reader's default, as it did then.
     reader:: { [key]: reader[key] for key in std.objectFields(reader) if !std.member(reading_keys, key) }
              + { max_pieces: 128 }

@@ -29,8 +29,8 @@ from bertmasker_plugin.text.reviews import Review
 
 # As in setup.py. Without transformers, nothing else holds tokenizers to the interface that we use.
 _REQUIREMENTS = (
-    "chardet>=7.7 defusedxml flask jinja2 numpy onnxruntime openpyxl>=3.1,<4 regex "
-    "python-dateutil textblob tokenizers<1 tqdm vaderSentiment waitress"
+    "chardet>=7.7 dateparser defusedxml flask ftfy jinja2 numpy onnxruntime openpyxl>=3.1,<4 "
+    "regex textblob tokenizers<1 tqdm vaderSentiment waitress"
 )
 _SAMPLES = ["The lid leaks, but it boils water quickly.", "Superb", "A dull, slow story. " * 150]
 _DRAFT = ".unfinished-"

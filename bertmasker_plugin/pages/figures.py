@@ -11,6 +11,7 @@ from bertmasker_plugin.analysis.cases import Case
 from bertmasker_plugin.files.summary import printable
 from bertmasker_plugin.pages.clouds import HEIGHT, WIDTH, Cloud
 from bertmasker_plugin.pages.rendering import render
+from bertmasker_plugin.text.cleaning import clean
 
 _CASE_WIDTH = 90
 
@@ -22,9 +23,9 @@ def case_rows(case: Case) -> dict[str, str]:
     return {
         "Domain": record["domain"] or "none",
         "Prediction": f"{record['label']} (labelled {case.review.label or 'nothing'})",
-        "Input": case.review.text,
-        "Shared input": record["masked_text"],
-        "Private mask": ", ".join(private),
+        "Input": clean(case.review.text).text,
+        "Shared input": clean(record["masked_text"]).text,
+        "Private mask": clean(", ".join(private)).text,
     }
 
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from bertmasker_plugin.text.cleaning import clean
 from bertmasker_plugin.text.records import Record, deciding_words
 from bertmasker_plugin.text.reviews import encodable
 
@@ -30,6 +31,7 @@ def spans(text: str, record: Record) -> Iterator[Span]:
     top = max((abs(word.get("contribution", 0)) for word in words), default=0) or 1
 
     def between(gap: str) -> Span:
+        gap = clean(gap).text
         if len(gap) > _LONGEST_GAP:
             gap = f"{gap[: _LONGEST_GAP // 2]} [\u2026] {gap[-_LONGEST_GAP // 2 :]}"
         return Span(gap, unread=bool(words and record["truncated"] and gap.strip()))
@@ -38,7 +40,9 @@ def spans(text: str, record: Record) -> Iterator[Span]:
     for word in words:
         yield between(text[position : word["start"]])
         share = word.get("contribution", 0)
-        yield Span(word["text"], word.get("shared_mask", False), share, abs(share) / top)
+        yield Span(
+            clean(word["text"]).text, word.get("shared_mask", False), share, abs(share) / top
+        )
         position = word["end"]
     yield between(text[position:])
 

@@ -8,7 +8,7 @@ from transformers import AutoModel, AutoModelForMaskedLM, AutoTokenizer
 
 from bertmasker_plugin.data.pretrained import fetch_tokenizer
 from bertmasker_plugin.errors import InputError
-from tests.helpers import MINILM, TINY_ENCODER, build, tiny_encoder
+from tests.helpers import AS_PRINTED, MINILM, TINY_ENCODER, build, tiny_encoder
 
 REAL = [
     MINILM,
@@ -40,7 +40,7 @@ def build_on(encoder, **model):
     overrides = {f"model.{key}": value for key, value in model.items()}
     overrides |= {"model.encoder": encoder, "dataset_reader.encoder": encoder}
     overrides |= {"model.load_weights": True, "model.domain_steps": 0, "model.sentiment_steps": 0}
-    return build(overrides=overrides, batch_size=3)
+    return build(overrides=AS_PRINTED | overrides, batch_size=3)
 
 
 def test_second_pass_equals_the_stock_encoder_on_ids_with_mask_substituted(encoder):

@@ -3,7 +3,9 @@
 No list protects its sentiment words, so a gate can tell the two kinds apart only by learning.
 """
 
+import csv
 import json
+import math
 import random
 import shutil
 from statistics import fmean
@@ -38,7 +40,7 @@ FREE_GATES = AS_PRINTED | {
     "model.loss_weights.private_domain": 0.3,
 }
 # A sentiment phase would saturate a free gate before the adversary has a say.
-JOINT = FREE_GATES | {"model.domain_steps": 0}
+JOINT = FREE_GATES | {"model.domain_steps": 0, "trainer.num_epochs": 6}
 FILLERS = ["week", "money", "price", "buy", "year", "first", "one", "every"]
 
 
@@ -83,12 +85,20 @@ def rate(records, mask, groups):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_shipped_gates_learn_the_planted_words_and_keep_them_through_all_phases(seed, tmp_path):
-    phases = {"model.domain_steps": 100, "model.sentiment_steps": 50, "trainer.num_epochs": 6}
-    rows, records = train_and_predict(tmp_path, seed, phases, fillers=4)
+    schedule = {
+        "model.domain_steps": 125,
+        "model.sentiment_steps": 50,
+        "trainer.num_epochs": 8,
+        "trainer.optimizer": {"type": "adamw", "lr": 1e-3},
+        "trainer.learning_rate_scheduler": {"type": "linear_with_warmup", "warmup_steps": 125},
+    }
+    rows, records = train_and_predict(tmp_path, seed, schedule, fillers=4)
     assert fmean(a["label"] == b["label"] for a, b in zip(rows, records, strict=True)) > 0.95
-    # Each gate chooses one word of six that it may.
+    # The gate chooses one word of the six that it may.
     assert rate(records, "shared_mask", PLANTED) > 0.8
-    assert rate(records, "private_mask", PLANTED) > 0.8
+    # Any word's state tells the domain here, so only the private gate's loss shows its learning.
+    *_, last = csv.DictReader((tmp_path / "run/gates.csv").read_text().splitlines())
+    assert last["gate"] == "private" and float(last["domain_loss"]) < math.log(len(PLANTED)) / 2
 
 
 @pytest.mark.parametrize("seed", SEEDS)

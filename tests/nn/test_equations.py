@@ -125,7 +125,7 @@ def test_22_weighs_the_losses_of_each_phase(phase, expected):
 def test_22_weight_decay_gives_the_update_of_the_l2_term():
     def trained(kind, decay, regularizer):
         torch.manual_seed(0)
-        model, batch = build(overrides={"model.regularizer": regularizer})
+        model, batch = build(overrides=AS_PRINTED | {"model.regularizer": regularizer})
         settings = Params({"type": kind, "lr": 0.1, "momentum": 0.9, "weight_decay": decay})
         optimizer = Optimizer.from_params(settings, model_parameters=[*model.named_parameters()])
         for _ in range(3):

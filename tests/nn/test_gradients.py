@@ -81,7 +81,7 @@ def test_the_held_gate_samples_its_rate_in_whole_words_and_takes_the_likeliest_a
     assert (first.probability * starts).sum(dim=1).tolist() == pytest.approx(
         wanted.tolist(), abs=0.01
     )
-    assert (first.chosen * starts).sum() == pytest.approx(wanted.sum(), rel=0.15)
+    assert (first.chosen * starts).sum().item() == pytest.approx(wanted.sum().item(), rel=0.15)
     assert not torch.equal(first.chosen, second.chosen)
     assert torch.equal(first.chosen, first.chosen.gather(1, inputs.first_piece))
 

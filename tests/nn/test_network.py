@@ -62,11 +62,11 @@ def test_eager_gates_spare_protected_words_padding_and_special_tokens(training, 
     assert output["shared_mask"].tolist() == output["private_mask"].tolist() == expected
 
 
-def test_nothing_to_mask_gives_no_nan(tmp_path):
+@pytest.mark.parametrize("overrides", [AS_PRINTED, {}], ids=["as printed", "apart"])
+def test_nothing_to_mask_gives_no_nan(tmp_path, overrides):
     rows = [{"text": "not very good", "label": 0}, {"text": "great", "label": 1}]
-    model, batch = build(
-        overrides={"model.domain_steps": 0}, rows=write_rows(tmp_path / "rows.jsonl", rows)
-    )
+    model, batch = build(overrides=overrides, rows=write_rows(tmp_path / "rows.jsonl", rows))
+    model.schedule.step = 10
     output = model(**batch)
     output["loss"].backward()
     assert output["private_mask"].sum() == 0

@@ -15,7 +15,7 @@ from bertmasker_plugin.pages._server import BATCH, application
 from bertmasker_plugin.predictors.loading import load_for_files
 from tests.helpers import DEV, read_rows, write_rows
 
-MARKUP = "Great charger </p></textarea><img src=x onerror=alert(1)><script>alert(2)</script> &amp;"
+MARKUP = "Great charger </article></textarea><svg onload=alert(1)><script>alert(2)</script> &"
 
 
 @pytest.fixture(scope="module")
@@ -69,6 +69,13 @@ def test_the_report_filters_and_keeps_markup_as_text(fitted, page, tmp_path):
     page.select_option("#label", other)
     assert shown.count() == 0
     assert page.locator("#found b").text_content() == "0"
+
+
+def test_an_escaped_review_is_shown_as_its_author_wrote_it(page, port):
+    page.goto(f"http://127.0.0.1:{port}/")
+    page.get_by_label("Review").fill("It didn&#39;t leak &amp; it<br />dries")
+    page.get_by_role("button").click()
+    assert page.locator("article .text").text_content() == "It didn't leak & it\ndries"
 
 
 def test_a_typed_review_comes_back_explained(page, port):
