@@ -3,7 +3,7 @@ STOCK_PYTHON ?= python3.10
 BIN := .venv/bin
 PLUGIN := --include-package bertmasker_plugin
 
-.PHONY: install demo test pytest lint format test-encoders test-install test-spark test-stock constraints
+.PHONY: install demo kit test pytest lint format test-encoders test-install test-spark test-stock constraints
 
 install: .venv/.installed
 
@@ -18,9 +18,16 @@ install: .venv/.installed
 	touch $@
 
 demo: install
-	@echo "Training MiniLM on 160 model-written reviews."
+	@echo "Training the paper's model, on MiniLM and 240 model-written reviews."
 	@ALLENNLP_LOG_LEVEL=WARNING $(BIN)/allennlp train demo/demo.jsonnet -s runs/demo --force $(PLUGIN)
 	@$(BIN)/python demo/show.py runs/demo/model.tar.gz
+
+# All that the paper's command needs on a machine without a network. See docs/gpu.md.
+kit: install
+	$(BIN)/pip wheel -q -w kit/wheels -c constraints.txt torch .
+	$(BIN)/pip wheel -q -w kit/wheels -c constraints.txt --no-deps allennlp
+	$(BIN)/python offline/gather.py kit
+	cp offline/activate.sh kit/
 
 test: install
 	$(MAKE) --no-print-directory -j2 lint pytest

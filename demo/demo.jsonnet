@@ -1,15 +1,9 @@
-// A pretrained MiniLM on the model-written sample reviews. Paths start at the repository's root.
-local recipes = import '../training_config/recipes.libsonnet';
-
-recipes.recommended(size='quick', encoder='sentence-transformers/all-MiniLM-L6-v2') {
+// The paper's model on MiniLM and the 240 model-written sample reviews. Paths start at the
+// repository's root.
+(import '../training_config/mdsc_quick.jsonnet') {
   reader+:: { sentiment_words: 'hu_liu_or_vader' },
-  train_data_path: 'fixtures/reviews/train.jsonl',
-  validation_data_path: 'fixtures/reviews/dev.jsonl',
-  trainer+: {
-    num_epochs: 6,
-    // On 32 rows, accuracy ties too often to choose an epoch.
-    validation_metric: '-sentiment_loss',
-    learning_rate_scheduler+: { warmup_steps: 6 },
-    checkpointer+: { save_completed_epochs: false },
-  },
+  train_data_path: 'bertmasker_plugin/data/samples',
+  validation_data_path: null,
+  model+: { domain_steps: 100, sentiment_steps: 20 },
+  trainer+: { num_epochs: 12, learning_rate_scheduler+: { warmup_steps: 60 }, checkpointer: null },
 }

@@ -17,7 +17,7 @@ INSTALL_ALLENNLP = "pip install --no-deps allennlp==2.10.1"
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
-    unwanted = shutil.ignore_patterns(".*", "runs", "build", "*.egg-info")
+    unwanted = shutil.ignore_patterns(".*", "runs", "kit", "build", "*.egg-info")
     source = shutil.copytree(ROOT, folder / "source", ignore=unwanted)
     # Built from the source distribution, which checks that too.
     succeeded(run(sys.executable, "-m", "build", "--outdir", folder, source))

@@ -51,10 +51,16 @@ def _installed_hu_liu() -> Path | zipfile.Path | None:
     return None
 
 
-def _hu_liu() -> Iterable[str]:
+def hu_liu_folder() -> Path | zipfile.Path:
+    """Returns the folder of Hu and Liu's lexicon, which is downloaded if it is not installed."""
     while (folder := _installed_hu_liu()) is None:
         remedy = f"Try again, or set NLTK_DATA to a folder that holds corpora/{_HU_LIU}."
         download(HU_LIU_URL, cache_folder() / f"{_HU_LIU}.zip", sha256=HU_LIU_SHA256, remedy=remedy)
+    return folder
+
+
+def _hu_liu() -> Iterable[str]:
+    folder = hu_liu_folder()
     names = ("positive-words.txt", "negative-words.txt")
     return [word for name in names for word in _entries((folder / name).read_bytes(), name)]
 
