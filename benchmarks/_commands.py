@@ -20,12 +20,14 @@ _ROWS, _STUDENT_ROWS = 640, 25_000
 
 
 def spread(values: list[float], digits: int = 2) -> str:
+    """Returns the median of the values, followed by their range."""
     return "{1:.{0}f} ({2:.{0}f} to {3:.{0}f})".format(
         digits, median(values), min(values), max(values)
     )
 
 
 def seconds(*command: Any, **settings: Any) -> float:
+    """Returns how long the command takes. `settings` go to `subprocess.run`."""
     start = time.perf_counter()
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **settings)
     if done.returncode:
@@ -40,7 +42,7 @@ def write_csv(path: Path, reviews: Sequence[Any]) -> Path:
 
 
 def predicting(args: argparse.Namespace) -> str:
-    """From CSV to CSV, at the defaults. The pipeline's rate leaves out its start."""
+    """Times prediction from CSV to CSV. The pipeline's rate leaves out its start."""
     from _scoring import read_split
 
     reviews = random.Random(0).sample(read_split("unlabelled"), _STUDENT_ROWS)
@@ -54,17 +56,17 @@ def predicting(args: argparse.Namespace) -> str:
         seconds(sys.executable, HERE / "_peers.py", files[_ROWS], target)
         rates["pipeline"].append(_ROWS / float(target.with_suffix(".seconds").read_text()))
         for name, model in models.items():
-            taken = seconds(
+            elapsed = seconds(
                 BERTMASKER, "predict", model, files[rows[name]], "-o", target, "--force"
             )
-            rates[name].append(rows[name] / taken)
+            rates[name].append(rows[name] / elapsed)
     table = [
-        [name, rows[name], spread(own, 1)]
+        [name, rows[name], spread(system_rates, 1)]
         + [
-            spread([a / b for a, b in zip(own, rates[peer], strict=True)])
+            spread([a / b for a, b in zip(system_rates, rates[peer], strict=True)])
             for peer in ("pipeline", "archive")
         ]
-        for name, own in rates.items()
+        for name, system_rates in rates.items()
     ]
     header = ["", "Rows", "Texts a second", "Times the pipeline", "Times the archive"]
     return tabulate(table, header, "github")
@@ -78,11 +80,14 @@ def exporting(args: argparse.Namespace) -> str:
 
 
 def latencies(args: argparse.Namespace) -> str:
-    first = "import sys, bertmasker_plugin; bertmasker_plugin.load(sys.argv[1]).predict(['Fine'])"
+    """Times the commands that should answer at once."""
+    script = "import sys, bertmasker_plugin; bertmasker_plugin.load(sys.argv[1]).predict(['Fine'])"
     commands: dict[str, list[Any]] = {
         "bertmasker --help": [BERTMASKER, "--help"],
         "inspect, 160 rows": [BERTMASKER, "inspect", HERE.parent / "fixtures/reviews/train.jsonl"],
-        "first prediction of an export": [sys.executable, "-c", first, args.folder / "export"],
+        "first prediction of an export": [sys.executable, "-c", script, args.folder / "export"],
     }
-    table = [[name, spread([seconds(*own) for _ in range(5)])] for name, own in commands.items()]
+    table = [
+        [name, spread([seconds(*command) for _ in range(5)])] for name, command in commands.items()
+    ]
     return tabulate(table, ["", "Seconds"], "github")

@@ -12,7 +12,7 @@ from _workload import BATCH, E5, MINILM, PIECES, Round, Workload
 CONFIGS = Path(__file__).parent.parent / "training_config"
 
 
-def _params(config: str, size: str, more: str) -> Any:
+def _params(config: str, size: str, override: str) -> Any:
     from _jsonnet import evaluate_snippet
     from allennlp.common import Params
     from allennlp.common.util import import_module_and_submodules
@@ -25,12 +25,12 @@ def _params(config: str, size: str, more: str) -> Any:
       validation_data_path: null,
       data_loader+: {{ batch_size: {BATCH} }},
       trainer+: {{ checkpointer: null, learning_rate_scheduler: null }},
-    }} + {more}"""
+    }} + {override}"""
     return Params(json.loads(evaluate_snippet("speed", code)))
 
 
 def prepare(work: Workload) -> None:
-    """Speed does not depend on the weights, so one step of training will do."""
+    """Trains the models for one step, since speed does not depend on weights, and exports one."""
     from allennlp.commands.train import train_model
 
     from bertmasker_plugin.commands import main
@@ -45,7 +45,7 @@ def prepare(work: Workload) -> None:
 
 
 def training(config: str, work: Workload) -> Round:
-    """An epoch of AllenNLP's trainer. The paper's model has its random batches and its dropout."""
+    """Returns a round of one epoch. The paper's model keeps its random batches and its dropout."""
     from allennlp.commands.train import TrainModel
 
     paper = f"""{{
@@ -69,7 +69,7 @@ def training(config: str, work: Workload) -> Round:
 def prediction(
     config: str, work: Workload, *, second_pass_layers: int | None = None, **settings: Any
 ) -> Round:
-    """What `allennlp predict --batch-size 32 --silent` does, from file to file."""
+    """Returns a round that does what `allennlp predict --batch-size 32 --silent` does."""
     import torch
     from allennlp.commands.predict import _PredictManager
     from allennlp.common.util import import_module_and_submodules

@@ -56,7 +56,7 @@ def prediction(work: Workload, *, sort: bool) -> Round:
 
 
 def prepare(work: Workload) -> None:
-    """As ONNX in int8, folded and rounded as our export is."""
+    """Writes the classifier as ONNX in int8, folded and rounded as our export is."""
     import onnx
     import onnxruntime
     import torch
@@ -68,9 +68,12 @@ def prepare(work: Workload) -> None:
     tokenizer.backend_tokenizer.save(str(work.folder / "peer-tokenizer.json"))
     batch = tokenizer(["A fine tent, and light", "Bad"], padding=True, return_tensors="pt")
     inputs = {name: batch[name] for name in ("input_ids", "attention_mask")}
-    free = {0: torch.export.Dim.AUTO, 1: torch.export.Dim.AUTO}
+    dynamic_axes = {0: torch.export.Dim.AUTO, 1: torch.export.Dim.AUTO}
     program: Any = torch.onnx.export(
-        model.eval(), kwargs=inputs, dynamic_shapes=dict.fromkeys(inputs, free), opset_version=20
+        model.eval(),
+        kwargs=inputs,
+        dynamic_shapes=dict.fromkeys(inputs, dynamic_axes),
+        opset_version=20,
     )
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
@@ -107,7 +110,7 @@ def onnx_prediction(work: Workload) -> Round:
 
 
 def from_csv_to_csv(source: Path, target: Path) -> None:
-    """The seconds go to a file beside `target`."""
+    """Classifies a CSV file, and writes the seconds that it took beside `target`."""
     from transformers import pipeline
 
     model, tokenizer = _classifier(E5)
@@ -115,9 +118,13 @@ def from_csv_to_csv(source: Path, target: Path) -> None:
     start = time.perf_counter()
     with source.open(encoding="utf-8", newline="") as file:
         rows = list(csv.reader(file))[1:]
-    found = classify([row[1] for row in rows], batch_size=BATCH, truncation=True, max_length=PIECES)
+    predictions = classify(
+        [row[1] for row in rows], batch_size=BATCH, truncation=True, max_length=PIECES
+    )
     with target.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows([*a, *b.values()] for a, b in zip(rows, found, strict=True))
+        csv.writer(file).writerows(
+            [*a, *b.values()] for a, b in zip(rows, predictions, strict=True)
+        )
     target.with_suffix(".seconds").write_text(str(time.perf_counter() - start))
 
 

@@ -16,11 +16,14 @@ def read_split(split: str) -> list[Review]:
 
 
 def accuracy(reviews: Sequence[Review], runs: Sequence[Sequence[str]]) -> str:
-    """`runs` has each seed's labels."""
+    """Returns the accuracy as text: the mean, each seed's, and that on unseen texts.
+
+    `runs` has each seed's predicted labels.
+    """
     seen = {review.text for review in read_split("train")}
     domains = np.array([review.domain for review in reviews])
     unseen = np.array([review.text not in seen for review in reviews])
     hits = 100.0 * (np.array(runs) == [review.label for review in reviews])
-    each = mean_over_domains(hits, domains)
-    new = mean_over_domains(hits[:, unseen], domains[unseen])
-    return f"{each.mean():.2f} {each.round(2).tolist()}, unseen {new.mean():.2f}"
+    by_seed = mean_over_domains(hits, domains)
+    unseen_by_seed = mean_over_domains(hits[:, unseen], domains[unseen])
+    return f"{by_seed.mean():.2f} {by_seed.round(2).tolist()}, unseen {unseen_by_seed.mean():.2f}"

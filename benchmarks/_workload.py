@@ -37,5 +37,5 @@ class Workload:
             | {"pieces": min(len(tokenizer(review.text)["input_ids"]), PIECES)}
             for review in random.Random(0).sample(reviews, 2 * self.texts)
         ]
-        for training, own in ((True, rows[: self.texts]), (False, rows)):
-            self.path(training=training).write_text("".join(f"{json.dumps(r)}\n" for r in own))
+        for training, subset in ((True, rows[: self.texts]), (False, rows)):
+            self.path(training=training).write_text("".join(f"{json.dumps(r)}\n" for r in subset))

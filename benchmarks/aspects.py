@@ -14,18 +14,18 @@ import bertmasker_plugin
 from bertmasker_plugin.text.anchors import POLES
 
 
-def matched(found: list[dict[str, Any]], labelled: list[dict[str, Any]]) -> int:
-    """A phrase must overlap a labelled one of its own, and be not much longer."""
+def matched(predicted: list[dict[str, Any]], labelled: list[dict[str, Any]]) -> int:
+    """Returns how many phrases overlap a labelled one of their own, without being much longer."""
     taken: set[int] = set()
-    for phrase in found:
-        fitting = (
+    for phrase in predicted:
+        candidates = (
             n
-            for n, own in enumerate(labelled)
+            for n, target in enumerate(labelled)
             if n not in taken
-            if max(own["start"], phrase["start"]) < min(own["end"], phrase["end"])
-            if len(phrase["text"]) - 10 <= 2 * (own["end"] - own["start"])
+            if max(target["start"], phrase["start"]) < min(target["end"], phrase["end"])
+            if len(phrase["text"]) - 10 <= 2 * (target["end"] - target["start"])
         )
-        taken.update(list(fitting)[:1])
+        taken.update(list(candidates)[:1])
     return len(taken)
 
 
@@ -42,26 +42,31 @@ def main() -> None:
         start = time.process_time()
         return model.predict(texts, domains, aspects=aspects), time.process_time() - start
 
-    (plain, plain_time), (found, found_time) = timed(False), timed(True)
-    hits = sum(matched(record["aspects"], own) for record, own in zip(found, truth, strict=True))
-    claimed, wanted = sum(len(record["aspects"]) for record in found), sum(map(len, truth))
+    (plain, plain_time), (with_aspects, aspects_time) = timed(False), timed(True)
+    hits = sum(
+        matched(record["aspects"], labelled)
+        for record, labelled in zip(with_aspects, truth, strict=True)
+    )
+    claimed, wanted = sum(len(record["aspects"]) for record in with_aspects), sum(map(len, truth))
     print(f"Finding: F1 {2 * hits / (claimed + wanted):.1%}", end=", ")
     print(f"precision {hits / claimed:.1%}, recall {hits / wanted:.1%}")
-    print(f"Cost: {found_time / plain_time:.2f} plain predictions, in processor time")
+    print(f"Cost: {aspects_time / plain_time:.2f} plain predictions, in processor time")
 
-    given, _ = timed([[(own["start"], own["end"]) for own in labelled] for labelled in truth])
+    given, _ = timed(
+        [[(target["start"], target["end"]) for target in labelled] for labelled in truth]
+    )
     results = [
         (
             {other["label"] for other in labelled} >= set(POLES),
-            *(max(POLES, key=x["probs"].__getitem__) == own["label"] for x in (judged, whole)),
+            *(max(POLES, key=x["probs"].__getitem__) == target["label"] for x in (judged, whole)),
         )
         for labelled, record, whole in zip(truth, given, plain, strict=True)
-        for own, judged in zip(labelled, record["aspects"], strict=True)
-        if own["label"] in POLES
+        for target, judged in zip(labelled, record["aspects"], strict=True)
+        if target["label"] in POLES
     ]
-    for name, some in (("all", results), ("in mixed texts", [own for own in results if own[0]])):
-        _, ours, by_text = map(fmean, zip(*some, strict=True))
-        print(f"Judging {len(some)} phrases, {name}: {ours:.1%}; by the whole text {by_text:.1%}")
+    for name, subset in (("all", results), ("in mixed texts", [row for row in results if row[0]])):
+        _, ours, by_text = map(fmean, zip(*subset, strict=True))
+        print(f"Judging {len(subset)} phrases, {name}: {ours:.1%}; by the whole text {by_text:.1%}")
 
 
 if __name__ == "__main__":

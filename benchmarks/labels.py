@@ -38,30 +38,30 @@ class Recipe:
         if torch.cuda.is_available():
             self._model.cuda()
         reader = DatasetReader.from_params(Params(config["validation_dataset_reader"]))
-        self._read = readout.encoding_function(self._model, reader, cache)
-        self._known: dict[str, torch.Tensor] = {}
+        self._encode = readout.encoding_function(self._model, reader, cache)
+        self._states: dict[str, torch.Tensor] = {}
 
     def rows(self, labels: int | None, seed: int) -> list[Review]:
         config = self._config(labels, seed)
         reader = DatasetReader.from_params(Params(config["dataset_reader"]))
         return list(reader.selected(config["train_data_path"]))
 
-    def guess(self, rows: Sequence[Review]) -> Readout:
+    def self_train(self, rows: Sequence[Review]) -> Readout:
         return readout.prior_readout(self._model, rows, self._pooled, texts=readout.SELF_TRAINED)
 
-    def teach(self, guess: Readout, rows: Sequence[Review]) -> Readout:
+    def fit_labels(self, prior: Readout, rows: Sequence[Review]) -> Readout:
         labelled = [row for row in rows if row.label is not None]
         return fitting.fitted_to_labels(
-            guess, *readout.labelled_states(self._model, labelled, self._pooled)
+            prior, *readout.labelled_states(self._model, labelled, self._pooled)
         )
 
     def predict(self, fitted: Readout, rows: Sequence[Review]) -> list[str]:
         return [POLES[n] for n in fitted(self._pooled([row.text for row in rows])).argmax(dim=1)]
 
     def _pooled(self, texts: Sequence[str]) -> torch.Tensor:
-        new = [text for text in texts if text not in self._known]
-        self._known.update(zip(new, predicted := self._read(new), strict=True))
-        return torch.stack([self._known[text] for text in texts]) if texts else predicted
+        new = [text for text in texts if text not in self._states]
+        self._states.update(zip(new, encoded := self._encode(new), strict=True))
+        return torch.stack([self._states[text] for text in texts]) if texts else encoded
 
     def _config(self, labels: int | None, seed: int) -> dict[str, Any]:
         given = {"size": "cpu", "encoder": self._encoder, "labels": labels, "seed": seed}
@@ -71,9 +71,11 @@ class Recipe:
 
 
 def skewed(rows: Sequence[Review], label: str, share: float) -> list[Review]:
-    """All rows of `label`, and so few of the other that it has `share`."""
-    most, rest = ([row for row in rows if (row.label == label) is side] for side in (True, False))
-    return most + random.Random(0).sample(rest, round(len(most) * (1 - share) / share))
+    """Returns all rows of `label`, and so few of the other that `label` has `share`."""
+    majority, minority = (
+        [row for row in rows if (row.label == label) is side] for side in (True, False)
+    )
+    return majority + random.Random(0).sample(minority, round(len(majority) * (1 - share) / share))
 
 
 def main() -> None:
@@ -96,21 +98,26 @@ def measure(recipe: Recipe, name: str, scored: list[Review], seeds: list[int]) -
         # As a user's file without labels: the texts that teach are those that are judged.
         for label, share in ((label, share) for share in (0.85, 1) for label in POLES):
             rows = skewed(scored, label, share)
-            predicted = recipe.predict(recipe.guess([replace(r, label=None) for r in rows]), rows)
+            predicted = recipe.predict(
+                recipe.self_train([replace(r, label=None) for r in rows]), rows
+            )
             yield f"{share:.0%} {label}", accuracy(rows, [predicted])
     elif name == "15-to-1":
-        # The guess reads no label, so it serves every target.
-        guess, predicted = recipe.guess(rows := recipe.rows(None, seeds[0])), []
+        # Self-training reads no label, so it serves every target.
+        prior, predicted = recipe.self_train(rows := recipe.rows(None, seeds[0])), []
         scored = sorted(scored, key=lambda row: str(row.domain))
         for target in dict.fromkeys(row.domain for row in scored):
-            fitted = recipe.teach(guess, [row for row in rows if row.domain != target])
+            fitted = recipe.fit_labels(prior, [row for row in rows if row.domain != target])
             predicted += recipe.predict(fitted, [row for row in scored if row.domain == target])
         yield name, accuracy(scored, [predicted])
     else:
         labels = None if name == "all" else int(name)
         # A seed decides only which rows have labels.
         drawn = [recipe.rows(labels, seed) for seed in (seeds if labels else seeds[:1])]
-        runs = [recipe.predict(recipe.teach(recipe.guess(rows), rows), scored) for rows in drawn]
+        runs = [
+            recipe.predict(recipe.fit_labels(recipe.self_train(rows), rows), scored)
+            for rows in drawn
+        ]
         yield f"{name} labels", accuracy(scored, runs)
 
 

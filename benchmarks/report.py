@@ -33,7 +33,7 @@ def main() -> None:
         row._replace(date=date(2024, 1, 1) + timedelta(n % 730))
         for n, row in enumerate(islice(cycle([row_of(*case) for case in cases]), args.rows))
     ]
-    section = ModelSection(cases, lambda own: model.predict_reviews(own, contributions=True))
+    section = ModelSection(cases, lambda shown: model.predict_reviews(shown, contributions=True))
     content = build_report(findings_of(rows, model.labels), section, scores=None, remarks=[])
     print(f"{len(content) / 1e6:.0f} MB, with {sum(len(row.mentions) for row in rows):,} mentions")
     with TemporaryDirectory() as folder, sync_playwright() as playwright:

@@ -35,7 +35,7 @@ GATES = {"ours": {"type": "encoder", "mask_rate": RATE}, "random": "random", "no
 
 @Gate.register("random")
 class RandomGate(Gate, torch.nn.Module):
-    """Whole words that no list protects, at our gate's rate."""
+    """Masks random words that no list protects, at our gate's rate."""
 
     reads_states = False
 
@@ -44,14 +44,14 @@ class RandomGate(Gate, torch.nn.Module):
 
     def forward(self, states: torch.Tensor, descriptor: torch.Tensor, inputs: Inputs) -> Mask:
         words = inputs.word_starts
-        free = (words & inputs.maskable).sum(dim=1, keepdim=True).clamp(min=1)
-        drawn = uniform_by_text(inputs, salt=0) < RATE * words.sum(dim=1, keepdim=True) / free
+        maskable = (words & inputs.maskable).sum(dim=1, keepdim=True).clamp(min=1)
+        drawn = uniform_by_text(inputs, salt=0) < RATE * words.sum(dim=1, keepdim=True) / maskable
         chosen = (drawn.gather(1, inputs.first_piece) & inputs.maskable).float()
         return Mask(chosen, chosen)
 
 
 def rows_of(setting: str, cache: Path) -> tuple[list[Review], list[Review]]:
-    """Those that train, and those that score."""
+    """Returns the setting's training rows, and the rows on which it is scored."""
     train, scored = read_split("train"), read_split("dev")
     if setting == "shortcut":
         # In training, the domain gives the label away but for one row in twenty.
@@ -65,8 +65,10 @@ def rows_of(setting: str, cache: Path) -> tuple[list[Review], list[Review]]:
     if setting == "self-training":
         # Both passes learn the model's own label, so a text and its masked form must agree.
         recipe = Recipe(E5, cache)
-        guesses = recipe.predict(recipe.guess([replace(row, label=None) for row in train]), train)
-        train = [replace(row, label=label) for row, label in zip(train, guesses, strict=True)]
+        pseudo_labels = recipe.predict(
+            recipe.self_train([replace(row, label=None) for row in train]), train
+        )
+        train = [replace(row, label=label) for row, label in zip(train, pseudo_labels, strict=True)]
     return train, scored
 
 
@@ -102,8 +104,11 @@ def main() -> None:
                 folder = run(args.folder / f"{setting}-{name}-{seed}", train, gate, seed)
                 runs.append([r["label"] for r in load_for_files(folder).predict(texts, domains)])
             hits[name] = 100.0 * (np.array(runs) == [row.label for row in scored])
-            lead = paired_difference(hits["ours"] - hits[name], np.array(domains))
-            print(f"{setting}, {name}: {accuracy(scored, runs)}; ours less this {lead}", flush=True)
+            difference = paired_difference(hits["ours"] - hits[name], np.array(domains))
+            print(
+                f"{setting}, {name}: {accuracy(scored, runs)}; ours less this {difference}",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

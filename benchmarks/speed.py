@@ -33,7 +33,7 @@ GROUPS = {
         "predict_export_int8",
     ],
 }
-WHOLE = {
+WHOLE_COMMANDS = {
     "commands": _commands.predicting,
     "export": _commands.exporting,
     "latency": _commands.latencies,
@@ -73,25 +73,25 @@ class Contender:
 
 def once(name: str, args: argparse.Namespace) -> dict[str, float]:
     contender = Contender(name, args)
-    found = contender.run()
+    figures = contender.run()
     contender.close()
-    return found
+    return figures
 
 
-def race(names: list[str], args: argparse.Namespace, gflops: float) -> str:
+def compare(names: list[str], args: argparse.Namespace, gflops: float) -> str:
     contenders = [Contender(name, args) for name in names]
     # The first round is a warm-up.
     for _ in range(1 + args.rounds):
         for contender in contenders:
             contender.rounds.append(contender.run())
     rows = []
-    rates = [[own["texts"] / own["seconds"] for own in c.rounds[1:]] for c in contenders]
-    for contender, own in zip(contenders, rates, strict=True):
+    rates = [[r["texts"] / r["seconds"] for r in c.rounds[1:]] for c in contenders]
+    for contender, contender_rates in zip(contenders, rates, strict=True):
         contender.close()
-        ratios = [[a / b for a, b in zip(own, peer, strict=True)] for peer in rates[:2]]
+        ratios = [[a / b for a, b in zip(contender_rates, peer, strict=True)] for peer in rates[:2]]
         share = median(r["gflop"] / r["seconds"] for r in contender.rounds[1:]) / gflops
         figures = [f"{share:.0%}", f"{contender.rounds[-1]['peak_mb']:.0f}"]
-        rows.append([contender.name, spread(own, 1), *map(spread, ratios), *figures])
+        rows.append([contender.name, spread(contender_rates, 1), *map(spread, ratios), *figures])
         rows[-1].append(f"{contender.start_up:.1f}")
     header = ["", "Texts a second", "Times the peer", "Times the tuned", "Of matmul", "Peak MB"]
     return tabulate(rows, [*header, "Start, s"], "github", disable_numparse=True)
@@ -99,7 +99,9 @@ def race(names: list[str], args: argparse.Namespace, gflops: float) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="*", choices=[*GROUPS, *WHOLE], help="default: all")
+    parser.add_argument(
+        "--only", nargs="*", choices=[*GROUPS, *WHOLE_COMMANDS], help="default: all"
+    )
     parser.add_argument("--student", type=Path, help="a distilled export, for `commands`")
     parser.add_argument("--folder", type=Path, default=Path("runs/speed"), help="keeps the models")
     parser.add_argument("--texts", type=int, default=128, help="a round; prediction takes twice")
@@ -108,13 +110,17 @@ def main() -> None:
     parser.add_argument("--compile", action="store_true", help="for every training")
     args = parser.parse_args()
     args.folder.mkdir(parents=True, exist_ok=True)
-    chosen = [*GROUPS, *WHOLE] if args.only is None else args.only
+    chosen = [*GROUPS, *WHOLE_COMMANDS] if args.only is None else args.only
 
     once("prepare", args)
     gflops = once("matmul", args)["gflops"]
     print(f"Matrix multiplication in fp32: {gflops:.0f} GFLOP/s. Median (least to most).")
     for group in chosen:
-        table = WHOLE[group](args) if group in WHOLE else race(GROUPS[group], args, gflops)
+        table = (
+            WHOLE_COMMANDS[group](args)
+            if group in WHOLE_COMMANDS
+            else compare(GROUPS[group], args, gflops)
+        )
         print(f"\n{table}", flush=True)
 
 

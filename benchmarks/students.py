@@ -44,8 +44,8 @@ def predict(peer: str, path: Path, source: Path, target: Path) -> None:
     if peer == "fastText":
         import fasttext
 
-        found = fasttext.load_model(str(path)).predict(texts)[0]
-        labels = [own[0].removeprefix("__label__") for own in found]
+        predicted = fasttext.load_model(str(path)).predict(texts)[0]
+        labels = [top_labels[0].removeprefix("__label__") for top_labels in predicted]
     else:
         from model2vec.inference import StaticModelPipeline
 
@@ -79,11 +79,13 @@ def main() -> None:
         return
 
     args.folder.mkdir(parents=True, exist_ok=True)
-    said = {r["text"]: r["label"] for r in map(json.loads, args.taught.read_bytes().splitlines())}
+    teacher_labels = {
+        r["text"]: r["label"] for r in map(json.loads, args.taught.read_bytes().splitlines())
+    }
     texts = [row.text for row in drawn(read_split("train"), _MOST)[_HELD_OUT:]]
     scored, target = read_split(args.split), args.folder / "out.csv"
-    judged = write_csv(args.folder / "scored.csv", scored)
-    timed = write_csv(
+    scored_file = write_csv(args.folder / "scored.csv", scored)
+    timed_file = write_csv(
         args.folder / "timed.csv", random.Random(0).sample(read_split("unlabelled"), _ROWS)
     )
     paths = {"student": args.student} | {n: args.folder / n for n in ("model2vec", "fastText")}
@@ -96,23 +98,27 @@ def main() -> None:
     answers = {}
     for name, path in paths.items():
         if not path.exists():
-            train(name, texts, [said[text] for text in texts], path)
-        run(name, judged)
+            train(name, texts, [teacher_labels[text] for text in texts], path)
+        run(name, scored_file)
         answers[name] = read_csv(target)
-    rounds = [{name: _ROWS / run(name, timed) for name in paths} for _ in range(3)]
+    rounds = [{name: _ROWS / run(name, timed_file) for name in paths} for _ in range(3)]
     teacher = [record["label"] for record in predictions(args.teacher, args.split)]
     table: list[list[Any]] = [["teacher", accuracy(scored, [teacher])]]
     for name, path in paths.items():
-        size = sum(own.stat().st_size for own in (path, *path.glob("*")) if own.is_file())
-        right = accuracy(scored, [[row["label"] for row in answers[name]]])
-        ratio = spread([own[name] / own["student"] for own in rounds])
-        table.append([name, right, spread([own[name] for own in rounds], 0), ratio, size // 10**6])
+        size = sum(file.stat().st_size for file in (path, *path.glob("*")) if file.is_file())
+        score = accuracy(scored, [[row["label"] for row in answers[name]]])
+        ratio = spread([rates[name] / rates["student"] for rates in rounds])
+        table.append(
+            [name, score, spread([rates[name] for rates in rounds], 0), ratio, size // 10**6]
+        )
     print(tabulate(table, ["", "Accuracy", "Texts a second", "Times the student", "MB"], "github"))
     for below in (0.6, 0.7, 0.8, 0.9):
         sent = [float(row["probability"]) < below for row in answers["student"]]
         pairs = zip(sent, teacher, answers["student"], strict=True)
-        found = accuracy(scored, [[label if own else row["label"] for own, label, row in pairs]])
-        print(f"Below {below}, {sum(sent) / len(sent):.1%} go on to the teacher: {found}")
+        combined = accuracy(
+            scored, [[label if unsure else row["label"] for unsure, label, row in pairs]]
+        )
+        print(f"Below {below}, {sum(sent) / len(sent):.1%} go on to the teacher: {combined}")
 
 
 if __name__ == "__main__":

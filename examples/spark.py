@@ -14,7 +14,7 @@ from pyspark.sql.types import StructType
 
 import bertmasker_plugin
 
-ADDED = {
+ADDED_COLUMNS = {
     "status": "string",
     "label": "string",
     "probability": "double",
@@ -25,15 +25,19 @@ ADDED = {
 
 
 def predicted(reviews: DataFrame, export: str) -> DataFrame:
+    """Returns the reviews with the predictions of the export in the folder `export`."""
+
     def predict(tables: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
         # Spark gives each task one core.
         os.environ["OMP_NUM_THREADS"] = "1"
         model = bertmasker_plugin.load(export)
         for table in tables:
-            found = model.predict_table(table["text"], table.get("domain"))
-            yield table.join(found[list(ADDED)].add_prefix("predicted_"))
+            predictions = model.predict_table(table["text"], table.get("domain"))
+            yield table.join(predictions[list(ADDED_COLUMNS)].add_prefix("predicted_"))
 
-    added = StructType.fromDDL(", ".join(f"predicted_{n} {kind}" for n, kind in ADDED.items()))
+    added = StructType.fromDDL(
+        ", ".join(f"predicted_{n} {kind}" for n, kind in ADDED_COLUMNS.items())
+    )
     return reviews.mapInPandas(predict, StructType([*reviews.schema, *added]))
 
 

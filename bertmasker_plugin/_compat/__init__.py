@@ -17,7 +17,7 @@ class _Finder:
 
 
 def install() -> None:
-    """Put the import hook in place. Calling it again does nothing."""
+    """Puts the import hook in place. Calling it again does nothing."""
     if not any(isinstance(finder, _Finder) for finder in sys.meta_path):
         sys.meta_path.insert(0, _Finder())  # type: ignore[arg-type]
         # Without the .pth file, AllenNLP may have come first.

@@ -12,20 +12,21 @@ PACKAGE = "bertmasker_plugin"
 
 
 def spare_users_files(util: ModuleType) -> None:
-    """AllenNLP imports subpackages by their bare names, with the working folder first on the path.
+    """Keeps `--include-package` from importing files of the working folder.
 
+    AllenNLP imports subpackages by their bare names, with the working folder first on the path.
     So a user's `models.py` would run, and so would a `regex.py` in place of the library.
     """
-    theirs = util.import_module_and_submodules
-    if hasattr(theirs, "__wrapped__"):
+    original = util.import_module_and_submodules
+    if hasattr(original, "__wrapped__"):
         return
 
-    @wraps(theirs)
+    @wraps(original)
     def import_package(package_name: str, *args: Any, **kwargs: Any) -> None:
         if package_name.partition(".")[0] == PACKAGE:
             _import_public(package_name)
         else:
-            theirs(package_name, *args, **kwargs)
+            original(package_name, *args, **kwargs)
 
     vars(util)["import_module_and_submodules"] = import_package
     # It uses only the direct children, which this lists without importing any.
@@ -39,12 +40,12 @@ def _import_public(name: str) -> None:
 
 
 def make_folder_optional(train: ModuleType) -> None:
-    """With our package included, `training.run_folder` chooses the folder that `-s` would name."""
-    theirs = train.Train.add_subparser
+    """Makes `-s` optional if our package is included: `training.run_folder` then chooses it."""
+    original = train.Train.add_subparser
 
-    @wraps(theirs)
+    @wraps(original)
     def add_subparser(self: Any, subparsers: Any) -> argparse.ArgumentParser:
-        parser = theirs(self, subparsers)
+        parser = original(self, subparsers)
         included = argparse.ArgumentParser(add_help=False)
         included.add_argument("--include-package", action="append", nargs="?", default=[])
         if PACKAGE in included.parse_known_args(sys.argv[1:])[0].include_package:

@@ -13,7 +13,7 @@ class _RepairingLoader(SourceFileLoader):
 
 
 def find_repaired(name: str, path: list[str] | None) -> ModuleSpec | None:
-    """The spec of a module that has a repair; None leaves the import to Python."""
+    """Returns the spec of a module that has a repair, or None to leave the import to Python."""
     spec = PathFinder.find_spec(name, path) if name in REPAIRS else None
     if spec is None or spec.origin is None:
         return None

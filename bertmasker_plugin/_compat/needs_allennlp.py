@@ -1,4 +1,4 @@
-"""Imported before AllenNLP, which pip cannot pull in as a dependency, to say how to install it."""
+"""Says how to install AllenNLP, which pip cannot pull in as a dependency. Import it first."""
 
 from importlib.util import find_spec
 

@@ -23,6 +23,7 @@ class _Unavailable(type):
 
 
 def placeholder(name: str, remedy: str) -> type:
+    """Returns a class that raises an ImportError with the message `remedy` when it is called."""
     return _Unavailable(name, (), {"_remedy": remedy})
 
 
@@ -36,7 +37,7 @@ class _AbsentModule(ModuleType):
 
 @contextmanager
 def absent_package(package: str, *submodules: str) -> Iterator[None]:
-    """Stand in for a package that is not installed.
+    """Stands in for a package that is not installed.
 
     The stand-in lasts for one import only, so other libraries still see the package as missing.
     """

@@ -1,4 +1,4 @@
-"""How far a student's records are its teacher's."""
+"""Measures how well a student's records agree with its teacher's."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,7 +8,7 @@ from bertmasker_plugin.text.records import Record
 
 
 def agreement(student: Sequence[Record], teacher: Sequence[Record]) -> dict[str, Any]:
-    """Counts of texts, and the F1 of the masked words if there are any."""
+    """Returns counts of the texts on which the two agree, and the F1 of their masked words."""
     pairs = [pair for pair in zip(student, teacher, strict=True) if pair[1]["status"] == "ok"]
     masks = [
         (ours.get("shared_mask", False), theirs.get("shared_mask", False))
@@ -25,15 +25,18 @@ def agreement(student: Sequence[Record], teacher: Sequence[Record]) -> dict[str,
     }
 
 
-def as_lines(found: dict[str, Any]) -> list[str]:
-    rows = found["held_out"]
-    low, high = Share(found["same_label"], rows).interval
+def as_lines(figures: dict[str, Any]) -> list[str]:
+    """Returns the result of `agreement` as sentences for a terminal."""
+    rows = figures["held_out"]
+    low, high = Share(figures["same_label"], rows).interval
     lines = [
         f"On {rows:,} held-out texts, the student gives its teacher's label for "
-        f"{found['same_label'] / rows:.1%} ({low:.0%} to {high:.0%}).",
-        f"It is unsure of {found['unsure'] / rows:.0%}. With those sent on by `predict "
-        f"--unsure-to`, the two agree on {found['same_or_unsure'] / rows:.1%}.",
+        f"{figures['same_label'] / rows:.1%} ({low:.0%} to {high:.0%}).",
+        f"It is unsure of {figures['unsure'] / rows:.0%}. With those sent on by `predict "
+        f"--unsure-to`, the two agree on {figures['same_or_unsure'] / rows:.1%}.",
     ]
-    if found["mask_f1"] is not None:
-        lines.append(f"Its masked words match the teacher's with an F1 of {found['mask_f1']:.0%}.")
+    if figures["mask_f1"] is not None:
+        lines.append(
+            f"Its masked words match the teacher's with an F1 of {figures['mask_f1']:.0%}."
+        )
     return lines

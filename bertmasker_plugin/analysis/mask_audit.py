@@ -1,4 +1,4 @@
-"""Do the masks hide the domain? A probe that is trained afresh on the masked texts tells."""
+"""Checks whether the masks hide the domain, with a probe that is trained on the masked texts."""
 
 import re
 from collections import Counter
@@ -20,9 +20,9 @@ from bertmasker_plugin.text.reviews import Review
 _FOLDS = 4
 _FEWEST_TEXTS, _MOST_TEXTS = 2 * _FOLDS, 6400
 _SMOOTHING = 0.3
-# Where the two reference maskers lie closer than this, they place no third.
-_LEAST_SPAN = 0.02
-_PART = r"\w+"
+# If the two reference maskers' accuracies lie closer than this, the score is undefined.
+_MIN_REFERENCE_GAP = 0.02
+_WORD_PART = r"\w+"
 # In scripts without spaces, each character stands for a word.
 _PROBE_WORD = r"\w\w+|[^\W\x00-\u0dff]"
 
@@ -34,7 +34,7 @@ class Masked(NamedTuple):
 
 
 def masked_texts(pairs: Iterable[tuple[str | None, Record]]) -> list[Masked]:
-    """From each text's true domain and its record. Texts without either are left out."""
+    """Returns the texts of (true domain, record) pairs, less those without a domain or masks."""
     return [
         Masked(domain, [w["text"].lower() for w in words], [w["shared_mask"] for w in words])
         for domain, record in pairs
@@ -43,53 +43,56 @@ def masked_texts(pairs: Iterable[tuple[str | None, Record]]) -> list[Masked]:
 
 
 def audit(
-    texts: Sequence[Masked], constraints: Constraints, counted: Sequence[Review] = ()
+    texts: Sequence[Masked], constraints: Constraints, training_rows: Sequence[Review] = ()
 ) -> dict[str, Any] | None:
-    """The probe's accuracy under each masker, or None without two domains of enough texts.
+    """Returns the probe's accuracy under each masker, or None without two domains of enough texts.
 
-    The reference maskers hide as many words as the model does: one at random, and one those that
-    are spread most unevenly over the domains of `counted`. `score` is 0 at the first and 1 at the
-    second.
+    The two reference maskers hide as many words as the model does, and none that `constraints`
+    protects. One draws them at random. The other takes those that are spread most unevenly over the
+    domains of `training_rows`. `score` is 0 at the first and 1 at the second.
     """
     texts = _sample(texts)
     sizes = Counter(text.domain for text in texts)
     if len(sizes) < 2:
         return None
     words = [word for text in texts for word in text.words]
-    model = np.array([hidden for text in texts for hidden in text.mask])
-    protected = [own for text in texts for own in constraints.protects(text.words)]
+    model_mask = np.array([hidden for text in texts for hidden in text.mask])
+    protected = [
+        is_protected for text in texts for is_protected in constraints.protects(text.words)
+    ]
     # A reference masker wastes no mask on what the probe ignores.
-    read = [bool(re.search(_PROBE_WORD, w)) and any(map(str.isalpha, w)) for w in words]
-    if sum(read) < len(texts):
+    probed = [bool(re.search(_PROBE_WORD, w)) and any(map(str.isalpha, w)) for w in words]
+    if sum(probed) < len(texts):
         return None
-    free = ~np.array(protected) & read
+    maskable = ~np.array(protected) & probed
 
-    def top(scores: np.ndarray) -> np.ndarray:
-        order = np.lexsort((-scores, ~free))
-        return np.isin(np.arange(len(words)), order[: model.sum()])
+    def mask_highest(scores: np.ndarray) -> np.ndarray:
+        order = np.lexsort((-scores, ~maskable))
+        return np.isin(np.arange(len(words)), order[: model_mask.sum()])
 
     masks = {
-        "unmasked": np.zeros_like(model),
-        "random": top(np.random.default_rng(0).random(len(words))),
-        "model": model,
+        "unmasked": np.zeros_like(model_mask),
+        "random": mask_highest(np.random.default_rng(0).random(len(words))),
+        "model": model_mask,
     }
-    if len({review.domain for review in counted} - {None}) > 1:
-        masks["counting"] = top(_affinities(words, counted))
-    probe = {name: _probe(texts, mask) for name, mask in masks.items()}
-    span = probe["random"] - probe.get("counting", 1)
+    if len({review.domain for review in training_rows} - {None}) > 1:
+        masks["counting"] = mask_highest(_affinities(words, training_rows))
+    accuracies = {name: _probe(texts, mask) for name, mask in masks.items()}
+    gap = accuracies["random"] - accuracies.get("counting", 1)
     return {
         "texts": len(texts),
         "domains": len(sizes),
-        "mask_rate": round(float(model.mean()), 4),
+        "mask_rate": round(float(model_mask.mean()), 4),
         "chance": round(max(sizes.values()) / len(texts), 4),
-        "probe": {name: round(value, 4) for name, value in probe.items()},
-        "score": round((probe["random"] - probe["model"]) / span, 3)
-        if span > _LEAST_SPAN
+        "probe": {name: round(value, 4) for name, value in accuracies.items()},
+        "score": round((accuracies["random"] - accuracies["model"]) / gap, 3)
+        if gap > _MIN_REFERENCE_GAP
         else None,
     }
 
 
 def sentence(figures: dict[str, Any] | None) -> str:
+    """Returns the result of `audit` in words."""
     if figures is None:
         return f"The masks are not checked: that takes two domains of {_FEWEST_TEXTS} texts each."
     probe = {name: f"{value:.0%}" for name, value in figures["probe"].items()}
@@ -103,40 +106,48 @@ def sentence(figures: dict[str, Any] | None) -> str:
 
 
 def _sample(texts: Sequence[Masked]) -> list[Masked]:
-    """By domain, so that the way in which the domains are mixed changes no figure."""
+    """Returns the first texts of each large domain, so that their mixing changes no figure."""
     groups: dict[str, list[Masked]] = {}
     for text in texts:
         groups.setdefault(text.domain, []).append(text)
-    most = max(_MOST_TEXTS // max(len(groups), 1), _FEWEST_TEXTS)
+    limit = max(_MOST_TEXTS // max(len(groups), 1), _FEWEST_TEXTS)
     large = (groups[name] for name in sorted(groups) if len(groups[name]) >= _FEWEST_TEXTS)
-    return [text for group in large for text in group[:most]]
+    return [text for group in large for text in group[:limit]]
 
 
-def _affinities(words: Sequence[str], counted: Sequence[Review]) -> np.ndarray:
-    """The largest P(domain | word), scaled down as that distribution nears the uniform one."""
-    rows = [review for review in counted if review.domain is not None]
-    counter = CountVectorizer(token_pattern=_PART, binary=True)
-    holds, domains = counter.fit_transform(r.text for r in rows), np.array([r.domain for r in rows])
+def _affinities(words: Sequence[str], training_rows: Sequence[Review]) -> np.ndarray:
+    """Returns each word's largest P(domain | word), scaled down as P nears the uniform."""
+    rows = [review for review in training_rows if review.domain is not None]
+    counter = CountVectorizer(token_pattern=_WORD_PART, binary=True)
+    occurrences, domains = (
+        counter.fit_transform(r.text for r in rows),
+        np.array([r.domain for r in rows]),
+    )
     # Shape: (domains, vocabulary)
-    counts = np.array([holds[domains == name].sum(axis=0).A1 for name in np.unique(domains)])
+    counts = np.array([occurrences[domains == name].sum(axis=0).A1 for name in np.unique(domains)])
     shares = (counts + _SMOOTHING) / (counts + _SMOOTHING).sum(axis=0)
     values = shares.max(axis=0) * (1 - entropy(shares, base=len(shares)))
-    known = dict(zip(counter.get_feature_names_out(), values, strict=True))
+    by_word = dict(zip(counter.get_feature_names_out(), values, strict=True))
     return np.array(
-        [max((known.get(part, 0) for part in re.findall(_PART, w)), default=0) for w in words]
+        [
+            max((by_word.get(part, 0) for part in re.findall(_WORD_PART, w)), default=0)
+            for w in words
+        ]
     )
 
 
 def _probe(texts: Sequence[Masked], mask: np.ndarray) -> float:
-    """TF-IDF and a linear SVM, by cross-validation."""
+    """Returns the cross-validated accuracy of TF-IDF and a linear SVM at telling the domain."""
     hidden = iter(mask)
-    seen = [
+    visible_texts = [
         " ".join(np.where(list(islice(hidden, len(text.words))), "MASK", text.words))
         for text in texts
     ]
-    reader = make_pipeline(
+    classifier = make_pipeline(
         TfidfVectorizer(sublinear_tf=True, token_pattern=_PROBE_WORD),
         LinearSVC(C=0.5, random_state=0),
     )
     folds = StratifiedKFold(_FOLDS, shuffle=True, random_state=0)
-    return float(cross_val_score(reader, seen, [text.domain for text in texts], cv=folds).mean())
+    return float(
+        cross_val_score(classifier, visible_texts, [text.domain for text in texts], cv=folds).mean()
+    )

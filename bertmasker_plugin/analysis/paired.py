@@ -6,12 +6,15 @@ _RESAMPLES = 2000
 
 
 def mean_over_domains(values: np.ndarray, domains: np.ndarray) -> np.ndarray:
-    """(seeds, texts), (texts,) -> (seeds,)"""
+    """Returns the mean of the domains' means. (seeds, texts), (texts,) -> (seeds,)"""
     return np.mean([values[:, domains == name].mean(axis=1) for name in np.unique(domains)], axis=0)
 
 
 def paired_difference(differences: np.ndarray, domains: np.ndarray) -> str:
-    """With a 95% interval, from resampling the seeds, and the texts within each domain."""
+    """Returns the mean of `differences`, of shape (seeds, texts), with its 95% interval.
+
+    The interval comes from resampling the seeds, and the texts within each domain.
+    """
     rng = np.random.default_rng(0)
     groups = [np.flatnonzero(domains == name) for name in np.unique(domains)]
     means = []

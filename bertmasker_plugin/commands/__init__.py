@@ -54,6 +54,7 @@ class _Stopped(KeyboardInterrupt):
 
 @contextmanager
 def _stopping_cleanly() -> Iterator[None]:
+    """Turns SIGTERM and SIGHUP into `_Stopped`."""
     process = os.getpid()
 
     def stop(number: int, frame: object) -> None:
@@ -77,6 +78,7 @@ def _stopping_cleanly() -> Iterator[None]:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Runs the command with `argv`, by default the process's, and returns its exit status."""
     args = _parser().parse_args(_options.with_minus_signs(sys.argv[1:] if argv is None else argv))
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A terminal's code page may lack a review's characters.

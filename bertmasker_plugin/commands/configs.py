@@ -27,6 +27,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def copy_out(shipped: Path, pattern: str, args: argparse.Namespace) -> None:
+    """Copies the files under `shipped` that match `pattern` into `args.folder`."""
     contents = {
         args.folder / config.relative_to(shipped): config.read_bytes()
         for config in shipped.rglob(pattern)

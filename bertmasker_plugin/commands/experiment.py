@@ -59,21 +59,21 @@ def run(args: argparse.Namespace) -> None:
         for seed in plan.seeds
         for table, row in rows
         if args.rows is None or row.name in args.rows
-        for one in plan.runs(table, row, seed)
-        for needed in (one.masker, one)
+        for table_run in plan.runs(table, row, seed)
+        for needed in (table_run.masker, table_run)
         if needed is not None
     }.values()
-    todo = [one for one in runs if not one.predictions(plan.split).is_file()]
-    for one in todo if args.dry_run else runs:
-        one.check_unchanged()
-        one.data_path(plan.split)
+    todo = [table_run for table_run in runs if not table_run.predictions(plan.split).is_file()]
+    for table_run in todo if args.dry_run else runs:
+        table_run.check_unchanged()
+        table_run.data_path(plan.split)
     print(f"{len(runs) - len(todo)} of {len(runs)} runs are finished.", flush=True)
     if todo:
         print(f"The others should take roughly {running.expected_time(todo, runs)}.")
 
     failed = []
     if not args.dry_run:
-        # Copied before the quiet, so that each training's log shows its progress.
+        # Copied before `quiet_libraries` changes it, so that each training logs its progress.
         environment, packages = dict(os.environ), args.include_package
         with quiet_libraries():
             for package in packages:
@@ -88,13 +88,13 @@ def _plan(args: argparse.Namespace) -> "Plan":
     from bertmasker_plugin.experiments.plan import Plan
     from bertmasker_plugin.text.reviews import find_domain
 
-    taken = {row.name for rows in TABLES.values() for row in rows} | {"tables"}
+    used_names = {row.name for rows in TABLES.values() for row in rows} | {"tables"}
     for config in args.add:
         if not config.is_file():
             raise InputError(f"{config}: no such file. Give --add a Jsonnet config.")
-        if config.stem in taken:
+        if config.stem in used_names:
             raise InputError(f"{config}: there is a row {config.stem} already. Rename the file.")
-        taken.add(config.stem)
+        used_names.add(config.stem)
     domains = [find_domain(name, DOMAINS) or name for name in args.targets or DOMAINS]
     # An override may bring other data, with other domains.
     for name in (name for name in domains if name not in DOMAINS):
@@ -123,9 +123,9 @@ def _write_tables(plan: "Plan", names: list[str]) -> None:
         f"deviation over the finished seeds of {', '.join(map(str, plan.seeds))}. "
         "The paper's figures are for its full size and the test split."
     )
-    of_masks = {"table5": mask_tables.table5, "table6": mask_tables.table6, "masks": _masks}
+    mask_builders = {"table5": mask_tables.table5, "table6": mask_tables.table6, "masks": _masks}
     for name in names:
-        tables = of_masks[name](plan) if name in of_masks else accuracy_tables(plan, name)
+        tables = mask_builders[name](plan) if name in mask_builders else accuracy_tables(plan, name)
         for table in tables:
             formats.write_table(table, folder, caption)
         # Table 5 is too wide for a terminal.

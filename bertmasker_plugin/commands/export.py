@@ -78,8 +78,8 @@ def _texts(args: argparse.Namespace) -> list["Review"]:
             f"{', '.join(map(str, args.files))}: {len(reviews)} different texts are too few to "
             f"teach a student. Give at least {_FEWEST_TEXTS}, and better {_ENOUGH_TEXTS:,}."
         )
-    cut = ", drawn at random" * (len(reviews) == _MOST_TEXTS)
-    say(f"The student learns from {len(reviews):,} different texts{cut}.")
+    sampling_note = ", drawn at random" * (len(reviews) == _MOST_TEXTS)
+    say(f"The student learns from {len(reviews):,} different texts{sampling_note}.")
     if len(reviews) < _ENOUGH_TEXTS:
         say(f"With fewer than {_ENOUGH_TEXTS:,}, it may stay well behind its teacher.")
     return reviews

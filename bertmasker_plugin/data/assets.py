@@ -16,7 +16,7 @@ _sealed = ContextVar("sealed", default=False)
 
 @contextmanager
 def sealed() -> Iterator[None]:
-    """A missing asset is an error, so that an archive can make us fetch or read nothing."""
+    """Makes a missing asset an error, so that an archive cannot cause a download or a read."""
     token = _sealed.set(True)
     try:
         yield
@@ -25,7 +25,11 @@ def sealed() -> Iterator[None]:
 
 
 class Assets:
-    """Builds each asset once, saves it in the run's folder, and from then on reads it there."""
+    """Builds each asset once, saves it in the run's folder, and from then on reads it there.
+
+    Without `serialization_dir` nothing is saved. All users of a folder must name the same
+    `encoder`.
+    """
 
     def __init__(self, serialization_dir: str | Path | None, *, encoder: str | None) -> None:
         self._folder = None if serialization_dir is None else Path(serialization_dir, ASSETS)
@@ -38,6 +42,7 @@ class Assets:
             )
 
     def get(self, name: str, build: Callable[[], Any]) -> Any:
+        """Returns the asset `name`. If it is not saved yet, `build` makes it, as a JSON value."""
         if self._folder is None:
             return build()
         path = self._folder / f"{name}.json"
@@ -52,7 +57,7 @@ class Assets:
 
     @property
     def temperature(self) -> float:
-        """Divides the logits. `bertmasker fit` sets it, and otherwise it is 1."""
+        """The divisor of the logits, which is 1 unless `bertmasker fit` has set it."""
         return self.get("calibration", lambda: {"temperature": 1.0})["temperature"]
 
     @property
@@ -61,6 +66,7 @@ class Assets:
         return self.get("explainer", list) if self.has("explainer") else None
 
     def word_list(self, source: str, load: Callable[[str], list[str]]) -> list[str]:
+        """Returns the saved copy of the word list `source`, which `load` reads the first time."""
         # Keyed by source, so that a run's two readers may use different lists.
         saved = self.get(word_list_asset(source), lambda: {"source": source, "words": load(source)})
         return saved["words"]

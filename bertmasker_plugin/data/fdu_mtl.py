@@ -18,7 +18,7 @@ _SPLITS = {
 
 
 def read_split(split: str, *, verify_checksums: bool = True) -> list[Review]:
-    """The domains take turns, so that any prefix of the result covers them evenly.
+    """Returns a split's reviews. The domains take turns, so that any prefix covers them evenly.
 
     The unlabelled files hold copies of development and test texts, which are left out.
     """
@@ -35,17 +35,19 @@ def read_split(split: str, *, verify_checksums: bool = True) -> list[Review]:
             if verify_checksums:
                 fdu_mtl_files.verify(path)
     if split == "unlabelled":
-        held = {
+        held_out = {
             text_key(review.text)
             for other in ("dev", "test")
             for review in read_split(other, verify_checksums=verify_checksums)
         }
-        domains = [[row for row in own if text_key(row.text) not in held] for own in domains]
+        domains = [
+            [row for row in reviews if text_key(row.text) not in held_out] for reviews in domains
+        ]
     return [review for turn in zip_longest(*domains) for review in turn if review is not None]
 
 
 def _decode(line: bytes) -> str:
-    """The benchmark is UTF-8, but for 70 lines of MR and dvd."""
+    """Decodes a line as UTF-8, or else as cp1252, which 70 lines of MR and dvd need."""
     try:
         return line.decode("utf-8-sig")
     except UnicodeDecodeError:

@@ -19,7 +19,7 @@ UNKNOWN = -1
 
 
 def vocabulary_names(vocab: Vocabulary, namespace: str) -> list[str]:
-    """A namespace's entries, in order of index."""
+    """Returns a namespace's entries, in order of index."""
     # Looking into an absent namespace creates it, and an empty one cannot be saved.
     if namespace not in vocab.get_namespaces():
         return []
@@ -42,7 +42,7 @@ class ReviewField(Field[dict[str, Tensor]]):
         return {"pieces": len(self)}
 
     def as_tensor(self, padding_lengths: dict[str, int]) -> dict[str, Tensor]:
-        """The tensors of `nn.inputs.Inputs`."""
+        """Returns the tensors of `nn.inputs.Inputs`, but for `domain`."""
         arrays = self.pieces.as_arrays(self.review.text, padding_lengths["pieces"])
         return {name: torch.from_numpy(values) for name, values in arrays.items()}
 
@@ -51,8 +51,9 @@ class ReviewField(Field[dict[str, Tensor]]):
 
     @staticmethod
     def stacked(texts: Sequence["ReviewField"], device: torch.device) -> dict[str, Tensor]:
-        width = {"pieces": max(map(len, texts))}
-        batch = batch_tensor_dicts([own.as_tensor(width) for own in texts])
+        """Returns the texts as one padded batch on `device`."""
+        padding_lengths = {"pieces": max(map(len, texts))}
+        batch = batch_tensor_dicts([text.as_tensor(padding_lengths) for text in texts])
         return {name: values.to(device) for name, values in batch.items()}
 
     def human_readable_repr(self) -> str:
@@ -66,7 +67,7 @@ class ReviewField(Field[dict[str, Tensor]]):
 
 
 class _OptionalLabelField(LabelField):
-    """None is UNKNOWN. It is no plain LabelField, because a batch takes one type of field."""
+    """A label that is UNKNOWN if it is None. One class serves both, as a batch requires."""
 
     def __init__(self, name: str | None, namespace: str) -> None:
         super().__init__(UNKNOWN if name is None else name, namespace, skip_indexing=name is None)

@@ -109,7 +109,7 @@ def _spacy_stop_words(language: str) -> Iterable[str]:
 
 
 def load_word_list(source: str | None) -> list[str]:
-    """A named list, or a file with one entry a line. None is the empty list."""
+    """Returns the words of a named list, of `spacy:LANGUAGE`, or of a file. None gives no words."""
     if source is None:
         return []
     if source in _NAMED:

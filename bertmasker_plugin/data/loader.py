@@ -23,6 +23,7 @@ class ReviewBatchesLoader(MultiProcessDataLoader):
     """Batches texts of like length, and loses no row under DDP.
 
     `batch_size`, as from `allennlp evaluate --batch-size`, takes the place of a `batch_sampler`.
+    docs/configs.md describes the other arguments.
     """
 
     def __init__(
@@ -45,42 +46,42 @@ class ReviewBatchesLoader(MultiProcessDataLoader):
         if unlabelled_ratio is not None and unlabelled_ratio < 0:
             raise InputError(f"unlabelled_ratio is {unlabelled_ratio}. Choose 0 or more, or null.")
         if batch_size is not None:
-            batch_sampler = _Sampler(
+            batch_sampler = _ReviewSampler(
                 batch_size,
                 shuffle=shuffle,
                 sort=sort_by_length,
                 by_domain=by_domain,
                 unlabelled_ratio=unlabelled_ratio,
             )
-        sampler = _Evened(batch_sampler)
+        sampler = _MinBatchesSampler(batch_sampler)
         super().__init__(reader, data_path, **(kwargs | {"batch_sampler": sampler}))
         if self._instances is not None:
             # The trainer ends an epoch when any process runs out, so all take as many batches.
-            sampler.least_batches = max(from_all_processes(len(self)))
+            sampler.min_batches = max(from_all_processes(len(self)))
 
 
-class _Evened(BatchSampler):
-    """Splits rows off into batches of their own, until there are `least_batches`."""
+class _MinBatchesSampler(BatchSampler):
+    """Splits rows off into batches of their own, until there are `min_batches`."""
 
     def __init__(self, sampler: BatchSampler) -> None:
         self._sampler = sampler
-        self.least_batches = 0
+        self.min_batches = 0
 
     def get_batch_indices(self, instances: Sequence[Instance]) -> Iterator[list[int]]:
         batches = [list(batch) for batch in self._sampler.get_batch_indices(instances)]
-        while 0 < len(batches) < self.least_batches and len(longest := max(batches, key=len)) > 1:
+        while 0 < len(batches) < self.min_batches and len(longest := max(batches, key=len)) > 1:
             batches.append([longest.pop()])
         yield from batches
 
     def get_num_batches(self, instances: Sequence[Instance]) -> int:
-        own = self._sampler.get_num_batches(instances)
-        return max(own, min(self.least_batches, len(instances)))
+        batches = self._sampler.get_num_batches(instances)
+        return max(batches, min(self.min_batches, len(instances)))
 
     def get_batch_size(self) -> int | None:
         return self._sampler.get_batch_size()
 
 
-class _Sampler(BatchSampler):
+class _ReviewSampler(BatchSampler):
     def __init__(
         self,
         batch_size: int,
@@ -121,7 +122,7 @@ class _Sampler(BatchSampler):
         return self._size
 
     def _split(self, instances: Sequence[Instance]) -> tuple[list[int], list[int], int]:
-        """The labelled rows, the others, and how many of those an epoch draws."""
+        """Returns the labelled rows, the unlabelled ones, and how many of those an epoch draws."""
         labelled = [n for n, row in enumerate(instances) if row["label"].label != UNKNOWN]
         unlabelled = [n for n, row in enumerate(instances) if row["label"].label == UNKNOWN]
         wanted = len(unlabelled) if self._ratio is None else round(self._ratio * len(labelled))

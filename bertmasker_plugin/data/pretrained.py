@@ -19,18 +19,18 @@ logger = logging.getLogger(__name__)
 # BERT and RoBERTa use the first two names, DistilBERT the others.
 _DROPOUTS = ("hidden_dropout_prob", "attention_probs_dropout_prob", "dropout", "attention_dropout")
 # Keys by which an architecture could name code or kernels on a hub.
-_CODE = re.compile(r"^_|auto_map|implementation|kernel(s|_config)|quantization|custom_")
+_REMOTE_CODE_KEYS = re.compile(r"^_|auto_map|implementation|kernel(s|_config)|quantization|custom_")
 
 
-def _fetch(kind: Any, encoder: str, **settings: Any) -> Any:
-    """Returns `kind.from_pretrained(encoder)`, from the cache if the hub cannot be reached."""
+def _fetch(auto_class: Any, encoder: str, **settings: Any) -> Any:
+    """Returns `auto_class.from_pretrained(encoder)`, from the cache if the hub is unreachable."""
     switch_off_telemetry()
     try:
         try:
-            return kind.from_pretrained(encoder, **settings)
+            return auto_class.from_pretrained(encoder, **settings)
         except httpx.TransportError:
             # The hub's client falls back on its cache by itself, but not behind a proxy.
-            return kind.from_pretrained(encoder, local_files_only=True, **settings)
+            return auto_class.from_pretrained(encoder, local_files_only=True, **settings)
     except (OSError, ValueError) as error:
         if not isinstance(error, OSError):
             require("transformers", "4.48", to=f"load {encoder}")
@@ -64,6 +64,7 @@ def fetch_tokenizer(encoder: str) -> dict[str, Any]:
 
 
 def fetch_architecture(encoder: str) -> dict[str, Any]:
+    """Returns the encoder's transformers config, as plain JSON values."""
     return json.loads(_fetch(AutoConfig, encoder).to_json_string(use_diff=False))
 
 
@@ -74,13 +75,16 @@ def build_transformer(
     dropout: float | None,
     layers: int | None = None,
 ) -> PreTrainedModel:
-    """With `weights_from` None, the weights are random and nothing is fetched.
+    """Returns a transformer of `architecture`, with the weights of the encoder `weights_from`.
 
-    With `layers`, only that many of the lowest are built.
+    If that is None, the weights are random and nothing is fetched. `dropout` replaces the
+    architecture's rates, and `layers` limits it to that many of its lowest layers.
     """
     if dropout is not None:
         architecture = architecture | {key: dropout for key in _DROPOUTS if key in architecture}
-    config = AutoConfig.for_model(**{k: v for k, v in architecture.items() if not _CODE.search(k)})
+    config = AutoConfig.for_model(
+        **{k: v for k, v in architecture.items() if not _REMOTE_CODE_KEYS.search(k)}
+    )
     if layers is not None and layers < config.num_hidden_layers:
         config.num_hidden_layers = layers
         if getattr(config, "layer_types", None):
@@ -101,15 +105,15 @@ def fetch_piece_table(encoder: str, words: Sequence[str]) -> tuple[list[list[int
 def fetch_language_head(encoder: str) -> dict[str, Tensor]:
     """Returns the masked-language head's weights, or none if the encoder was published without."""
     model, report = _fetch(AutoModelForMaskedLM, encoder, output_loading_info=True)
-    inner, decoder = set(model.base_model.modules()), model.get_output_embeddings()
-    outer = {n: m for n, m in model.named_modules() if m not in inner and m is not decoder}
+    body, decoder = set(model.base_model.modules()), model.get_output_embeddings()
+    head_modules = {n: m for n, m in model.named_modules() if m not in body and m is not decoder}
     # Each architecture has names of its own for the same two layers.
-    dense = next(name for name, module in outer.items() if isinstance(module, nn.Linear))
-    norm = next(module for module in outer.values() if isinstance(module, nn.LayerNorm))
+    dense = next(name for name, module in head_modules.items() if isinstance(module, nn.Linear))
+    norm = next(module for module in head_modules.values() if isinstance(module, nn.LayerNorm))
     if f"{dense}.weight" in report["missing_keys"]:
         logger.warning("%s has no masked-language head, so that loss is left out.", encoder)
         return {}
-    weights = outer[dense].state_dict(prefix="dense.") | norm.state_dict(prefix="norm.")
+    weights = head_modules[dense].state_dict(prefix="dense.") | norm.state_dict(prefix="norm.")
     # ModernBERT's head has no biases.
     for name in ("dense", "norm"):
         weights.setdefault(f"{name}.bias", torch.zeros(len(weights[f"{name}.weight"])))

@@ -28,7 +28,10 @@ class _MaskedReview(Review):
 
 @DatasetReader.register("mask_probe")
 class MaskProbeReader(MultiDomainReviewsReader):
-    """Reads a masker's predictions. The text is a `view` of each, and the label is its domain."""
+    """Reads a masker's predictions, and labels each text with its domain.
+
+    `view`, one of `text.PROBE_VIEWS`, says which form of each text the probe gets.
+    """
 
     def __init__(self, view: str, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -36,8 +39,10 @@ class MaskProbeReader(MultiDomainReviewsReader):
             raise InputError(f"view is {view!r}. Choose one of {', '.join(PROBE_VIEWS)}.")
         self._view = view
 
-    def _reviews(self, path: str, *namesakes: str) -> Iterator[Review]:
-        return (review for own in (path, *namesakes) for review in self._predictions(own))
+    def _reviews(self, path: str, *same_named: str) -> Iterator[Review]:
+        return (
+            review for file_path in (path, *same_named) for review in self._predictions(file_path)
+        )
 
     def _predictions(self, path: str) -> Iterator[Review]:
         with Path(path).open(encoding="utf-8", errors="replace") as lines:
@@ -71,10 +76,10 @@ class MaskProbeReader(MultiDomainReviewsReader):
         if self._view in ("masked", "random") and isinstance(review, _MaskedReview):
             words = {n for n, (start, _) in enumerate(pieces.words) if start in review.hidden}
             if self._view == "random":
-                free = sorted(set(compress(pieces.word_index, pieces.maskable)))
+                maskable = sorted(set(compress(pieces.word_index, pieces.maskable)))
                 # Seeded by the text, so that every process and every epoch draws the same.
                 rng = random.Random(str(pieces.ids))
-                words = set(rng.sample(free, min(len(words), len(free))))
+                words = set(rng.sample(maskable, min(len(words), len(maskable))))
             pairs = zip(pieces.ids, pieces.word_index, strict=True)
             pieces = replace(pieces, ids=[self._mask_id if n in words else i for i, n in pairs])
         return ReviewField(review, pieces)

@@ -9,7 +9,7 @@ from torch import distributed
 
 _T = TypeVar("_T")
 # The others wait while the first process fits a gate or a readout. NCCL's own limit is ten minutes.
-_PATIENCE = timedelta(days=7)
+_TIMEOUT = timedelta(days=7)
 
 
 def from_all_processes(value: _T) -> list[_T]:
@@ -17,11 +17,11 @@ def from_all_processes(value: _T) -> list[_T]:
     if not is_distributed():
         return [value]
     values = [value] * distributed.get_world_size()
-    distributed.all_gather_object(values, value, group=_patient_group(distributed.group.WORLD))
+    distributed.all_gather_object(values, value, group=_cpu_group(distributed.group.WORLD))
     return values
 
 
 @cache
-def _patient_group(world: Any) -> Any:
+def _cpu_group(world: Any) -> Any:
     """Returns one group for each `world`, on the CPU, so that waiting holds no GPU."""
-    return distributed.new_group(backend="gloo", timeout=_PATIENCE)
+    return distributed.new_group(backend="gloo", timeout=_TIMEOUT)

@@ -21,7 +21,10 @@ from bertmasker_plugin.text.reviews import Review
 
 @DatasetReader.register("multi_domain_reviews")
 class MultiDomainReviewsReader(ReviewReader):
-    """Cuts each review into the encoder's pieces, and marks those that may be masked."""
+    """Cuts each review into the encoder's pieces, and marks those that may be masked.
+
+    docs/configs.md describes the arguments.
+    """
 
     tokenizer: PieceTokenizer
 

@@ -88,12 +88,14 @@ class ReviewReader(DatasetReader):
         return self.instance_of(parse_review({"text": text, "label": label, "domain": domain}))
 
     def text_field(self, review: Review) -> fields.ReviewField:
+        """Returns the review in the form that the model reads. Each subclass defines it."""
         raise NotImplementedError
 
     def _read(self, file_path: Paths) -> Iterator[Instance]:
         return map(self.instance_of, self.selected(file_path))
 
     def selected(self, file_path: Paths) -> Iterator[Review]:
+        """Yields this process's share of the rows that the reader's settings select."""
         reviews: Iterable[Review] = self._all_reviews(file_path)
         if not self._predicting:
             if self._only_domain is not None:
@@ -115,10 +117,10 @@ class ReviewReader(DatasetReader):
 
     def _all_reviews(self, paths: Paths) -> Iterator[Review]:
         # Files of one name are read together, so that their folders tell their domains apart.
-        namesakes: dict[str, list[str]] = {}
+        same_named: dict[str, list[str]] = {}
         for path in [paths] if isinstance(paths, str | Path) else paths:
-            namesakes.setdefault(Path(path).name, []).append(str(path))
-        for group in namesakes.values():
+            same_named.setdefault(Path(path).name, []).append(str(path))
+        for group in same_named.values():
             if len(set(group)) > 1:
                 yield from self._reviews(*group)
             else:
@@ -128,13 +130,13 @@ class ReviewReader(DatasetReader):
         """Yields every labelled row, whatever the limits and the held-out domain, for scoring."""
         return (review for review in self._all_reviews(paths) if review.label is not None)
 
-    def _reviews(self, path: str, *namesakes: str) -> Iterator[Review]:
+    def _reviews(self, path: str, *same_named: str) -> Iterator[Review]:
         reviews: Iterable[Review]
         if path.startswith(fdu_mtl.PREFIX):
             split = path.removeprefix(fdu_mtl.PREFIX)
             reviews = fdu_mtl.read_split(split, verify_checksums=self._verify_checksums)
         else:
-            reviews = self._file_reviews([Path(name) for name in (path, *namesakes)])
+            reviews = self._file_reviews([Path(name) for name in (path, *same_named)])
         empty = True
         for review in reviews:
             if review.has_text or self._predicting:

@@ -12,7 +12,7 @@ logger = logging.getLogger(__name__)
 
 
 def without_copies_of(held_out: Iterable[Review], reviews: Iterable[Review]) -> Iterator[Review]:
-    """Leave out unlabelled rows with a held-out text. Labelled ones are the data's own split."""
+    """Yields the reviews less unlabelled copies of held-out texts. Labelled copies are kept."""
     keys, dropped = None, 0
     for review in reviews:
         if review.label is None:
@@ -27,6 +27,7 @@ def without_copies_of(held_out: Iterable[Review], reviews: Iterable[Review]) -> 
 
 
 def of_domain(reviews: Iterable[Review], name: str) -> Iterator[Review]:
+    """Yields the reviews of the domain `name`, and raises an InputError if there are none."""
     key, seen = domain_key(name), set()
     for review in reviews:
         seen.add(domain := domain_key(review.domain or ""))
@@ -38,10 +39,12 @@ def of_domain(reviews: Iterable[Review], name: str) -> Iterator[Review]:
 
 
 def held_out_names(setting: str | Sequence[str] | None) -> list[str]:
+    """Returns the setting `held_out_domain` as a list."""
     return [setting] if isinstance(setting, str) else list(setting or ())
 
 
 def without_domains(reviews: Iterable[Review], names: Sequence[str]) -> Iterator[Review]:
+    """Yields the reviews of all other domains, and raises an InputError for an unknown name."""
     keys, seen = {domain_key(name) for name in names}, set()
     for review in reviews:
         seen.add(domain := domain_key(review.domain or ""))
@@ -53,7 +56,7 @@ def without_domains(reviews: Iterable[Review], names: Sequence[str]) -> Iterator
 
 
 def labelled_shuffled(reviews: Iterable[Review], seed: int) -> list[Review]:
-    """The labelled rows change places, and the others keep theirs."""
+    """Returns the reviews with the labelled ones shuffled, and the others in their places."""
     rows = list(reviews)
     labelled = [review for review in rows if review.label is not None]
     random.Random(seed).shuffle(labelled)

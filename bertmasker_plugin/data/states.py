@@ -1,4 +1,4 @@
-"""What a frozen encoder makes of texts, read once and kept in a file."""
+"""Caches the pooled states of a frozen encoder in a file, so that each text is encoded once."""
 
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
@@ -34,25 +34,25 @@ def pooled_states(
         cache: An SQLite file, which any runs may share.
         layers: How many of the encoder's lowest layers run, or None for all.
     """
-    weights = _fingerprint(encoder) + bytes(layers or 0)
-    keys = [blake2b(weights + np.array(text.pieces.ids).tobytes()).digest() for text in texts]
+    fingerprint = _fingerprint(encoder) + bytes(layers or 0)
+    keys = [blake2b(fingerprint + np.array(text.pieces.ids).tobytes()).digest() for text in texts]
     try:
         cache.parent.mkdir(parents=True, exist_ok=True)
-        with closing(sqlite3.connect(cache, timeout=60)) as kept:
-            kept.execute("CREATE TABLE IF NOT EXISTS states (key BLOB PRIMARY KEY, state BLOB)")
-            known = {key for (key,) in kept.execute("SELECT key FROM states")}
-            new = {key: text for key, text in zip(keys, texts, strict=True) if key not in known}
-            for rows in _read(partial(_pooled, encoder, layers), new):
-                with kept:
-                    kept.executemany("REPLACE INTO states VALUES (?, ?)", rows)
+        with closing(sqlite3.connect(cache, timeout=60)) as database:
+            database.execute("CREATE TABLE IF NOT EXISTS states (key BLOB PRIMARY KEY, state BLOB)")
+            cached = {key for (key,) in database.execute("SELECT key FROM states")}
+            new = {key: text for key, text in zip(keys, texts, strict=True) if key not in cached}
+            for rows in _encode_in_batches(partial(_pooled, encoder, layers), new):
+                with database:
+                    database.executemany("REPLACE INTO states VALUES (?, ?)", rows)
             query = "SELECT state FROM states WHERE key = ?"
-            content = bytearray().join(kept.execute(query, [key]).fetchone()[0] for key in keys)
+            content = bytearray().join(database.execute(query, [key]).fetchone()[0] for key in keys)
     except sqlite3.Error as error:
         raise InputError(f"{cache}: no usable cache ({error}). Name another file.") from None
     return torch.from_numpy(np.frombuffer(content, np.float32)).view(-1, encoder.output_size)
 
 
-def _read(
+def _encode_in_batches(
     encode: Callable[[list[ReviewField]], Tensor], texts: dict[bytes, ReviewField]
 ) -> Iterator[list[tuple[bytes, bytes]]]:
     if not texts:
@@ -81,5 +81,5 @@ def _pooled(encoder: Encoder, layers: int | None, texts: Sequence[ReviewField]) 
 
 def _fingerprint(encoder: Encoder) -> bytes:
     """Hashes a few values of every tensor, which any training or rounding changes."""
-    some = [weight.detach().flatten()[:64].float().cpu() for weight in encoder.parameters()]
-    return blake2b(torch.cat(some).numpy().tobytes()).digest()
+    samples = [weight.detach().flatten()[:64].float().cpu() for weight in encoder.parameters()]
+    return blake2b(torch.cat(samples).numpy().tobytes()).digest()

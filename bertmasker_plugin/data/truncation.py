@@ -9,16 +9,18 @@ from bertmasker_plugin.errors import InputError
 
 
 class Truncation(Registrable):
+    """Decides which pieces of a text that is too long are read."""
+
     default_implementation = "head"
 
     def tail_pieces(self, max_pieces: int) -> int:
-        """How many of the pieces are taken from the end."""
+        """Returns how many of the `max_pieces` are taken from the end of the text."""
         raise NotImplementedError
 
 
 @Truncation.register("head")
 class Head(Truncation):
-    """The beginning, as in the paper."""
+    """Reads the beginning, as the paper does."""
 
     def tail_pieces(self, max_pieces: int) -> int:
         return 0
@@ -26,7 +28,7 @@ class Head(Truncation):
 
 @Truncation.register("head_tail")
 class HeadTail(Truncation):
-    """The beginning and the end, where a review often gives its verdict."""
+    """Reads the beginning and the end, which gets the share `tail_share` of the pieces."""
 
     def __init__(self, tail_share: float = 0.5) -> None:
         if not 0 < tail_share < 1:

@@ -24,7 +24,7 @@ _MOST_PIECES = 512
 
 @DatasetReader.register("multi_domain_words")
 class MultiDomainWordsReader(ReviewReader):
-    """The first `max_words` of spaCy's English tokens, in lower case.
+    """Reads the first `max_words` of spaCy's English tokens, in lower case.
 
     With `encoder`, it also gives that encoder's pieces, and the word of each.
     """
@@ -47,11 +47,11 @@ class MultiDomainWordsReader(ReviewReader):
     def text_field(self, review: Review) -> ReviewField:
         text = encodable(review.text)
         tokens = [token for token in self._split(text) if not token.is_space]
-        read = tokens[: self._max_words]
-        spans = [(token.idx, token.idx + len(token)) for token in read]
+        kept = tokens[: self._max_words]
+        spans = [(token.idx, token.idx + len(token)) for token in kept]
         ids, word_index = self.tokenizer.of_words(text, spans) if self.tokenizer else ([], [])
-        pieces = Pieces(ids, word_index, [False] * len(ids), spans, len(tokens) > len(read))
-        return _WordsField(review, pieces, [token.lower_ for token in read])
+        pieces = Pieces(ids, word_index, [False] * len(ids), spans, len(tokens) > len(kept))
+        return _WordsField(review, pieces, [token.lower_ for token in kept])
 
 
 class _WordsField(ReviewField):
@@ -74,7 +74,7 @@ class _WordsField(ReviewField):
         return {"words": len(self), "pieces": len(self.pieces.ids)}
 
     def as_tensor(self, padding_lengths: dict[str, int]) -> dict[str, Tensor]:
-        """Word 0 is padding."""
+        """Returns the words' indices, padded with 0, and the pieces if there are any."""
         padding = padding_lengths["words"] - len(self)
         tensors: dict[str, list[Any]] = {"words": self._indices + [0] * padding}
         if ids := self.pieces.ids:

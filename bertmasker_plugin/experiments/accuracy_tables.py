@@ -14,11 +14,12 @@ from bertmasker_plugin.experiments.results import Example, Results, collect, in_
 
 
 def accuracy_tables(plan: Plan, name: str) -> list[Table]:
+    """Returns the table `name` twice: as a summary, and by domain."""
     results = {
         row.name: collect(partial(plan.runs, name, row), plan.seeds, plan.split)
         for row in plan.rows(name)
     }
-    rival, domains = COMPARED_WITH[name], plan.domains
+    baseline, domains = COMPARED_WITH[name], plan.domains
 
     def paper(system: str, among: Sequence[str]) -> Cell:
         return Figure.of(paper_figure(name, system, among))
@@ -26,28 +27,34 @@ def accuracy_tables(plan: Plan, name: str) -> list[Table]:
     summary: list[list[Cell]] = [
         [
             system,
-            own.status,
-            accuracy(own, domains),
-            accuracy(own, domains, only_unseen=True),
-            "" if system == rival else _difference(own, results[rival], domains),
+            system_results.status,
+            accuracy(system_results, domains),
+            accuracy(system_results, domains, only_unseen=True),
+            "" if system == baseline else _difference(system_results, results[baseline], domains),
             paper(system, domains),
         ]
-        for system, own in results.items()
+        for system, system_results in results.items()
     ]
     # Table 4 has averages alone.
-    printed = [s for s in results if any(paper(s, [domain]) != "" for domain in domains)]
+    in_paper = [s for s in results if any(paper(s, [domain]) != "" for domain in domains)]
     header = ["Domain"]
     by_domain: list[list[Cell]] = [[domain] for domain in domains]
-    for system, own in results.items():
-        header += [system, *[f"{system}, paper"] * (system in printed)]
+    for system, system_results in results.items():
+        header += [system, *[f"{system}, paper"] * (system in in_paper)]
         for cells, domain in zip(by_domain, domains, strict=True):
-            cells += [accuracy(own, [domain]), *[paper(system, [domain])] * (system in printed)]
-    columns = ["System", "Seeds", "Accuracy", "Unseen texts", f"Less {rival} (95%)", "Paper"]
+            cells += [
+                accuracy(system_results, [domain]),
+                *[paper(system, [domain])] * (system in in_paper),
+            ]
+    columns = ["System", "Seeds", "Accuracy", "Unseen texts", f"Less {baseline} (95%)", "Paper"]
     return [Table(name, columns, summary), Table(f"{name}-domains", header, by_domain)]
 
 
 def accuracy(results: Results, domains: Sequence[str], *, only_unseen: bool = False) -> Cell:
-    """The mean over domains, for each seed."""
+    """Returns each seed's mean accuracy over `domains`.
+
+    With `only_unseen`, texts that are also in the training data do not count.
+    """
     if not results.by_seed:
         return results.missing
     means = []
@@ -56,11 +63,12 @@ def accuracy(results: Results, domains: Sequence[str], *, only_unseen: bool = Fa
         groups = [in_domain(counted, domain) for domain in domains]
         if not all(groups):
             return "no texts"
-        means.append(100 * fmean(fmean(example["hit"] for example in own) for own in groups))
+        means.append(100 * fmean(fmean(example["hit"] for example in group) for group in groups))
     return Figure(means)
 
 
 def _difference(ours: Results, theirs: Results, domains: Sequence[str]) -> str:
+    """Returns the paired difference in accuracy, over the seeds that both systems finished."""
     if not (seeds := sorted(ours.by_seed.keys() & theirs.by_seed.keys())):
         return ""
 

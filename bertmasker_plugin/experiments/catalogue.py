@@ -73,7 +73,10 @@ COMPARED_WITH = {"table2": "mdsc", "table3": "pooled", "table4": "mdsc"}
 
 
 def paper_figure(table: str, column: str, domains: Sequence[str] = DOMAINS) -> float | None:
-    """For all 16 domains, the average as printed. For fewer, the mean of the printed figures."""
+    """Returns the paper's figure for `domains`, or None if it prints none.
+
+    For all 16 that is the printed average, and for fewer the mean of their printed figures.
+    """
     if set(domains) == set(DOMAINS):
         return _PAPER["means"][table].get(column)
     figures = dict(zip(DOMAINS, _PAPER.get(table, {}).get(column, []), strict=False))

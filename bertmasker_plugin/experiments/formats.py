@@ -1,4 +1,4 @@
-"""A table as Markdown, CSV and LaTeX, and a confusion matrix as a picture too."""
+"""Writes a table as Markdown, CSV and LaTeX, and a confusion matrix as CSV and a picture."""
 
 import csv
 import io
@@ -24,9 +24,9 @@ class Figure(NamedTuple):
         return "" if value is None else Figure([value])
 
     def parts(self) -> list[str]:
-        """The mean, and the standard deviation if there are several seeds."""
-        spread = [stdev(self.values)] if len(self.values) > 1 else []
-        return [f"{value:.2f}" for value in (fmean(self.values), *spread)]
+        """Returns the mean, and the standard deviation if there are several seeds."""
+        deviation = [stdev(self.values)] if len(self.values) > 1 else []
+        return [f"{value:.2f}" for value in (fmean(self.values), *deviation)]
 
 
 Cell = str | Figure
@@ -40,13 +40,13 @@ class Table(NamedTuple):
 
 
 def markdown(table: Table) -> str:
-    def shown(cell: Cell) -> str:
+    def cell_text(cell: Cell) -> str:
         if isinstance(cell, Figure):
             return " \u00b1 ".join(cell.parts())
         return re.sub(r"([\\|<*`\[])", r"\\\1", cell)
 
-    rows = [list(map(shown, row)) for row in table.rows]
-    return tabulate(rows, list(map(shown, table.header)), "github", disable_numparse=True)
+    rows = [list(map(cell_text, row)) for row in table.rows]
+    return tabulate(rows, list(map(cell_text, table.header)), "github", disable_numparse=True)
 
 
 def write_table(table: Table, folder: Path, caption: str) -> None:
@@ -73,13 +73,15 @@ def _latex(table: Table) -> str:
 
 
 def _csv(table: Table) -> str:
-    """A column with a spread becomes two, so that both hold plain numbers."""
+    """Returns CSV in which a standard deviation has its own column, so that cells hold numbers."""
     columns: list[list[str]] = []
     for heading, cells in zip(table.header, zip(*table.rows, strict=True), strict=True):
         parts = [c.parts() if isinstance(c, Figure) else [csv_text(c)] for c in cells]
-        columns.append([csv_text(heading), *(own[0] for own in parts)])
-        if any(len(own) > 1 for own in parts):
-            columns.append([csv_text(f"{heading}, sd"), *("".join(own[1:]) for own in parts)])
+        columns.append([csv_text(heading), *(numbers[0] for numbers in parts)])
+        if any(len(numbers) > 1 for numbers in parts):
+            columns.append(
+                [csv_text(f"{heading}, sd"), *("".join(numbers[1:]) for numbers in parts)]
+            )
     text = io.StringIO()
     csv.writer(text).writerows(zip(*columns, strict=True))
     return text.getvalue()

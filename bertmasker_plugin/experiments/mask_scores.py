@@ -15,7 +15,7 @@ from bertmasker_plugin.text import WORD_LISTS
 from bertmasker_plugin.text.constraints import Constraints
 from bertmasker_plugin.text.reviews import find_domain
 
-_READ_ALIKE = (
+_READER_KEYS = (
     *("text_columns", "label_column", "domain_column", "label_map", "label_scale"),
     *("drop_neutral", "encoding", "verify_checksums"),
 )
@@ -23,6 +23,7 @@ _MASKERS = ("unmasked", "random", "counting", "model")
 
 
 def masks(plan: Plan) -> list[Table]:
+    """Returns the table of each masker's mask score, mask rate and probe accuracies."""
     lines: list[list[Cell]] = []
     for row in plan.rows("masks"):
         runs_of = partial(plan.runs, "masks", row)
@@ -30,9 +31,9 @@ def masks(plan: Plan) -> list[Table]:
         audits = [_figures(runs_of(seed)[0], plan) for seed in results.by_seed]
         lines.append([row.name, results.status])
         for column in range(2 + len(_MASKERS)):
-            values = [own[column] for own in audits if own[column] is not None]
-            usable = "undefined" if len(values) < len(audits) else Figure(values)
-            lines[-1].append(usable if audits else results.missing)
+            values = [figures[column] for figures in audits if figures[column] is not None]
+            cell = "undefined" if len(values) < len(audits) else Figure(values)
+            lines[-1].append(cell if audits else results.missing)
     probes = [f"Probe: {name}" for name in _MASKERS]
     return [Table("masks", ["Masker", "Seeds", "Mask score", "Words masked, %", *probes], lines)]
 
@@ -43,10 +44,10 @@ def _figures(run: Run, plan: Plan) -> list[Any]:
         texts = masked_texts((find_domain(r["domain"], plan.domains), r) for r in given)
     reader = run.config["dataset_reader"]
     entries = [word for name in WORD_LISTS for word in load_word_list(reader.get(name))]
-    columns = {key: reader[key] for key in _READ_ALIKE if key in reader}
+    columns = {key: reader[key] for key in _READER_KEYS if key in reader}
     # Every labelled training row, whatever the run was allowed to read.
-    counted = list(ReviewReader(**columns).labelled_reviews(run.data_path("train")))
-    if (found := audit(texts, Constraints(entries, punctuation=True), counted)) is None:
+    training_rows = list(ReviewReader(**columns).labelled_reviews(run.data_path("train")))
+    if (figures := audit(texts, Constraints(entries, punctuation=True), training_rows)) is None:
         return [None] * (2 + len(_MASKERS))
-    shares = [found["mask_rate"], *map(found["probe"].get, _MASKERS)]
-    return [found["score"], *(share and 100 * share for share in shares)]
+    shares = [figures["mask_rate"], *map(figures["probe"].get, _MASKERS)]
+    return [figures["score"], *(share and 100 * share for share in shares)]

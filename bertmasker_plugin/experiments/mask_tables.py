@@ -41,41 +41,46 @@ _COLUMNS: list[tuple[str, _Measure, str | None]] = [
 
 
 def table5(plan: Plan) -> list[Table]:
+    """Returns Table 5: how much each gate masks, by domain."""
     header = ["System", "Domain"]
-    for heading, _, printed in _COLUMNS:
-        header += [heading, *[f"{heading}, paper"] * (printed is not None)]
+    for heading, _, paper_column in _COLUMNS:
+        header += [heading, *[f"{heading}, paper"] * (paper_column is not None)]
     lines: list[list[Cell]] = []
     for row in plan.rows("table5"):
         results = collect(partial(plan.runs, "table5", row), plan.seeds, plan.split)
         for domains in [*([domain] for domain in plan.domains), plan.domains]:
             lines.append([row.name, "all" if domains is plan.domains else domains[0]])
             groups = [
-                [in_domain(own, name) for name in domains] for own in results.by_seed.values()
+                [in_domain(examples, name) for name in domains]
+                for examples in results.by_seed.values()
             ]
-            usable = all(own and "pieces" in own[0] for seed in groups for own in seed)
-            for _, measure, printed in _COLUMNS:
+            usable = all(group and "pieces" in group[0] for seed in groups for group in seed)
+            for _, measure, paper_column in _COLUMNS:
                 if groups and usable:
                     lines[-1].append(Figure([measure([*chain(*seed)]) for seed in groups]))
                 else:
                     lines[-1].append("no masks" if groups else results.missing)
-                if printed is not None:
+                if paper_column is not None:
                     figure = (
-                        paper_figure("table5", printed, domains) if row.name == "mdsc" else None
+                        paper_figure("table5", paper_column, domains)
+                        if row.name == "mdsc"
+                        else None
                     )
                     lines[-1].append(Figure.of(figure))
     return [Table("table5", header, lines)]
 
 
 def table6(plan: Plan) -> list[Table]:
+    """Returns Table 6, the probes' domain accuracy, and their confusion matrices."""
     lines: list[list[Cell]] = []
     matrices = []
     for row in plan.rows("table6"):
         for view in PROBE_VIEWS:
             results = _probe_results(plan, row, view)
-            printed = paper_figure("table6", view, plan.domains) if row.name == "mdsc" else None
-            ours = accuracy(results, plan.domains)
-            lines.append([row.name, view, results.status, ours, Figure.of(printed)])
-            if isinstance(ours, Figure):
+            paper_value = paper_figure("table6", view, plan.domains) if row.name == "mdsc" else None
+            measured = accuracy(results, plan.domains)
+            lines.append([row.name, view, results.status, measured, Figure.of(paper_value)])
+            if isinstance(measured, Figure):
                 matrices.append(_confusion(f"figure5-{row.name}-{view}", results, plan.domains))
     header = ["Masker", "The probe reads", "Seeds", "Domain accuracy", "Paper"]
     return [Table("table6", header, lines), *matrices]
@@ -85,14 +90,14 @@ def _probe_results(plan: Plan, row: Row, view: str) -> Results:
     return collect(lambda seed: [plan.probe(row, seed, view)], plan.seeds, plan.split)
 
 
-def _confusion(name: str, results: Results, shown: Sequence[str]) -> Table:
-    """Per cent of each shown domain's texts, over all seeds. The probe may answer any domain."""
-    examples = [example for own in results.by_seed.values() for example in own]
-    groups = [in_domain(examples, domain) for domain in shown]
-    truths = [own[0]["truth"] for own in groups]
+def _confusion(name: str, results: Results, domains: Sequence[str]) -> Table:
+    """Returns the probe's confusion matrix over all seeds, in per cent of each row's texts."""
+    examples = [example for of_seed in results.by_seed.values() for example in of_seed]
+    groups = [in_domain(examples, domain) for domain in domains]
+    truths = [group[0]["truth"] for group in groups]
     names = truths + sorted({e[key] for e in examples for key in ("truth", "label")} - {*truths})
     lines: list[list[Cell]] = []
-    for truth, own in zip(truths, groups, strict=True):
-        answers = Counter(example["label"] for example in own)
-        lines.append([truth, *(Figure([100 * answers[label] / len(own)]) for label in names)])
+    for truth, group in zip(truths, groups, strict=True):
+        predicted = Counter(example["label"] for example in group)
+        lines.append([truth, *(Figure([100 * predicted[label] / len(group)]) for label in names)])
     return Table(name, ["True domain", *names], lines, is_matrix=True)

@@ -28,6 +28,7 @@ class Plan:
         return TABLES[table] + self.added
 
     def runs(self, table: str, row: Row, seed: int) -> list[Run]:
+        """Returns the runs that one seed of a table's row needs."""
         if table == "table3":
             return [self._run(row, seed, f"to-{name}", target=name) for name in self.domains]
         if row.per_domain:
@@ -37,11 +38,12 @@ class Plan:
         return [self._run(row, seed, "")]
 
     def probe(self, row: Row, seed: int, view: str) -> Run:
+        """Returns the run that trains a domain probe on a `view` of the row's masked texts."""
         masker = self._run(row, seed, "")
         path = str(masker.predictions("train").absolute())
         return Run(
             self.folder / self.size / row.name / f"probe-{view}" / f"seed-{seed}",
-            # The last word, since an override may name other data for the masker.
+            # The paths are set last, since an override may name other data for the masker.
             lambda: (
                 self._config(PROBE, {"seed": seed, "view": view})
                 | {"train_data_path": path, "validation_data_path": None, "test_data_path": None}
@@ -60,9 +62,9 @@ class Plan:
         )
 
     def _config(self, row: Row, fields: dict[str, Any]) -> dict[str, Any]:
-        hidden = ", ".join(f"{key}:: {json.dumps(value)}" for key, value in fields.items())
+        hidden_fields = ", ".join(f"{key}:: {json.dumps(value)}" for key, value in fields.items())
         source = jsonnet.importing(row.config)
-        code = f"{source} {{ size:: '{self.size}', {hidden} }} + ({self.override})"
+        code = f"{source} {{ size:: '{self.size}', {hidden_fields} }} + ({self.override})"
         variables = {k: v for k, v in os.environ.items() if (k + v).isprintable()}
         try:
             config = jsonnet.evaluate(code, variables)
@@ -71,10 +73,10 @@ class Plan:
             raise InputError(f"{row.config}: {problem}. Correct it, or --override.") from None
         held_out = config.get("dataset_reader", {}).get("held_out_domain")
         # A list is the override's own choice of domains to leave out and to predict.
-        follows = held_out == fields.get("target") or (
+        follows_target = held_out == fields.get("target") or (
             isinstance(held_out, list) and "target" not in fields
         )
-        if config.get("pytorch_seed") != fields["seed"] or not follows:
+        if config.get("pytorch_seed") != fields["seed"] or not follows_target:
             raise InputError(
                 f"{row.config}: it does not follow the seed and the target that the table sets. "
                 "Build it on a shipped config, and set neither."

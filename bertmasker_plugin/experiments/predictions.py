@@ -22,6 +22,7 @@ _ROWS_AT_ONCE = 1024
 
 
 def write_predictions(run: Run, split: str) -> None:
+    """Writes the run's predictions for `split`, unless they are there already."""
     if run.predictions(split).is_file():
         return
     with whole_file(run.predictions(split)) as path, path.open("w") as lines:
@@ -37,10 +38,12 @@ def _records(run: Run, split: str) -> Iterator[dict[str, Any]]:
         model.cuda(device)
     predictor = ReviewPredictor(TorchBackend(model, reader, batch_size=FILE_BATCH))
     settings, labelled = run.config["dataset_reader"], reader.labelled_reviews
-    seen = {row.text for row in labelled(run.data_path("train"))} if run.masker is None else set()
+    training_texts = (
+        {row.text for row in labelled(run.data_path("train"))} if run.masker is None else set()
+    )
     rows = labelled(run.data_path(split))
-    if only := held_out_names(settings.get("held_out_domain") or settings.get("only_domain")):
-        rows = (row for row in rows if find_domain(row.domain, only))
+    if domains := held_out_names(settings.get("held_out_domain") or settings.get("only_domain")):
+        rows = (row for row in rows if find_domain(row.domain, domains))
     if split == "train":
         rows = first_per_domain(rows, labelled=settings.get("labelled_per_domain"), unlabelled=None)
         rows = islice(rows, settings.get("max_instances"))
@@ -51,7 +54,11 @@ def _records(run: Run, split: str) -> Iterator[dict[str, Any]]:
             # A probe must also answer for a text of which nothing is left.
             label = predictor.labels[values["probs"].index(max(values["probs"]))]
             record = predictor.record_of(review, output)
-            record |= {"label": label, "truth": review.label, "unseen": review.text not in seen}
+            record |= {
+                "label": label,
+                "truth": review.label,
+                "unseen": review.text not in training_texts,
+            }
             if "shared_mask" in values or "private_mask" in values:
                 read = sum(word != NO_WORD for word in pieces.word_index)
                 record["pieces"] = {"read": read, "whole": read + pieces.unread}

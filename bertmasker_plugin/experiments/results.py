@@ -21,13 +21,14 @@ class Results(NamedTuple):
 
 
 def collect(runs_of: Callable[[int], Sequence[Run]], seeds: Sequence[int], split: str) -> Results:
+    """Returns the predictions for `split` of each seed whose runs, `runs_of(seed)`, are done."""
     by_seed, failed, unfinished = {}, 0, 0
     for seed in seeds:
         runs = runs_of(seed)
-        left = [run for run in runs if not run.predictions(split).is_file()]
-        failed += sum(run.failure.is_file() for run in left)
-        unfinished += 0 < len(left) < len(runs)
-        if not left:
+        pending = [run for run in runs if not run.predictions(split).is_file()]
+        failed += sum(run.failure.is_file() for run in pending)
+        unfinished += 0 < len(pending) < len(runs)
+        if not pending:
             by_seed[seed] = [example for run in runs for example in _read(run, split)]
     missing = "failed" if failed else "unfinished" if unfinished else "not run"
     status = f"{len(by_seed)} of {len(seeds)}" + (f", {failed} failed" if failed else "")

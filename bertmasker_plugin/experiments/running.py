@@ -12,22 +12,30 @@ from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.experiments.runs import Run
 from bertmasker_plugin.files.writing import write_whole
 
-# Of the two cores that the catalogue's minutes are for.
+# The speed of the two cores on which the catalogue's minutes were measured.
 _REFERENCE_GFLOPS = 180
 _START_MINUTES = 0.3
 
 
 def expected_time(todo: Sequence[Run], runs: Iterable[Run]) -> str:
-    """By trained runs of the same kind, or else by how fast this machine multiplies matrices."""
-    taken = defaultdict(list)
+    """Returns how long the runs `todo` should take, in words.
+
+    It goes by finished `runs` of the same kind, or else by how fast this machine multiplies
+    matrices.
+    """
+    minutes_by_kind = defaultdict(list)
     for run in runs:
         if seconds := run.seconds:
-            taken[run.kind].append(seconds / 60)
+            minutes_by_kind[run.kind].append(seconds / 60)
 
     def minutes(run: Run) -> float:
         if run.seconds is not None:
             return 0
-        return fmean(taken[run.kind]) if taken[run.kind] else run.minutes * _slowness()
+        return (
+            fmean(minutes_by_kind[run.kind])
+            if minutes_by_kind[run.kind]
+            else run.minutes * _slowness()
+        )
 
     total = sum(max(minutes(run), _START_MINUTES) for run in todo)
     return f"{max(total, 1):.0f} min" if total < 120 else f"{total / 60:.0f} hours"
@@ -47,7 +55,10 @@ def carry_out(
     environment: Mapping[str, str],
     say: Callable[[str], None],
 ) -> list[Run]:
-    """Returns those that failed. One failure stops no other run."""
+    """Trains each run, predicts `split`, and returns the runs that failed, which stop no other.
+
+    Each training includes `packages`, and has the variables of `environment`. `say` shows progress.
+    """
     failed = []
     for number, run in enumerate(runs, start=1):
         say(f"{number} of {len(runs)}: {run.folder}")

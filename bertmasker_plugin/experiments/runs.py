@@ -20,6 +20,8 @@ _PROGRESS_BAR = re.compile(r"(it/s|s/it)\]")
 
 @dataclass
 class Run:
+    """A training and its predictions. `minutes` estimates its time on the reference machine."""
+
     folder: Path
     make_config: Callable[[], dict[str, Any]]
     kind: str
@@ -44,7 +46,7 @@ class Run:
         return self.folder / f"predictions-{split}.jsonl"
 
     def data_path(self, split: str) -> Any:
-        """Only a run that trains on the benchmark falls back on its other splits."""
+        """Returns a split's path. Only a run on the benchmark defaults to its other splits."""
         if self.masker is not None:
             return self.masker.predictions(split)
         key = f"{'validation' if split == 'dev' else split}_data_path"
@@ -54,21 +56,22 @@ class Run:
 
     @property
     def seconds(self) -> float | None:
-        """What the training took, once it is done. Of a recovered run, only the last part."""
+        """The time that the training took, or None until it is done. A recovery restarts it."""
         path = self.folder / "trained.json"
         return json.loads(path.read_bytes())["seconds"] if path.is_file() else None
 
     def check_unchanged(self) -> None:
-        """A failed run that saved nothing may change: that is how it is mended."""
+        """Raises an InputError if the config has changed since the run saved any weights."""
         config, saved = self.config, self.folder / "config.json"
-        kept = self.seconds is not None or self._checkpoints()
-        if kept and json.loads(saved.read_bytes()) != config:
+        has_weights = self.seconds is not None or self._checkpoints()
+        if has_weights and json.loads(saved.read_bytes()) != config:
             raise InputError(
                 f"{saved} differs from what the config gives now. "
                 "Name another output folder, or remove that run's folder to train it again."
             )
 
     def train(self, packages: Sequence[str], environment: Mapping[str, str]) -> None:
+        """Runs or recovers `allennlp train` with `packages` included, unless it has finished."""
         if self.seconds is not None:
             return
         config, log = self.folder / "config.json", self.folder / "train.log"
@@ -95,7 +98,7 @@ class Run:
 
 
 def _last_message(log: Path) -> str:
-    """A bar that was cut short draws itself once more, after the error."""
+    """Returns the log's last line, ignoring a progress bar that was drawn after the error."""
     lines = reversed(log.read_text("utf-8", "replace").splitlines())
     messages = (line for line in lines if line.strip() and not _PROGRESS_BAR.search(line))
     return next(messages, "")[-300:]

@@ -8,7 +8,7 @@ from bertmasker_plugin.nn.devices import CPU, choose_device
 
 
 def matmul_gflops(device: str | None = None) -> float:
-    """Returns the best of several products in fp32, by default on the GPU if there is one."""
+    """Returns the GFLOP/s of the fastest of ten fp32 products, by default on a GPU if any."""
     device = device or ("cpu" if choose_device() == CPU else "cuda")
     size = 1024 if device == "cpu" else 4096
     matrix, seconds = torch.ones(size, size, device=device), []

@@ -19,7 +19,7 @@ from bertmasker_plugin.text.pieces import PieceTokenizer
 
 _WIDTH, _FEATURES, _MOST_PIECES = 64, 256, 40_000
 _BATCH, _EPOCHS, _FEWEST_STEPS = 64, 3, 300
-_RATE = 3e-3
+_LEARNING_RATE = 3e-3
 
 
 def train_student(
@@ -31,14 +31,18 @@ def train_student(
     # After those in the texts, the lowest ids: a tokenizer numbers its pieces by frequency.
     kept = (-counts).argsort(stable=True)[:_MOST_PIECES]
     states = _states_of_pieces(model, tokenizer, kept)
-    directions, sizes, _ = torch.linalg.svd(states - states.mean(dim=0), full_matrices=False)
+    directions, singular_values, _ = torch.linalg.svd(
+        states - states.mean(dim=0), full_matrices=False
+    )
     # The last row is for the other pieces.
-    table = Embeddings(pad((directions * sizes.sqrt())[:, :_FEATURES], (0, 0, 0, 1)), _WIDTH)
+    table = Embeddings(
+        pad((directions * singular_values.sqrt())[:, :_FEATURES], (0, 0, 0, 1)), _WIDTH
+    )
     rows = torch.full_like(counts, len(kept)).index_copy(0, kept, torch.arange(len(kept)))
-    known = {"classes": len(model.labels), "domains": len(model.domains)}
+    output_sizes = {"classes": len(model.labels), "domains": len(model.domains)}
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(0)
-        student = Student(table, rows.int(), **known, gives=list(examples[0].targets))
+        student = Student(table, rows.int(), **output_sizes, outputs=list(examples[0].targets))
         _train(student, table.free.weight, examples)
     student.table = table.as_table()
     return student.requires_grad_(False)
@@ -47,16 +51,18 @@ def train_student(
 def _train(student: Student, sparse: Tensor, examples: Sequence[Example]) -> None:
     rng = random.Random(0)
     steps = max(_EPOCHS * math.ceil(len(examples) / _BATCH), _FEWEST_STEPS)
-    rest = [weight for weight in student.parameters() if weight is not sparse]
-    optimizers = [torch.optim.AdamW(rest), torch.optim.SparseAdam([sparse])]
-    progress, waiting = Progress("Steps of the student", steps), list[Sequence[Example]]()
+    dense = [weight for weight in student.parameters() if weight is not sparse]
+    optimizers = [torch.optim.AdamW(dense), torch.optim.SparseAdam([sparse])]
+    progress, pending = Progress("Steps of the student", steps), list[Sequence[Example]]()
     student.train()
     for step in range(steps):
-        waiting = waiting or _batches(examples, rng)
+        pending = pending or _batches(examples, rng)
         student.zero_grad()
-        student.loss(*_stacked(waiting.pop())).backward()
+        student.loss(*_stacked(pending.pop())).backward()
         for optimizer in optimizers:
-            optimizer.param_groups[0]["lr"] = _RATE * min((step + 1) / 50, 1 - step / steps)
+            optimizer.param_groups[0]["lr"] = _LEARNING_RATE * min(
+                (step + 1) / 50, 1 - step / steps
+            )
             optimizer.step()
         progress.advance()
     student.eval()

@@ -16,14 +16,14 @@ from bertmasker_plugin.nn.additions.student import Student
 from bertmasker_plugin.nn.fitted_gates.word_counts import WordCounts
 from bertmasker_plugin.nn.inputs import Inputs
 
-_TEXT = ("ids", "maskable", "first_piece", "word_key")
+_TEXT_INPUTS = ("ids", "maskable", "first_piece", "word_key")
 # In ModernBERT, a few of its inputs are so large that 8 bits would leave nothing of the rest.
 _UNROUNDED = "mlp.Wo"
 _OPSET = 20
 
 
 def prepare(model: EncoderModel) -> None:
-    """Changes the model, which then serves only to be exported."""
+    """Changes the model in place, so that it can be exported. It then serves no other purpose."""
     model.eval().requires_grad_(False)
     for module in model.modules():
         if isinstance(module, WordCounts):
@@ -31,6 +31,8 @@ def prepare(model: EncoderModel) -> None:
 
 
 def write_prediction(model: EncoderModel | Student, row: dict[str, Tensor], path: Path) -> None:
+    """Writes the graph that predicts, as traced on the sample text `row`."""
+
     def predict(*values: Tensor) -> dict[str, Tensor]:
         text, domain = _text(values), values[-1]
         if isinstance(model, Student):
@@ -39,7 +41,7 @@ def write_prediction(model: EncoderModel | Student, row: dict[str, Tensor], path
             return model.predict(text, domain)
         return model.predict_with_contributions(text, domain, 0, by_gradients=False)
 
-    inputs = {name: row[name] for name in (*_TEXT, "domain")}
+    inputs = {name: row[name] for name in (*_TEXT_INPUTS, "domain")}
     outputs, traced = list(predict(*inputs.values())), BytesIO()
     # Tracing takes a tenth of the time that torch.export does.
     torch.onnx.export(
@@ -48,15 +50,15 @@ def write_prediction(model: EncoderModel | Student, row: dict[str, Tensor], path
         traced,  # type: ignore[arg-type]
         input_names=list(inputs),
         output_names=outputs,
-        dynamic_axes={name: {1: "pieces"} for name in _TEXT},
+        dynamic_axes={name: {1: "pieces"} for name in _TEXT_INPUTS},
         opset_version=_OPSET,
         dynamo=False,
     )
-    _fold(traced.getvalue(), path)
+    _write_folded(traced.getvalue(), path)
 
 
 def write_gradient(model: EncoderModel, row: dict[str, Tensor], path: Path) -> None:
-    """ONNX has no gradients, so the backward pass is recorded as a graph of its own."""
+    """Writes the backward pass on the sample text `row` as a graph, since ONNX has no gradients."""
     # Here, because the torch that AllenNLP pins lacks them and still imports this module.
     from torch._decomp import core_aten_decompositions
     from torch.fx.experimental.proxy_tensor import make_fx
@@ -69,7 +71,7 @@ def write_gradient(model: EncoderModel, row: dict[str, Tensor], path: Path) -> N
             logits = model.logits_when_hidden(Inputs(**_text(values), domain=domain), hidden)
             return (torch.autograd.grad(log_odds(logits, label).sum(), hidden)[0],)
 
-    inputs = {name: row[name] for name in (*_TEXT, "domain")}
+    inputs = {name: row[name] for name in (*_TEXT_INPUTS, "domain")}
     inputs |= {"label": torch.zeros(1, dtype=torch.long), "hidden": row["maskable"] / 2}
     # The fused attention kernel's backward pass has no form in ONNX.
     with sdpa_kernel(SDPBackend.MATH):
@@ -87,11 +89,11 @@ def write_gradient(model: EncoderModel, row: dict[str, Tensor], path: Path) -> N
         opset_version=_OPSET,
         verbose=False,
     )
-    _fold(program.model_proto.SerializeToString(), path)
+    _write_folded(program.model_proto.SerializeToString(), path)
 
 
 def write_int8(model: EncoderModel, fp32: Path, path: Path) -> None:
-    """Only the encoder's matrices are rounded."""
+    """Writes a copy of the graph `fp32` with only the encoder's matrices rounded to 8 bits."""
     onnx = import_extra("onnx", "export")
     quantization = import_extra("onnxruntime.quantization", "export")
     shapes = {
@@ -136,12 +138,12 @@ def write_small(fp32: Path, path: Path) -> None:
 
 
 def _text(values: tuple[Tensor, ...]) -> dict[str, Tensor]:
-    text = dict(zip(_TEXT, values, strict=False))
+    text = dict(zip(_TEXT_INPUTS, values, strict=False))
     return text | {"present": torch.ones_like(text["maskable"])}
 
 
 def _bisect(counts: WordCounts, keys: Tensor) -> Tensor:
-    """`WordCounts.rows` without `searchsorted`, which ONNX lacks."""
+    """Does what `WordCounts.rows` does without `searchsorted`, which ONNX lacks."""
     row, last = torch.zeros_like(keys), len(counts.keys) - 1
     for bit in reversed(range(last.bit_length())):
         further = (row + (1 << bit)).clamp(max=last)
@@ -158,7 +160,7 @@ class _Function(nn.Module):
         return self._function(*values)
 
 
-def _fold(graph: bytes, path: Path) -> None:
+def _write_folded(graph: bytes, path: Path) -> None:
     runtime = import_extra("onnxruntime", "export")
     # onnxruntime folds the weights' transposes, which the quantizer could not see through.
     options = runtime.SessionOptions()

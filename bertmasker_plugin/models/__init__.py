@@ -1,1 +1,1 @@
-"""`bertmasker` as AllenNLP builds and trains it: its settings, metrics and choice of gates."""
+"""The models as AllenNLP builds and trains them: their settings, metrics and gates."""

@@ -47,7 +47,9 @@ class ReviewModel(Model):
             _check_config(config)
         self.scores = Scores(domains=self.domains, held_out=self._held_out)
         self.temperature = assets.Assets(self.serialization_dir, encoder=encoder).temperature
-        self.register_buffer("class_weights", self._weigh(class_weights), persistent=False)
+        self.register_buffer(
+            "class_weights", self._class_weight_tensor(class_weights), persistent=False
+        )
         self._load_weights = load_weights
         self._register_load_state_dict_pre_hook(upgrade_weights)
 
@@ -61,10 +63,16 @@ class ReviewModel(Model):
     def predict_with_contributions(
         self, text: dict[str, Tensor], domain: Tensor, steps: int, *, by_gradients: bool
     ) -> dict[str, Tensor]:
-        """Returns what `predict` does, with each piece's `contribution` if the model gives any."""
+        """Returns what `predict` does, with each piece's `contribution` if the model gives any.
+
+        Integrated gradients take `steps` steps. `by_gradients` uses them even if there is an
+        explainer.
+        """
         results = self.predict(text, domain)
-        shares = self.integrated_gradients(text, domain, results["probs"].argmax(dim=-1), steps)
-        return results if shares is None else results | {"contribution": shares}
+        contributions = self.integrated_gradients(
+            text, domain, results["probs"].argmax(dim=-1), steps
+        )
+        return results if contributions is None else results | {"contribution": contributions}
 
     def integrated_gradients(
         self, text: dict[str, Tensor], domain: Tensor, label: Tensor, steps: int
@@ -75,7 +83,7 @@ class ReviewModel(Model):
     def _probs(self, logits: Tensor) -> Tensor:
         return (logits / self.temperature).softmax(dim=-1)
 
-    def _weigh(self, weights: dict[str, float] | None) -> Tensor | None:
+    def _class_weight_tensor(self, weights: dict[str, float] | None) -> Tensor | None:
         if weights is None:
             return None
         if weights.keys() - set(self.labels) or min(weights.values(), default=1) <= 0:

@@ -93,8 +93,8 @@ class EncoderModel(ReviewModel):
             return super().predict_with_contributions(text, domain, steps, by_gradients=True)
         results, features = self.explainer_features(text, domain)
         weights, words = self.explainer / self.temperature, text["word_key"] > 0
-        shares = estimate(features, weights, probs=results["probs"], pieces=words)
-        return results | {"contribution": shares}
+        estimated = estimate(features, weights, probs=results["probs"], pieces=words)
+        return results | {"contribution": estimated}
 
     def _classify(self, inputs: Inputs, embeddings: Tensor) -> Tensor:
         """Returns the sentiment logits, with `embeddings` in place of those of the ids."""
@@ -122,6 +122,10 @@ def build_encoder(
     layers: int | None = None,
     **settings: Any,
 ) -> Encoder:
+    """Returns the encoder `name`, whose architecture and tokenizer are assets of the run `folder`.
+
+    `settings` go to `Encoder`, and the other arguments to `pretrained.build_transformer`.
+    """
     assets = Assets(folder, encoder=name)
     architecture = assets.get("architecture", lambda: pretrained.fetch_architecture(name))
     transformer = pretrained.build_transformer(
@@ -132,5 +136,6 @@ def build_encoder(
 
 
 def check_layers(key: str, layers: int | None) -> None:
+    """Raises an InputError, which names the config's `key`, if `layers` is below 1."""
     if layers is not None and layers < 1:
         raise InputError(f"{key} is {layers}. Choose 1 or more, or null for all.")

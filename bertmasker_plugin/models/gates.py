@@ -1,4 +1,4 @@
-"""The forms of a gate."""
+"""The gates that a config can name. docs/configs.md describes their arguments."""
 
 from typing import Optional
 
@@ -23,13 +23,13 @@ class Gate(Registrable):
     default_implementation = "gumbel"
 
     def build(self, settings: GateSettings) -> nn.Module | None:
-        """Called once for each part of the network. docs/extending.md describes the settings."""
+        """Returns the gate for one part of the network. docs/extending.md describes `settings`."""
         raise NotImplementedError
 
 
 @Gate.register("none")
 class NoGate(Gate):
-    """The shared part reads the unmasked text, and the private query averages all words."""
+    """Masks nothing: the shared part reads the whole text, and the private query averages it."""
 
     def build(self, settings: GateSettings) -> None:
         return None
@@ -47,7 +47,7 @@ class Gumbel(Gate):
 
     def __init__(self, always_sample: bool = False, mask_rate: Optional[float] = None) -> None:
         self._always_sample = always_sample
-        self._mask_rate = None if mask_rate is None else _checked(mask_rate)
+        self._mask_rate = None if mask_rate is None else _checked_rate(mask_rate)
 
     def build(self, settings: GateSettings) -> nn.Module:
         if self._mask_rate is not None:
@@ -59,10 +59,10 @@ class Gumbel(Gate):
 
 @Gate.register("top_words")
 class TopWords(Gate):
-    """The paper's network, made to choose the share `mask_rate` of each text's words."""
+    """Uses the paper's scorer to choose the share `mask_rate` of each text's words."""
 
     def __init__(self, mask_rate: float = 0.15) -> None:
-        self._mask_rate = _checked(mask_rate)
+        self._mask_rate = _checked_rate(mask_rate)
 
     def build(self, settings: GateSettings) -> nn.Module:
         return TopWordsGate(settings, mask_rate=self._mask_rate)
@@ -73,10 +73,10 @@ class Counting(Gate):
     """Masks the share `mask_rate` of all words, by counts from the training rows."""
 
     def __init__(self, mask_rate: float = 0.15) -> None:
-        self._mask_rate = _checked(mask_rate)
+        self._mask_rate = _checked_rate(mask_rate)
 
     def build(self, settings: GateSettings) -> nn.Module:
-        return CountingGate(num_domains=_domains(settings), mask_rate=self._mask_rate)
+        return CountingGate(num_domains=_num_domains(settings), mask_rate=self._mask_rate)
 
 
 @Gate.register("contextual")
@@ -86,12 +86,12 @@ class Contextual(Gate):
     def __init__(self, mask_rate: float = 0.15, sentiment_weight: float = 1.0) -> None:
         if sentiment_weight < 0:
             raise InputError(f"sentiment_weight is {sentiment_weight}. Choose 0 or more.")
-        self._mask_rate = _checked(mask_rate)
+        self._mask_rate = _checked_rate(mask_rate)
         self._sentiment_weight = sentiment_weight
 
     def build(self, settings: GateSettings) -> nn.Module:
         return ContextualGate(
-            num_domains=_domains(settings),
+            num_domains=_num_domains(settings),
             mask_rate=self._mask_rate,
             sentiment_weight=self._sentiment_weight,
         )
@@ -99,24 +99,24 @@ class Contextual(Gate):
 
 @Gate.register("encoder")
 class OnEncoder(Contextual):
-    """As `contextual`, but it reads the encoder too, whose lowest third it freezes."""
+    """Works as `contextual` does, but also reads the encoder, whose lowest third it freezes."""
 
     def build(self, settings: GateSettings) -> nn.Module:
         return EncoderGate(
             state_size=settings.state_size,
-            num_domains=_domains(settings),
+            num_domains=_num_domains(settings),
             mask_rate=self._mask_rate,
             sentiment_weight=self._sentiment_weight,
         )
 
 
-def _checked(mask_rate: float) -> float:
+def _checked_rate(mask_rate: float) -> float:
     if not 0 < mask_rate < 1:
         raise InputError(f"mask_rate is {mask_rate}. Choose a value between 0 and 1.")
     return mask_rate
 
 
-def _domains(settings: GateSettings) -> int:
+def _num_domains(settings: GateSettings) -> int:
     if settings.num_domains < 2:
         raise InputError('This gate compares domains. Give rows of at least two a "domain".')
     return settings.num_domains

@@ -24,7 +24,11 @@ _SQUARES = "_mask_squares"
 
 
 class Scores:
-    """Every score is a ratio of two sums, so neither batch size nor sharding changes it."""
+    """Accumulates each metric as a ratio of two sums, which no batch size or sharding changes.
+
+    The `held_out` domains get an accuracy of their own, but are left out of the mean over
+    `domains`.
+    """
 
     def __init__(self, *, domains: Sequence[str], held_out: Sequence[str]) -> None:
         self._spellings = {domain_key(name): name for name in domains}
@@ -38,66 +42,70 @@ class Scores:
         self, logits: Tensor, label: Tensor, metadata: Sequence[Mapping[str, Any]]
     ) -> None:
         domains = [row["domain"] for row in metadata]
-        self._later([logits.argmax(dim=-1), label], partial(self._count_hits, domains))
+        self._defer([logits.argmax(dim=-1), label], partial(self._count_hits, domains))
 
     def add_masks(self, text: Mapping[str, Tensor], masks: Mapping[str, Mask]) -> None:
         pieces = (text["first_piece"] > 0).sum()
         self.add("maskable_rate", text["maskable"].sum(), pieces)
         for name, mask in masks.items():
-            chance = mask.probability.detach()
+            probability = mask.probability.detach()
             self.add(f"{name}_mask_rate", mask.chosen.sum(), pieces)
-            self.add(f"{name}_mask_expected_rate", chance.sum(), pieces)
-            self.add(f"{name}_mask_argmax_rate", (chance > 0.5).sum(), pieces)
-            self.add(f"{name}{_SQUARES}", chance.square().sum(), pieces)
+            self.add(f"{name}_mask_expected_rate", probability.sum(), pieces)
+            self.add(f"{name}_mask_argmax_rate", (probability > 0.5).sum(), pieces)
+            self.add(f"{name}{_SQUARES}", probability.square().sum(), pieces)
 
     def add(self, name: str, total: Tensor, count: Tensor) -> None:
-        self._later([total.detach(), count], partial(self._count, name))
+        """Adds to the numerator and the denominator of the metric `name`."""
+        self._defer([total.detach(), count], partial(self._count, name))
 
     def add_loss(self, name: str, loss: Tensor, target: Tensor) -> None:
-        """`loss` is the mean over the rows whose target is not -1."""
+        """Adds a batch's `loss`, which is the mean over the rows whose target is not -1."""
         rows = (target >= 0).sum()
         self.add(f"{name}_loss", loss * rows, rows)
 
     def report(self, *, reset: bool, warn: bool) -> dict[str, float]:
-        """Without `reset`, the few figures that fit a progress bar, from this process alone."""
-        self._settle()
-        own = (self._totals, self._outcomes)
-        shares = from_all_processes(own) if reset else [own]
-        ratios = _ratios([totals for totals, _ in shares])
+        """Returns all processes' metrics and resets them, with warnings of a collapse if `warn`.
+
+        Without `reset`, it returns only this process's few metrics for the progress bar.
+        """
+        self._flush()
+        local = (self._totals, self._outcomes)
+        by_process = from_all_processes(local) if reset else [local]
+        ratios = _ratios([totals for totals, _ in by_process])
         scored = [name for name in ratios if name.startswith(_BY_DOMAIN)]
         sources = [name for name in scored if name not in self._held_out] or scored
         summary = {"accuracy": fmean(ratios[name] for name in sources) if sources else 0.0}
         if not reset:
             return summary | {name: ratios[name] for name in ratios if name.endswith("mask_rate")}
         if warn:
-            _warn_of_trouble(ratios, set().union(*(outcomes for _, outcomes in shares)))
+            _warn_of_trouble(ratios, set().union(*(outcomes for _, outcomes in by_process)))
         self._totals, self._outcomes = _Totals(), set()
         return summary | ratios
 
     def take_recent(self) -> dict[str, float]:
-        """This process's figures since the last call, across the ends of epochs."""
-        self._settle()
+        """Returns this process's metrics since the last call, across the ends of epochs."""
+        self._flush()
         recent, self._recent = self._recent, _Totals()
         return _ratios([recent])
 
     def pause_recent(self, paused: bool) -> None:
-        """So that validation does not count among the training steps."""
-        self._settle()
+        """Stops or resumes counting for `take_recent`, which should not include validation."""
+        self._flush()
         self._recent.paused = paused
 
-    def _later(self, tensors: list[Tensor], count: Callable[[list[float]], None]) -> None:
+    def _defer(self, tensors: list[Tensor], consume: Callable[[list[float]], None]) -> None:
         # Each read makes the step wait for the GPU, so all are made at once.
-        self._pending.append(([tensor.view(-1) for tensor in tensors], count))
+        self._pending.append(([tensor.view(-1) for tensor in tensors], consume))
         if len(self._pending) > _MOST_PENDING:
-            self._settle()
+            self._flush()
 
-    def _settle(self) -> None:
+    def _flush(self) -> None:
         pending, self._pending = self._pending, []
         if not pending:
             return
-        values = iter(torch.cat([tensor for own, _ in pending for tensor in own]).tolist())
-        for own, count in pending:
-            count(list(islice(values, sum(map(len, own)))))
+        values = iter(torch.cat([tensor for tensors, _ in pending for tensor in tensors]).tolist())
+        for tensors, consume in pending:
+            consume(list(islice(values, sum(map(len, tensors)))))
 
     def _count(self, name: str, values: list[float]) -> None:
         for totals in (self._totals, self._recent):
@@ -105,10 +113,10 @@ class Scores:
 
     def _count_hits(self, domains: list[str | None], values: list[float]) -> None:
         predicted, label = values[: len(domains)], values[len(domains) :]
-        for guess, truth, domain in zip(predicted, label, domains, strict=True):
+        for prediction, truth, domain in zip(predicted, label, domains, strict=True):
             if truth >= 0:
-                self._totals.add(self._key(domain), guess == truth, 1)
-                self._outcomes.add((int(guess), int(truth)))
+                self._totals.add(self._key(domain), prediction == truth, 1)
+                self._outcomes.add((int(prediction), int(truth)))
 
     def _key(self, domain: str | None) -> str:
         key = domain_key(domain or NO_DOMAIN)
@@ -127,11 +135,11 @@ class _Totals:
             self.counts[name] += count
 
 
-def _ratios(shares: Sequence[_Totals]) -> dict[str, float]:
+def _ratios(by_process: Sequence[_Totals]) -> dict[str, float]:
     ratios = {}
-    for name in sorted({name for share in shares for name in share.counts}):
-        if count := sum(share.counts.get(name, 0) for share in shares):
-            ratios[name] = sum(share.sums.get(name, 0) for share in shares) / count
+    for name in sorted({name for totals in by_process for name in totals.counts}):
+        if count := sum(totals.counts.get(name, 0) for totals in by_process):
+            ratios[name] = sum(totals.sums.get(name, 0) for totals in by_process) / count
     for gate in ("shared", "private"):
         squares = ratios.pop(f"{gate}{_SQUARES}", None)
         if squares is not None and (maskable := ratios["maskable_rate"]):
@@ -144,7 +152,7 @@ def _ratios(shares: Sequence[_Totals]) -> dict[str, float]:
 def _warn_of_trouble(ratios: Mapping[str, float], outcomes: set[tuple[int, int]]) -> None:
     if not outcomes:
         logger.warning('No row has a "label", so the accuracy of 0 means nothing.')
-    if len({guess for guess, _ in outcomes}) == 1 < len({truth for _, truth in outcomes}):
+    if len({prediction for prediction, _ in outcomes}) == 1 < len({truth for _, truth in outcomes}):
         logger.warning("Collapse: every row gets the same class. Check the learning rate.")
     if not ratios.get("maskable_rate"):
         return

@@ -33,7 +33,10 @@ class Words(NamedTuple):
 
 
 class WordModel(ReviewModel):
-    """A subclass writes `classify`. It goes with the reader `multi_domain_words`."""
+    """A model for the reader `multi_domain_words`. A subclass defines `classify`.
+
+    docs/baselines.md describes the arguments.
+    """
 
     def __init__(
         self,
@@ -53,7 +56,7 @@ class WordModel(ReviewModel):
         elif self._load_weights and vectors_from is not None:
             vectors = word_vectors.from_encoder(vectors_from, words, vector_size)
         else:
-            vectors = word_vectors.SPREAD * torch.randn(len(words), vector_size)
+            vectors = word_vectors.VECTOR_STD * torch.randn(len(words), vector_size)
         # Padding, and the unknown word.
         vectors[:2] = 0
         self.vectors = nn.Embedding.from_pretrained(vectors, not train_vectors, padding_idx=0)
@@ -61,17 +64,19 @@ class WordModel(ReviewModel):
         self.vector_size = vector_size
         self.num_domains = max(len(self.domains), 1)
         held_out = {find_domain(name, self.domains) for name in self._held_out}
-        self._sources = [n for n, name in enumerate(self.domains or [""]) if name not in held_out]
+        self._source_domains = [
+            n for n, name in enumerate(self.domains or [""]) if name not in held_out
+        ]
 
     def classify(self, words: Words) -> tuple[Tensor, dict[str, Tensor]]:
-        """Sentiment logits of shape (batch, classes), and any other losses, weighted, by name."""
+        """Returns the sentiment logits, of shape (batch, classes), and other weighted losses."""
         raise NotImplementedError
 
     def forward(
         self, text: dict[str, Tensor], label: Tensor, domain: Tensor, metadata: list[dict[str, Any]]
     ) -> dict[str, Tensor]:
-        logits, others = self.classify(self._words(text, domain))
-        losses = {"sentiment": cross_entropy(logits, label, self.class_weights), **others}
+        logits, other_losses = self.classify(self._words(text, domain))
+        losses = {"sentiment": cross_entropy(logits, label, self.class_weights), **other_losses}
         self.scores.add_predictions(logits, label, metadata)
         for name, loss in losses.items():
             self.scores.add_loss(name, loss, label if name == "sentiment" else domain)
@@ -89,18 +94,20 @@ class WordModel(ReviewModel):
         logits_of: Callable[[int, Tensor], Tensor],
         combine: Callable[[Tensor], Tensor],
     ) -> Tensor:
-        """For a model with a classifier for each domain: `logits_of(domain, rows)`.
+        """Returns the logits of one classifier for each domain, given as `logits_of(domain, rows)`.
 
         A held-out or unknown domain asks all the others, and `combine` joins their probabilities:
         (domains, rows, classes) -> (rows, classes).
         """
         logits = self.vectors.weight.new_zeros(len(domain), len(self.labels))
-        for own in domain.unique().tolist():
-            rows = (domain == own).nonzero().flatten()
-            if own in self._sources:
-                logits = logits.index_copy(0, rows, logits_of(own, rows).to(logits.dtype))
-            elif own < 0 or not self.training:
-                each = torch.stack([logits_of(n, rows).softmax(dim=-1) for n in self._sources])
-                combined = combine(each.to(logits.dtype)).clamp(min=1e-12).log()
+        for index in domain.unique().tolist():
+            rows = (domain == index).nonzero().flatten()
+            if index in self._source_domains:
+                logits = logits.index_copy(0, rows, logits_of(index, rows).to(logits.dtype))
+            elif index < 0 or not self.training:
+                probs = torch.stack(
+                    [logits_of(n, rows).softmax(dim=-1) for n in self._source_domains]
+                )
+                combined = combine(probs.to(logits.dtype)).clamp(min=1e-12).log()
                 logits = logits.index_copy(0, rows, combined.to(logits.dtype))
         return logits

@@ -16,12 +16,17 @@ class DomainDescriptors(nn.Module):
             torch.randn(sizes.domains, sizes.descriptor) / sizes.descriptor**0.5
         )
 
-    def forward(self, domain: Tensor, guess: Tensor | None = None) -> Tensor:
-        """d_j: (batch,) -> (batch, size).
+    def forward(self, domain: Tensor, domain_logits: Tensor | None = None) -> Tensor:
+        """Returns each text's descriptor d_j. (batch,) -> (batch, descriptor)
 
-        Domain -1 takes the mean of the descriptors, weighted by the logits `guess` if given.
+        Domain -1 takes the mean of the descriptors, weighted by the softmax of `domain_logits` if
+        given.
         """
-        mean = self.table.mean(dim=0) if guess is None else guess.softmax(dim=-1) @ self.table
+        mean = (
+            self.table.mean(dim=0)
+            if domain_logits is None
+            else domain_logits.softmax(dim=-1) @ self.table
+        )
         return torch.where((domain >= 0).unsqueeze(-1), self.table[domain.clamp(min=0)], mean)
 
 
@@ -37,6 +42,7 @@ class DescriptorMixture(nn.Module):
         )
 
     def forward(self, cls_state: Tensor, descriptor: Tensor, table: Tensor) -> Tensor:
+        """Returns the mixture of the descriptors in `table`, given the text's `descriptor`."""
         # Equations 5 and 6. Shape: (batch, descriptor)
         query = self.mlp(torch.cat([cls_state, descriptor], dim=-1))
         # Equations 7 and 8. Shape: (batch, domains)

@@ -7,7 +7,7 @@ from torch import Tensor
 
 
 class Inputs(NamedTuple):
-    """`domain` has shape (batch,), and the others (batch, pieces)."""
+    """A batch of texts. `domain` has shape (batch,), and the others (batch, pieces)."""
 
     ids: Tensor
     present: Tensor
@@ -23,8 +23,8 @@ class Inputs(NamedTuple):
     @property
     def word_starts(self) -> Tensor:
         """True on the first piece of each word."""
-        places = torch.arange(self.ids.size(1), device=self.ids.device)
-        return (self.first_piece == places) & (self.word_key > 0)
+        positions = torch.arange(self.ids.size(1), device=self.ids.device)
+        return (self.first_piece == positions) & (self.word_key > 0)
 
     @property
     def word_pieces(self) -> Tensor:

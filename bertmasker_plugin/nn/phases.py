@@ -15,7 +15,7 @@ class Phase(Enum):
 
 
 class Schedule(nn.Module):
-    """Domain losses first, then sentiment losses, then both."""
+    """Counts steps: `domain_steps` of domain losses, `sentiment_steps` of the others, then all."""
 
     def __init__(self, *, domain_steps: int, sentiment_steps: int) -> None:
         super().__init__()

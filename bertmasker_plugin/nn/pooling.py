@@ -5,18 +5,18 @@ from torch import Tensor
 
 
 def domain_clue(states: Tensor, chosen: Tensor) -> Tensor:
-    """Equation 14: the mean state of the K chosen pieces, or [CLS] when K = 0.
+    """Returns the mean state of the K chosen pieces, or [CLS] when K = 0 (equation 14).
 
     (batch, pieces, hidden), (batch, pieces) -> (batch, hidden)
     """
     count = chosen.sum(dim=1, keepdim=True)
     total = (chosen.unsqueeze(1) @ states).squeeze(1)
-    found = count > 0
-    return torch.where(found, total / (count + ~found), states[:, 0])
+    any_chosen = count > 0
+    return torch.where(any_chosen, total / (count + ~any_chosen), states[:, 0])
 
 
 def attend(states: Tensor, query: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
-    """Inner-product attention. Returns h_private and the weights."""
+    """Returns h_private and its attention weights, which are 0 where `present` is False."""
     # Equation 15. Shape: (batch, pieces)
     scores = (states @ query.unsqueeze(-1)).squeeze(-1)
     # Equation 16. Shape: (batch, pieces)

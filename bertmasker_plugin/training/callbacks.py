@@ -29,7 +29,7 @@ logger = logging.getLogger(__name__)
 
 @TrainerCallback.register("bertmasker")
 class BertMaskerCallback(ExplainerCallback):
-    """Fits the gates that count words, advances the phases, logs the gates, and explains."""
+    """Fits the counting gates and the explainer, advances the phases, and logs the gates."""
 
     def on_start(self, trainer: GradientDescentTrainer, *args: Any, **kwargs: Any) -> None:
         super().on_start(trainer, *args, **kwargs)
@@ -78,8 +78,10 @@ class TimeLeftCallback(TrainerCallback):
 
     def on_start(self, trainer: GradientDescentTrainer, *args: Any, **kwargs: Any) -> None:
         super().on_start(trainer, *args, **kwargs)
-        (epochs, steps), each = _steps_recovered(trainer), _steps_an_epoch(trainer)
-        self._progress = Progress("Steps", trainer._num_epochs * each, done=epochs * each + steps)
+        (epochs, steps), per_epoch = _steps_recovered(trainer), _steps_per_epoch(trainer)
+        self._progress = Progress(
+            "Steps", trainer._num_epochs * per_epoch, done=epochs * per_epoch + steps
+        )
 
     def on_batch(
         self, *args: Any, is_training: bool, is_primary: bool = True, **kwargs: Any
@@ -89,15 +91,16 @@ class TimeLeftCallback(TrainerCallback):
 
 
 def _steps_recovered(trainer: GradientDescentTrainer) -> tuple[int, int]:
-    """Whole epochs, and steps of the next."""
+    """Returns the epochs that a recovered run had completed, and its steps in the next."""
     return trainer._start_after_epochs_completed, trainer._start_after_batches_in_epoch_completed
 
 
 def is_fresh(trainer: GradientDescentTrainer) -> bool:
+    """Returns whether the run starts from its first step, and not from a checkpoint."""
     return _steps_recovered(trainer) == (0, 0)
 
 
-def _steps_an_epoch(trainer: GradientDescentTrainer) -> int:
+def _steps_per_epoch(trainer: GradientDescentTrainer) -> int:
     return ceil(len(trainer.data_loader) / trainer._num_gradient_accumulation_steps)
 
 
@@ -108,22 +111,24 @@ def _announce(schedule: Schedule) -> None:
 def _fit_gates(model: BertMasker, loader: DataLoader) -> None:
     for gate in model.fitted_gates:
         logger.info("Fitting the gate")
-        shares = from_all_processes([_counted(instance) for instance in loader.iter_instances()])
+        by_process = from_all_processes(
+            [_counted_text(instance) for instance in loader.iter_instances()]
+        )
         # One process fits for all: on GPUs, two fits would differ in their rounding.
         state = {}
         if not is_distributed() or distributed.get_rank() == 0:
-            gate.fit([text for share in shares for text in share], model.network.encoder)
+            gate.fit([text for texts in by_process for text in texts], model.network.encoder)
             state = {name: values.cpu() for name, values in gate.state_dict().items()}
         gate.load_state_dict(from_all_processes(state)[0])
 
 
-def _counted(instance: Instance) -> CountedText:
+def _counted_text(instance: Instance) -> CountedText:
     pieces = instance["text"].pieces
     keys = pieces.word_keys(instance["text"].review.text)
-    free = set(compress(pieces.word_index, pieces.maskable))
+    maskable_words = set(compress(pieces.word_index, pieces.maskable))
     return CountedText(
         keys,
-        tuple(word in free for word in range(len(keys))),
+        tuple(word in maskable_words for word in range(len(keys))),
         instance["domain"].index_value,
         instance["label"].index_value,
         tuple(pieces.ids),
@@ -133,7 +138,7 @@ def _counted(instance: Instance) -> CountedText:
 
 def _check_length(trainer: GradientDescentTrainer) -> None:
     try:
-        steps = trainer._num_epochs * _steps_an_epoch(trainer)
+        steps = trainer._num_epochs * _steps_per_epoch(trainer)
     except TypeError:  # A lazy loader has no length.
         return
     schedule: Schedule = trainer.model.schedule

@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 
 @Checkpointer.register("exact")
 class ExactCheckpointer(Checkpointer):
-    """A run that is killed at any moment recovers to the weights of an unbroken one.
+    """Lets a run that is killed at any moment recover to the weights of an unbroken one.
 
     The order of the rows needs no saving: the trainer replays the earlier batches.
     """

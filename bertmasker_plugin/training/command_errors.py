@@ -25,7 +25,7 @@ def _excepthook(kind: type[BaseException], error: BaseException, tb: TracebackTy
 
 
 def _shorten(record: logging.LogRecord) -> bool:
-    """`allennlp train` installs its own hook, which hands the exception to the root logger."""
+    """Shortens the traceback that the exception hook of `allennlp train` logs to a message."""
     error = record.exc_info[1] if record.exc_info else None
     if error is not None and record.msg == "Uncaught exception" and (message := message_for(error)):
         record.msg, record.args, record.exc_info = "error: %s", (message,), None

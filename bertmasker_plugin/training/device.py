@@ -19,7 +19,7 @@ _RULE = "!" * 100
 
 @Trainer.register("gradient_descent", constructor="from_partial_objects", exist_ok=True)
 class DeviceCheckingTrainer(GradientDescentTrainer):
-    """AllenNLP's default trainer, which would take any GPU that torch counts, working or not."""
+    """Replaces AllenNLP's default trainer, which would take a GPU that does not work."""
 
     # AllenNLP reads the config's keys from the signature.
     @classmethod

@@ -83,17 +83,21 @@ def _about_archive(error: BaseException, frames: dict[str, dict[str, Any]]) -> s
     return None
 
 
-def _about_input_line(error: BaseException, reading: dict[str, Any]) -> str:
-    path = reading["self"]._input_file
+def _about_input_line(error: BaseException, frame_locals: dict[str, Any]) -> str:
+    path = frame_locals["self"]._input_file
     undecodable = isinstance(error, UnicodeDecodeError)
     problem = "not UTF-8. Save the file as UTF-8." if undecodable else str(error)
-    if "input_file" not in reading:
-        line = "" if undecodable else f", the line {reading['line'].strip()[:40]!r}"
+    if "input_file" not in frame_locals:
+        line = "" if undecodable else f", the line {frame_locals['line'].strip()[:40]!r}"
         return f"standard input{line}: {problem}"
 
     def at_fault(line: str) -> bool:
-        return bool(re.search("[\udc80-\udcff]", line)) if undecodable else line == reading["line"]
+        return (
+            bool(re.search("[\udc80-\udcff]", line))
+            if undecodable
+            else line == frame_locals["line"]
+        )
 
-    with open_compressed(reading["input_file"], errors="surrogateescape") as lines:
+    with open_compressed(frame_locals["input_file"], errors="surrogateescape") as lines:
         number = next((n for n, line in enumerate(lines, start=1) if at_fault(line)), None)
     return f"{path}, line {number}: {problem}" if number else f"{path}: {problem}"

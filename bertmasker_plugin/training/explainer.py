@@ -43,37 +43,41 @@ class ExplainerCallback(TrainerCallback):
             return
         logger.info("Fitting the explainer")
         instances = islice(trainer.data_loader.iter_instances(), _DRAWN_FROM)
-        if (weights := weights_for(trainer.model, [own["text"] for own in instances])) is not None:
+        if (
+            weights := weights_for(trainer.model, [instance["text"] for instance in instances])
+        ) is not None:
             assets.save_explainer(self.serialization_dir, weights.tolist())
             trainer.model.explainer = weights.to(trainer.model.text_encoder.table.device)
 
 
 def weights_for(model: EncoderModel, texts: Sequence[ReviewField]) -> Tensor | None:
     """Returns the explainer's weights, or None if no text has a word. Shape: (classes, features)"""
-    texts = sorted((own for own in texts if own.pieces.words), key=lambda own: own.review.text)
+    texts = sorted(
+        (field for field in texts if field.pieces.words), key=lambda field: field.review.text
+    )
     classes = len(model.labels)
-    wanted = min(_TEXTS, max(3 * _TEXTS // classes, _BATCH), len(texts))
-    drawn = sorted(map(_opening, random.Random(0).sample(texts, wanted)), key=len)
+    sample_size = min(_TEXTS, max(3 * _TEXTS // classes, _BATCH), len(texts))
+    sample = sorted(map(_first_words, random.Random(0).sample(texts, sample_size)), key=len)
     # Of two classes, each one's log-odds are the other's, negated.
     rows: list[list[Tensor]] = [[] for _ in range(1 if classes == 2 else classes)]
     device = model.eval().text_encoder.table.device
-    for start in range(0, len(drawn), _BATCH):
-        text = ReviewField.stacked(drawn[start : start + _BATCH], device)
-        domain = torch.full((len(text["ids"]),), UNKNOWN, device=device)
+    for start in range(0, len(sample), _BATCH):
+        batch = ReviewField.stacked(sample[start : start + _BATCH], device)
+        domain = torch.full((len(batch["ids"]),), UNKNOWN, device=device)
         with torch.no_grad():
-            features = model.explainer_features(text, domain)[1]
-        for label, own in enumerate(rows):
+            features = model.explainer_features(batch, domain)[1]
+        for label, class_rows in enumerate(rows):
             gradients = model.integrated_gradients(
-                text, domain, torch.full_like(domain, label), _STEPS
+                batch, domain, torch.full_like(domain, label), _STEPS
             )
-            own.append(explainer.examples(features, gradients, text["word_key"] > 0).cpu())
-    if not drawn:
+            class_rows.append(explainer.examples(features, gradients, batch["word_key"] > 0).cpu())
+    if not sample:
         return None
-    weights = torch.stack([explainer.fit(torch.cat(own)) for own in rows])
+    weights = torch.stack([explainer.fit(torch.cat(class_rows)) for class_rows in rows])
     return torch.cat([weights, -weights]) if classes == 2 else weights
 
 
-def _opening(text: ReviewField) -> ReviewField:
+def _first_words(text: ReviewField) -> ReviewField:
     pieces = text.pieces
     kept = [word < _WORDS for word in pieces.word_index]
     lists: dict[str, Any] = {

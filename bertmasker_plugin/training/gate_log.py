@@ -23,6 +23,8 @@ _COLUMNS = ["step", "gate", *_FIGURES, "domain_loss"]
 
 
 class GateLog:
+    """Writes `gates.csv` in the run's `folder`."""
+
     def __init__(self, folder: str, *, step: int) -> None:
         """A recovered run repeats what came after `step`, so those rows are dropped."""
         self._path = Path(folder, "gates.csv")
@@ -30,6 +32,7 @@ class GateLog:
         self._rows = [row for row in csv.DictReader(lines) if int(row["step"]) <= step]
 
     def add(self, step: int, metrics: Mapping[str, float]) -> None:
+        """Logs and saves a row for each gate, from the `metrics` since the last row."""
         for gate in (gate for gate in ("shared", "private") if f"{gate}_mask_spread" in metrics):
             figures = {
                 name: f"{metrics[f'{gate}_mask_{end}']:.4f}" for name, end in _FIGURES.items()

@@ -40,9 +40,9 @@ def _evaluate_guarded(*args: Any, **kwargs: Any) -> Any:
 
 
 def _guard(archive: str, inputs: Iterable[str | None], outputs: Iterable[str | None]) -> None:
-    read = [Path(path) for path in (archive, *inputs) if path and Path(path).exists()]
+    existing_inputs = [Path(path) for path in (archive, *inputs) if path and Path(path).exists()]
     for output in (Path(path) for path in outputs if path and Path(path).is_file()):
-        if any(output.samefile(path) for path in read):
+        if any(output.samefile(path) for path in existing_inputs):
             raise InputError(f"{output} is an input. Name another output.")
     if Path(archive).is_file():
         verify(Path(archive))

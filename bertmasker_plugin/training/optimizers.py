@@ -12,7 +12,7 @@ from allennlp.training.optimizers import Optimizer, make_parameter_groups
 
 @Optimizer.register("fused_adamw")
 class FusedAdamW(Optimizer, torch.optim.AdamW):
-    """AllenNLP's `adamw`, in one kernel where torch has one."""
+    """Does what AllenNLP's `adamw` does, in one kernel where torch has one."""
 
     def __init__(
         self,
@@ -30,7 +30,7 @@ class FusedAdamW(Optimizer, torch.optim.AdamW):
 
 @Optimizer.register("fused_sgd")
 class FusedSGD(Optimizer, torch.optim.SGD):
-    """AllenNLP's `sgd`, in one kernel where torch has one."""
+    """Does what AllenNLP's `sgd` does, in one kernel where torch has one."""
 
     def __init__(
         self,

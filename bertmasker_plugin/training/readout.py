@@ -98,6 +98,8 @@ class ReadoutCallback(TrainerCallback):
 
 
 def encoding_function(model: EncoderModel, reader: MultiDomainReviewsReader, cache: Path) -> Encode:
+    """Returns a function from texts to their pooled states, which it keeps in `cache`."""
+
     def encode(texts: Sequence[str]) -> Tensor:
         fields = [reader.text_field(Review(text)) for text in texts]
         return states.pooled_states(model.text_encoder, fields, cache, layers=model.readout_layers)
@@ -113,7 +115,7 @@ def prior_readout(
     if model.readout_layer.weight.any():
         return deepcopy(model.readout_layer).cpu()
     # Drawn by content, so that neither the order of the rows nor their labels matter.
-    drawn = nsmallest(texts, {review.text for review in reviews}, key=_lot)
+    drawn = nsmallest(texts, {review.text for review in reviews}, key=_text_hash)
     pooled = encode([*ANCHORS, *drawn])
     return fitting.self_trained(pooled[len(ANCHORS) :], pooled[: len(ANCHORS)], model.labels)
 
@@ -129,5 +131,5 @@ def labelled_states(
     return encode([review.text for review in labelled]), labels, weights.cpu()[labels]
 
 
-def _lot(text: str) -> bytes:
+def _text_hash(text: str) -> bytes:
     return blake2b(encodable(text).encode()).digest()

@@ -17,7 +17,7 @@ from bertmasker_plugin.errors import InputError
 
 @Trainer.register("fit_once")
 class FitOnceTrainer(Trainer):
-    """For a model that learns from all batches at once, in its method `fit`."""
+    """Trains a model that learns from all batches at once, in its method `fit`."""
 
     def __init__(
         self,

@@ -17,12 +17,12 @@ _BY_LABEL = {r"(^|sentiment_)head\.2\.\w+|(^head|readout)\.(weight|bias)": 0}
 
 
 def transfer(old: ReviewModel, new: ReviewModel) -> None:
-    """What belongs to a new domain or class keeps its fresh start."""
-    before, state = old.state_dict(), new.state_dict()
+    """Copies the weights of `old` into `new`. Those of a new domain or class stay as they are."""
+    old_state, state = old.state_dict(), new.state_dict()
     # The masked-language head serves training alone, so either model may lack it.
-    if any(".language_head." not in name for name in before.keys() ^ state.keys()):
+    if any(".language_head." not in name for name in old_state.keys() ^ state.keys()):
         raise InputError("start_from names a model of another build. Take its model settings.")
-    for name, tensor in before.items():
+    for name, tensor in old_state.items():
         for axes, names in ((_BY_DOMAIN, "domains"), (_BY_LABEL, "labels")):
             for pattern, axis in axes.items():
                 if re.search(f"({pattern})$", name):
@@ -38,10 +38,12 @@ def transfer(old: ReviewModel, new: ReviewModel) -> None:
         raise InputError("start_from names a model of other sizes. Take its settings.") from None
 
 
-def _by_name(old: Tensor, old_names: list[str], new: Tensor, names: list[str], axis: int) -> Tensor:
-    kept = [name for name in old_names if name in names]
+def _by_name(
+    old: Tensor, old_names: list[str], new: Tensor, new_names: list[str], axis: int
+) -> Tensor:
+    kept = [name for name in old_names if name in new_names]
     source, target = (
-        torch.tensor([own.index(name) for name in kept], dtype=torch.long)
-        for own in (old_names, names)
+        torch.tensor([all_names.index(name) for name in kept], dtype=torch.long)
+        for all_names in (old_names, new_names)
     )
     return new.index_copy(axis, target, old.index_select(axis, source))

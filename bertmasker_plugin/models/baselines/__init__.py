@@ -1,1 +1,1 @@
-"""The nine rivals: those of the paper's Table 2, plain fine-tuning, and a bag of words."""
+"""The nine baselines: those of the paper's Table 2, plain fine-tuning, and a bag of words."""

@@ -19,6 +19,8 @@ from bertmasker_plugin.nn.objective import cross_entropy
 
 @Model.register("asp_mtl")
 class AspMtl(WordModel):
+    """The adversarial shared-private model. docs/baselines.md lists the arguments."""
+
     def __init__(
         self,
         vocab: Vocabulary,
@@ -50,18 +52,18 @@ class AspMtl(WordModel):
             present = words.present[rows]
             private = self.private[domain](words.vectors[rows], present)
             overlaps.append(_overlap(shared[rows][present], private[present]))
-            both = last(torch.cat([shared[rows], private], dim=-1), present)
-            return self.heads[domain](self.dropout(both))
+            features = last(torch.cat([shared[rows], private], dim=-1), present)
+            return self.heads[domain](self.dropout(features))
 
-        logits = self._by_domain(words.domain, logits_of, lambda each: each.mean(dim=0))
-        guess = self.discriminator(reverse_gradient(last(shared, words.present)))
+        logits = self._by_domain(words.domain, logits_of, lambda probs: probs.mean(dim=0))
+        domain_logits = self.discriminator(reverse_gradient(last(shared, words.present)))
         return logits, {
-            "domain": self._domain_weight * cross_entropy(guess, words.domain),
+            "domain": self._domain_weight * cross_entropy(domain_logits, words.domain),
             "orthogonality": self._orthogonality_weight * torch.stack(overlaps).sum(),
         }
 
 
 def _overlap(shared: Tensor, private: Tensor) -> Tensor:
-    """|S'H|^2 for rows of unit length, scaled to at most 1: unscaled, it drowns the sentiment."""
+    """Returns |S'H|^2 for rows of unit length, scaled to at most 1 so as not to drown the rest."""
     product = functional.normalize(shared, dim=-1).T @ functional.normalize(private, dim=-1)
     return (product / len(shared)).square().sum()

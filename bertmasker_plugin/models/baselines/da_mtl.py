@@ -25,7 +25,7 @@ class DaMtl(WordModel):
         domain_weight: float = 1 / 18,
         **kwargs: Any,
     ) -> None:
-        """The authors train one domain batch for 18 of sentiment, which `domain_weight` mirrors."""
+        """`domain_weight` mirrors the authors, who train one domain batch for 18 of sentiment."""
         super().__init__(vocab, **kwargs)
         width = 2 * hidden_size
         self.lstm = Lstm(self.vector_size, hidden_size, bidirectional=True)
@@ -40,8 +40,8 @@ class DaMtl(WordModel):
         # Shape: (batch, words, width)
         states = self.lstm(words.vectors, words.present)
         # Shape: (batch, width)
-        topic = weighted(states, self.domain_query(states), words.present)
-        query = self.to_query(topic) + self.query_bias(words.domain)
+        domain_state = weighted(states, self.domain_query(states), words.present)
+        query = self.to_query(domain_state) + self.query_bias(words.domain)
         pooled, _ = attend(states, query, words.present)
-        loss = cross_entropy(self.domain_head(self.dropout(topic)), words.domain)
+        loss = cross_entropy(self.domain_head(self.dropout(domain_state)), words.domain)
         return self.head(self.dropout(pooled)), {"domain": self._domain_weight * loss}

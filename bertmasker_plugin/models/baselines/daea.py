@@ -17,7 +17,7 @@ from bertmasker_plugin.nn.objective import cross_entropy
 
 @Model.register("daea")
 class Daea(WordModel):
-    _vectors_a_word = 2
+    _vectors_per_word = 2
 
     def __init__(
         self,
@@ -37,7 +37,7 @@ class Daea(WordModel):
         self.domain_lstm = Lstm(size, hidden_size, bidirectional=True)
         self.domain_head = mlp(width, size, self.num_domains, nn.ReLU())
         self.domain_vectors = nn.Linear(width, size)
-        self.lstm = Lstm(self._vectors_a_word * size, hidden_size, bidirectional=True)
+        self.lstm = Lstm(self._vectors_per_word * size, hidden_size, bidirectional=True)
         self.attention = mlp(2 * width, hidden_size, 1, nn.Tanh())
         self.head = mlp(width, hidden_size, len(self.labels), nn.ReLU())
         for name, parameter in self.named_parameters():
@@ -50,14 +50,20 @@ class Daea(WordModel):
     def classify(self, words: Words) -> tuple[Tensor, dict[str, Tensor]]:
         # Shape: (batch, words, width), and (batch, width)
         domain_states = self.domain_lstm(words.vectors, words.present)
-        topic = mean(domain_states, words.present)
-        aware = [words.vectors, self.domain_vectors(domain_states), *self._more_vectors(words)]
-        states = self.lstm(torch.cat(aware, dim=-1), words.present)
-        scores = self.attention(torch.cat([states, topic.unsqueeze(1).expand_as(states)], dim=-1))
+        domain_state = mean(domain_states, words.present)
+        word_features = [
+            words.vectors,
+            self.domain_vectors(domain_states),
+            *self._extra_vectors(words),
+        ]
+        states = self.lstm(torch.cat(word_features, dim=-1), words.present)
+        scores = self.attention(
+            torch.cat([states, domain_state.unsqueeze(1).expand_as(states)], dim=-1)
+        )
         logits = self.head(self.dropout(weighted(states, scores, words.present)))
-        over = self.training and self.epoch >= self._domain_epochs
-        loss = cross_entropy(self.domain_head(self.dropout(topic)), words.domain)
-        return logits, {"domain": (0 if over else self._domain_weight) * loss}
+        domain_loss_ended = self.training and self.epoch >= self._domain_epochs
+        loss = cross_entropy(self.domain_head(self.dropout(domain_state)), words.domain)
+        return logits, {"domain": (0 if domain_loss_ended else self._domain_weight) * loss}
 
-    def _more_vectors(self, words: Words) -> list[Tensor]:
+    def _extra_vectors(self, words: Words) -> list[Tensor]:
         return []

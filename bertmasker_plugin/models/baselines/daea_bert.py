@@ -17,7 +17,7 @@ from bertmasker_plugin.models.words import Words
 
 @Model.register("daea_bert")
 class DaeaBert(Daea):
-    _vectors_a_word = 3
+    _vectors_per_word = 3
 
     def __init__(self, vocab: Vocabulary, encoder: str, **kwargs: Any) -> None:
         super().__init__(vocab, encoder=encoder, **kwargs)
@@ -27,8 +27,8 @@ class DaeaBert(Daea):
         )
         self.encoder_vectors = nn.Linear(self.encoder.output_size, self.vector_size)
 
-    def _more_vectors(self, words: Words) -> list[Tensor]:
-        """The mean state of each word's pieces, or zeros beyond the encoder's length."""
+    def _extra_vectors(self, words: Words) -> list[Tensor]:
+        """Projects the mean state of each word's pieces, which is 0 beyond the encoder's length."""
         text, places = words.text, torch.arange(words.present.size(1), device=words.domain.device)
         states = self.encoder(self.encoder.embed(text["ids"]), text["present"])
         # Shape: (batch, words, pieces)

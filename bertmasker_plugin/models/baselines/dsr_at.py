@@ -72,19 +72,21 @@ class DsrAt(WordModel):
         self.written[domain] += len(texts)
 
     def _domain_losses(self, features: Tensor, domain: Tensor) -> dict[str, Tensor]:
-        """One trains the discriminator alone, and the other only what lies below it."""
+        """Returns one loss for the discriminator alone, and one for the layers below it."""
         w1, b1, w2, b2 = (parameter.detach() for parameter in self.discriminator.parameters())
         probs = functional.linear(functional.linear(features, w1, b1).relu(), w2, b2).softmax(-1)
-        right = probs.gather(1, domain.clamp(min=0).unsqueeze(1)).squeeze(1) * (domain >= 0)
-        fooling = -(1 - right).clamp(min=1e-6).log().sum() / (domain >= 0).sum().clamp(min=1)
-        telling = cross_entropy(self.discriminator(features.detach()), domain)
+        true_prob = probs.gather(1, domain.clamp(min=0).unsqueeze(1)).squeeze(1) * (domain >= 0)
+        adversarial_loss = -(1 - true_prob).clamp(min=1e-6).log().sum() / (domain >= 0).sum().clamp(
+            min=1
+        )
+        discriminator_loss = cross_entropy(self.discriminator(features.detach()), domain)
         return {
-            "domain": self._domain_weight * telling,
-            "adversarial": self._domain_weight * fooling,
+            "domain": self._domain_weight * discriminator_loss,
+            "adversarial": self._domain_weight * adversarial_loss,
         }
 
 
-def _vote(each: Tensor) -> Tensor:
-    """The share of the votes. The mean probability counts as half a vote, to break ties."""
-    votes = functional.one_hot(each.argmax(dim=-1), each.size(-1)).sum(dim=0)
-    return (votes + each.mean(dim=0) / 2) / (len(each) + 0.5)
+def _vote(probs: Tensor) -> Tensor:
+    """Returns each class's share of the votes. The mean probability is half a vote, for ties."""
+    votes = functional.one_hot(probs.argmax(dim=-1), probs.size(-1)).sum(dim=0)
+    return (votes + probs.mean(dim=0) / 2) / (len(probs) + 0.5)

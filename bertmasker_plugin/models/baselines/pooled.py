@@ -18,7 +18,7 @@ from bertmasker_plugin.nn.readout.layer import Readout
 
 @Model.register("pooled")
 class Pooled(EncoderModel):
-    """One pass, and BertMasker's classifier on [CLS] or a readout. Domains serve the metrics."""
+    """Classifies one pass with a readout, or with an MLP of width `hidden_size` on [CLS]."""
 
     def __init__(self, vocab: Vocabulary, hidden_size: int = 200, **kwargs: Any) -> None:
         super().__init__(vocab, **kwargs)

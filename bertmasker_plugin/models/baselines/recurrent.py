@@ -21,11 +21,13 @@ class Lstm(nn.Module):
         self.back = LstmSeq2SeqEncoder(input_size, hidden_size) if bidirectional else None
 
     def forward(self, vectors: Tensor, present: Tensor) -> Tensor:
-        """(batch, words, input) -> (batch, words, directions * hidden)"""
+        """Returns the states. (batch, words, input) -> (batch, words, directions * hidden)"""
         states = self.ahead(vectors, None)
         if self.back is not None:
-            places = torch.arange(present.size(1), device=present.device)
-            mirror = torch.where(present, present.sum(dim=1, keepdim=True) - 1 - places, places)
+            positions = torch.arange(present.size(1), device=present.device)
+            mirror = torch.where(
+                present, present.sum(dim=1, keepdim=True) - 1 - positions, positions
+            )
 
             def reverse(values: Tensor) -> Tensor:
                 return values.gather(1, mirror.unsqueeze(-1).expand_as(values))
@@ -35,15 +37,16 @@ class Lstm(nn.Module):
 
 
 def mean(states: Tensor, present: Tensor) -> Tensor:
-    """Of an `Lstm`'s states. (batch, words, hidden) -> (batch, hidden)"""
+    """Returns the mean of an `Lstm`'s states. (batch, words, hidden) -> (batch, hidden)"""
     return states.sum(dim=1) / present.sum(dim=1, keepdim=True)
 
 
 def last(states: Tensor, present: Tensor) -> Tensor:
+    """Returns the state of each text's last word. (batch, words, hidden) -> (batch, hidden)"""
     return states[torch.arange(len(states)), present.sum(dim=1) - 1]
 
 
 def weighted(states: Tensor, scores: Tensor, present: Tensor) -> Tensor:
-    """By the softmax of `scores`, of shape (batch, words, 1)."""
+    """Returns the states' sum, weighted by the softmax of `scores`, of shape (batch, words, 1)."""
     weights = scores.masked_fill(~present.unsqueeze(-1), float("-inf")).softmax(dim=1)
     return (weights.transpose(1, 2) @ states).squeeze(1)

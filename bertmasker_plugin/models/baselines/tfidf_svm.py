@@ -20,7 +20,7 @@ from bertmasker_plugin.nn.layers import resize_buffers
 
 @Model.register("tfidf_svm")
 class TfidfSvm(ReviewModel):
-    """For the trainer `fit_once`. The fit is kept as tensors, so the archive holds no pickle."""
+    """An SVM whose C is `cost`, for the trainer `fit_once`. It is stored without a pickle."""
 
     terms: Tensor
     idf: Tensor
@@ -83,6 +83,6 @@ class TfidfSvm(ReviewModel):
 
 
 def _terms(words: Tensor) -> Tensor:
-    """A number for each word, and for each pair of neighbours."""
+    """Returns a number for each word, and for each pair of neighbouring words."""
     words = words[words > 0]
     return torch.cat([words, (words[:-1] << 32) + words[1:]])

@@ -10,7 +10,7 @@ from torch.nn import functional
 def contributions(
     classify: Callable[[Tensor], Tensor], *, label: Tensor, pieces: Tensor, steps: int
 ) -> Tensor:
-    """Shares of the rise in `label`'s log-odds, from a text of [MASK]s to the text itself.
+    """Returns each piece's share of the rise in `label`'s log-odds, from [MASK]s to the text.
 
     `classify` maps how far each piece is hidden, from 0 to 1, to logits. `pieces` is True on what
     may be hidden. (batch,), (batch, pieces) -> (batch, pieces)
@@ -25,6 +25,8 @@ def contributions(
 
 
 def log_odds(logits: Tensor, label: Tensor) -> Tensor:
-    """Of `label` against all other classes. Unlike a probability, it does not saturate."""
-    own = functional.one_hot(label, logits.size(-1)).bool()
-    return (logits * own).sum(dim=-1) - logits.masked_fill(own, float("-inf")).logsumexp(dim=-1)
+    """Returns the log-odds of `label` against all other classes, which do not saturate."""
+    is_label = functional.one_hot(label, logits.size(-1)).bool()
+    return (logits * is_label).sum(dim=-1) - logits.masked_fill(is_label, float("-inf")).logsumexp(
+        dim=-1
+    )

@@ -10,7 +10,7 @@ _PRIME = 2**31 - 1
 
 
 class SamplingGate(GumbelGate):
-    """Outside training the text seeds the draws, so its masks are the same in any batch."""
+    """Samples outside training too, seeded by the text, so that no batch changes its masks."""
 
     def __init__(self, settings: GateSettings) -> None:
         super().__init__(settings)
@@ -26,10 +26,10 @@ class SamplingGate(GumbelGate):
 
 
 def uniform_by_text(inputs: Inputs, *, salt: int) -> Tensor:
-    """Draws from [0, 1) that depend on a text's pieces alone. Shape: (batch, pieces)"""
-    places = torch.arange(1, inputs.ids.size(1) + 1, device=inputs.ids.device)
-    seed = (inputs.ids * inputs.present * places).sum(dim=1, keepdim=True)
-    values = (seed + 48_271 * (2 * places + salt)) % _PRIME
+    """Returns draws from [0, 1) that depend on the text and `salt` alone. Shape: (batch, pieces)"""
+    positions = torch.arange(1, inputs.ids.size(1) + 1, device=inputs.ids.device)
+    seed = (inputs.ids * inputs.present * positions).sum(dim=1, keepdim=True)
+    values = (seed + 48_271 * (2 * positions + salt)) % _PRIME
     for _ in range(4):
         values = (values * values + 12_345) % _PRIME
     return values / _PRIME

@@ -12,8 +12,8 @@ import torch
 from torch import Tensor
 
 from bertmasker_plugin.nn.encoder import Encoder
-from bertmasker_plugin.nn.fitted_gates.counting import SMOOTHING, CountingGate, Words, evidence
-from bertmasker_plugin.nn.fitted_gates.probes import Described, Probes
+from bertmasker_plugin.nn.fitted_gates.counting import SMOOTHING, CountingGate, Words, log_ratios
+from bertmasker_plugin.nn.fitted_gates.probes import Probes, WordFeatures
 from bertmasker_plugin.nn.fitted_gates.word_counts import (
     CountedText,
     WordCounts,
@@ -39,7 +39,7 @@ class ContextualGate(CountingGate):
         hidden_size: The network's width.
     """
 
-    _least_polarity = 0.0
+    _min_polarity = 0.0
 
     def __init__(
         self,
@@ -57,51 +57,55 @@ class ContextualGate(CountingGate):
         self._sentiment_weight = sentiment_weight
 
     def _score(self, words: Words) -> Tensor:
-        described = self._describe(words, self.counts)
-        return self._corrected(described.features).masked_fill(~described.allowed, -math.inf)
+        word_features = self._word_features(words, self.counts)
+        return self._learned_score(word_features.features).masked_fill(
+            ~word_features.allowed, -math.inf
+        )
 
     def _initial_score(self, features: Tensor) -> Tensor:
         """Returns the word's unevenness, so that learning starts near the counting gate."""
         return 2 * features[..., 0]
 
-    def _corrected(self, features: Tensor) -> Tensor:
+    def _learned_score(self, features: Tensor) -> Tensor:
         return self._initial_score(features) + self.mlp(features).squeeze(-1)
 
-    def _describe(self, words: Words, counts: WordCounts) -> Described:
-        """All places of one word get the same features. Only what another text holds is allowed."""
+    def _word_features(self, words: Words, counts: WordCounts) -> WordFeatures:
+        """Returns the same features at all places of a word. A word in no other text is barred."""
         rows = counts.rows(words.key)
         # Shape: (batch, places, domains)
         occurrences = counts.in_other_texts(rows, words.counted_in)
-        spread = shares(occurrences, SMOOTHING)
-        signs, length = evidence(spread), words.length()
+        domain_shares = shares(occurrences, SMOOTHING)
+        evidence, length = log_ratios(domain_shares), words.length()
         first, repeats = words.repeats()
         # The domain by the text's other words. Shape: (batch, places, domains)
-        others = (signs * first.unsqueeze(-1)).sum(dim=1, keepdim=True) - signs
+        others = (evidence * first.unsqueeze(-1)).sum(dim=1, keepdim=True) - evidence
         context = (2 * others / length.sqrt().unsqueeze(-1)).softmax(dim=-1)
 
-        uneven, support = unevenness(spread), occurrences.sum(dim=-1)
+        uneven, support = unevenness(domain_shares), occurrences.sum(dim=-1)
         # The constants bring each feature to a range of about 1.
         features = [
             uneven.clamp(min=1e-4).log() / 2,
             3 * uneven,
-            spread.amax(dim=-1),
+            domain_shares.amax(dim=-1),
             support.log1p() / 3,
-            counts.polarity[rows].where(counts.polarity[rows] > self._least_polarity, 0).sqrt() * 4,
+            counts.polarity[rows].where(counts.polarity[rows] > self._min_polarity, 0).sqrt() * 4,
             repeats.log(),
             (length.log() - 4).expand_as(repeats),
-            (context * signs).sum(dim=-1),
-            (context * spread).sum(dim=-1) * 4,
+            (context * evidence).sum(dim=-1),
+            (context * domain_shares).sum(dim=-1) * 4,
             context.amax(dim=-1),
         ]
         allowed = (support > 0) & words.maskable
-        return Described(torch.stack(features, dim=-1), occurrences, allowed, first, repeats, rows)
+        return WordFeatures(
+            torch.stack(features, dim=-1), occurrences, allowed, first, repeats, rows
+        )
 
     def _learn(self, texts: Sequence[CountedText], encoder: Encoder) -> None:
-        some = texts[:: math.ceil(len(texts) / _MOST_TEXTS)]
+        sample = texts[:: math.ceil(len(texts) / _MOST_TEXTS)]
         self._train_against_probes(
-            [self._probes(some, self._batches(some), self.counts)], _LEARNING_RATES
+            [self._probes(sample, self._batches(sample), self.counts)], _LEARNING_RATES
         )
-        self._hold_rate(texts, self._batches(texts))
+        self._fit_threshold(texts, self._batches(texts))
 
     def _probes(
         self,
@@ -112,7 +116,7 @@ class ContextualGate(CountingGate):
     ) -> Probes:
         return Probes(
             texts,
-            (self._describe(words, counts) for words in batches),
+            (self._word_features(words, counts) for words in batches),
             mask_rate=self._mask_rate,
             sentiment_weight=self._sentiment_weight * sentiment_share,
         )
@@ -122,12 +126,12 @@ class ContextualGate(CountingGate):
     ) -> None:
         """Takes a step for each learning rate, against each pair of probes in turn."""
         optimizer = torch.optim.Adam(self.mlp.requires_grad_(True).parameters())
-        turns = cycle(pair for pair in probes if pair.can_teach)
+        turns = cycle(pair for pair in probes if pair.is_usable)
         for step, (rate, pair) in enumerate(zip(learning_rates, turns, strict=False)):
             optimizer.param_groups[0]["lr"] = rate
             optimizer.zero_grad()
             # The masks start soft, and end nearly as hard as they will be used.
             hardness = 3 + 9 * step / len(learning_rates)
-            pair.loss(self._corrected(pair.features), hardness).backward()
+            pair.loss(self._learned_score(pair.features), hardness).backward()
             optimizer.step()
         self.mlp.requires_grad_(False).zero_grad()

@@ -22,7 +22,7 @@ from bertmasker_plugin.nn.inputs import Inputs
 from bertmasker_plugin.nn.masking import Mask
 
 SMOOTHING = 0.3
-_TIE = 1e-5
+_TIE_TOLERANCE = 1e-5
 _FIT_BATCH = 32
 _ENOUGH_FOR_A_RATE = 100
 
@@ -39,30 +39,30 @@ class Words(NamedTuple):
     """How typical of a domain each word is by its state, for the gate that reads the encoder."""
 
     def length(self) -> Tensor:
-        """In words, and at least 1. Shape: (batch, 1)"""
+        """Returns each text's number of words, and at least 1. Shape: (batch, 1)"""
         return self.starts.sum(dim=1, keepdim=True).clamp(min=1).float()
 
     def repeats(self) -> tuple[Tensor, Tensor]:
-        """Whether this is the word's first place in the text, and how often the text holds it."""
+        """Returns whether each place is its word's first in the text, and the word's count."""
         # Shape: (batch, places, places)
         same = ((self.key.unsqueeze(2) == self.key.unsqueeze(1)) & self.starts.unsqueeze(1)).float()
         first = self.starts & (same.tril(diagonal=-1).sum(dim=-1) == 0)
         return first, same.sum(dim=-1).clamp(min=1)
 
 
-def evidence(spread: Tensor) -> Tensor:
-    """How much a word speaks for each domain: 0 for one that is spread evenly."""
-    return (spread * spread.size(-1)).log()
+def log_ratios(domain_shares: Tensor) -> Tensor:
+    """Returns how much a word speaks for each domain, which is 0 if it is spread evenly."""
+    return (domain_shares * domain_shares.size(-1)).log()
 
 
 def affinity(counts: Tensor) -> Tensor:
-    """max P(domain | word), scaled to 0 as P nears the uniform. (..., domains) -> (...)"""
-    spread = shares(counts, SMOOTHING)
-    return spread.amax(dim=-1) * unevenness(spread)
+    """Returns max P(domain | word), scaled to 0 as P nears the uniform. (..., domains) -> (...)"""
+    domain_shares = shares(counts, SMOOTHING)
+    return domain_shares.amax(dim=-1) * unevenness(domain_shares)
 
 
 class CountingGate(nn.Module):
-    """Fitted before training. One threshold masks the share `mask_rate` of all words.
+    """Masks the words that score above a threshold, which is fitted before training.
 
     Args:
         num_domains: The number of domains to count words in.
@@ -83,16 +83,16 @@ class CountingGate(nn.Module):
         return len(self.counts.keys) > 1
 
     def fit(self, texts: Sequence[CountedText], encoder: Encoder) -> None:
-        """A gate that is fitted already goes on from its counts and weights."""
+        """Counts the texts and sets the threshold. A fitted gate goes on from what it has."""
         # A copy would vouch for its twin's rare words. Of two copies, the labelled one stays.
-        once = {(t.keys, t.domain): t for t in sorted(texts, key=lambda text: text.label)}
-        texts = by_length([text for text in once.values() if text.domain >= 0 and text.keys])
+        distinct = {(t.keys, t.domain): t for t in sorted(texts, key=lambda text: text.label)}
+        texts = by_length([text for text in distinct.values() if text.domain >= 0 and text.keys])
         if not texts:
             return
         # A few corrections would only unsettle its weights and its rate.
-        settled = self.is_fitted and len(texts) < _ENOUGH_FOR_A_RATE
+        counts_only = self.is_fitted and len(texts) < _ENOUGH_FOR_A_RATE
         self.counts.add(texts)
-        if not settled:
+        if not counts_only:
             self._learn(texts, encoder)
 
     def forward(self, states: Tensor, descriptor: Tensor, inputs: Inputs) -> Mask:
@@ -100,11 +100,11 @@ class CountingGate(nn.Module):
         return Mask(chosen, chosen)
 
     def domain_evidence(self, inputs: Inputs) -> Tensor:
-        """Naive Bayes logits, tempered by the text's length. Shape: (batch, domains)"""
+        """Returns naive Bayes logits, tempered by the text's length. Shape: (batch, domains)"""
         words = self._words(inputs)
         counts = self.counts.in_other_texts(self.counts.rows(words.key), words.counted_in)
         first, _ = words.repeats()
-        total = (evidence(shares(counts, SMOOTHING)) * first.unsqueeze(-1)).sum(dim=1)
+        total = (log_ratios(shares(counts, SMOOTHING)) * first.unsqueeze(-1)).sum(dim=1)
         return 2 * total / words.length().sqrt()
 
     def _words(self, inputs: Inputs) -> Words:
@@ -112,21 +112,21 @@ class CountingGate(nn.Module):
         return Words(inputs.word_key, inputs.word_starts, inputs.maskable, counted_in)
 
     def _learn(self, texts: Sequence[CountedText], encoder: Encoder) -> None:
-        self._hold_rate(texts, self._batches(texts))
+        self._fit_threshold(texts, self._batches(texts))
 
-    def _hold_rate(self, texts: Sequence[CountedText], batches: Iterable[Words]) -> None:
+    def _fit_threshold(self, texts: Sequence[CountedText], batches: Iterable[Words]) -> None:
         scores = torch.cat([self._allowed_scores(words)[words.starts] for words in batches])
         # Unlabelled texts often come from elsewhere, and the rate should hold where it is trained.
         if sum(text.label >= 0 for text in texts) >= _ENOUGH_FOR_A_RATE:
             labelled = [text.label >= 0 for text in texts for _ in text.keys]
             scores = scores[torch.tensor(labelled, device=scores.device)]
-        self.threshold.fill_(cut(scores, self._mask_rate))
+        self.threshold.fill_(threshold_for(scores, self._mask_rate))
 
     def _score(self, words: Words) -> Tensor:
-        """Shape: (batch, places), with -inf for what is never masked."""
+        """Returns each word's score, or -inf if it is never masked. Shape: (batch, places)"""
         counts = self.counts.in_other_texts(self.counts.rows(words.key), words.counted_in)
         scores = affinity(counts)
-        return scores.masked_fill(scores < _TIE, -math.inf)
+        return scores.masked_fill(scores < _TIE_TOLERANCE, -math.inf)
 
     @torch.no_grad()
     def _allowed_scores(self, words: Words) -> Tensor:
@@ -153,13 +153,13 @@ def padded(rows: Sequence[tuple[int, ...]], filler: int, device: torch.device) -
     return torch.tensor([row + (filler,) * (width - len(row)) for row in rows], device=device)
 
 
-def cut(scores: Tensor, rate: float) -> float:
-    """The cut that masks nearest to `rate`. It passes between tied scores."""
+def threshold_for(scores: Tensor, rate: float) -> float:
+    """Returns the threshold that masks nearest to `rate` of the scores, and splits no tie."""
     ordered = scores[scores.isfinite()].sort(descending=True).values
     if len(ordered) == 0:
         return math.inf
-    ordered = torch.cat([ordered, ordered[-1:] - 4 * _TIE])
+    ordered = torch.cat([ordered, ordered[-1:] - 4 * _TIE_TOLERANCE])
     # Cutting after position i masks i + 1 words.
-    cuts = (ordered[:-1] - ordered[1:] > _TIE).nonzero().flatten()
+    cuts = (ordered[:-1] - ordered[1:] > _TIE_TOLERANCE).nonzero().flatten()
     best = cuts[(cuts + 1 - rate * len(scores)).abs().argmin()]
     return float(ordered[best] + ordered[best + 1]) / 2

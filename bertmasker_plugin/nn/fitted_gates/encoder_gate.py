@@ -20,12 +20,12 @@ from bertmasker_plugin.nn.fitted_gates.contextual import FEATURES, ContextualGat
 from bertmasker_plugin.nn.fitted_gates.counting import (
     Words,
     by_length,
-    cut,
-    evidence,
     in_batches,
+    log_ratios,
     padded,
+    threshold_for,
 )
-from bertmasker_plugin.nn.fitted_gates.probes import Described, Probes
+from bertmasker_plugin.nn.fitted_gates.probes import Probes, WordFeatures
 from bertmasker_plugin.nn.fitted_gates.word_counts import (
     CountedText,
     WordCounts,
@@ -45,7 +45,7 @@ _ENOUGH_FOR_PROBES = 1000
 # Strong, and linear: an MLP learns the counted words by heart, and knows new ones less well.
 _RIDGE = 1000.0
 # In a text of no known domain, the predicted affinity alone masks this much of the rate.
-_BY_AFFINITY = 0.8
+_AFFINITY_SHARE = 0.8
 
 
 class EncoderGate(ContextualGate):
@@ -54,7 +54,7 @@ class EncoderGate(ContextualGate):
     reads_lower_states = True
     affinity_threshold: Tensor
     # Below it, polarity is mostly a labelled text's own count, which no new text has.
-    _least_polarity = 0.08
+    _min_polarity = 0.08
 
     def __init__(
         self, *, state_size: int, num_domains: int, mask_rate: float, sentiment_weight: float
@@ -85,42 +85,44 @@ class EncoderGate(ContextualGate):
         chosen = (chosen | (unknown & (affinity > self.affinity_threshold))).float()
         return Mask(chosen, chosen)
 
-    def _describe(self, words: Words, counts: WordCounts) -> Described:
-        described = super()._describe(words, counts)
+    def _word_features(self, words: Words, counts: WordCounts) -> WordFeatures:
+        base = super()._word_features(words, counts)
         assert words.predicted_affinity is not None
-        length, spread = words.length(), shares(described.counts, _STRONG_SMOOTHING)
-        signs = evidence(spread)
-        signs = signs - signs.mean(dim=-1, keepdim=True)
+        length, domain_shares = words.length(), shares(base.counts, _STRONG_SMOOTHING)
+        evidence = log_ratios(domain_shares)
+        evidence = evidence - evidence.mean(dim=-1, keepdim=True)
         # The domain by the protected words, which no mask can hide. Shape: (batch, 1, domains)
-        kept = (signs * (described.first & ~words.maskable).unsqueeze(-1)).sum(dim=1, keepdim=True)
-        apparent = (2 * kept / length.sqrt().unsqueeze(-1)).softmax(dim=-1)
-        free = (words.maskable & words.starts) / length
+        protected = (evidence * (base.first & ~words.maskable).unsqueeze(-1)).sum(
+            dim=1, keepdim=True
+        )
+        apparent_domain = (2 * protected / length.sqrt().unsqueeze(-1)).softmax(dim=-1)
+        maskable_share = (words.maskable & words.starts) / length
         features = [
-            unevenness(spread).clamp(min=1e-4).log() / 2,
-            (apparent * signs).sum(dim=-1),
-            2 * apparent.amax(dim=-1),
+            unevenness(domain_shares).clamp(min=1e-4).log() / 2,
+            (apparent_domain * evidence).sum(dim=-1),
+            2 * apparent_domain.amax(dim=-1),
             # How much there is to hide: masks are wasted on a text that stays plain to read.
-            10 * (described.features[..., 1] * free).sum(dim=1, keepdim=True),
-            4 * free.sum(dim=1, keepdim=True) - 1.5,
+            10 * (base.features[..., 1] * maskable_share).sum(dim=1, keepdim=True),
+            4 * maskable_share.sum(dim=1, keepdim=True) - 1.5,
             words.predicted_affinity,
         ]
-        added = torch.stack([feature.expand_as(free) for feature in features], dim=-1)
-        return described._replace(
-            features=torch.cat([described.features, added], dim=-1), allowed=words.maskable
+        added = torch.stack([feature.expand_as(maskable_share) for feature in features], dim=-1)
+        return base._replace(
+            features=torch.cat([base.features, added], dim=-1), allowed=words.maskable
         )
 
     def _initial_score(self, features: Tensor) -> Tensor:
-        """Adds unevenness, affinity, and a lead for short texts, whose domain fewer masks hide."""
+        """Adds unevenness, affinity, and a bonus for short texts, whose domain fewer masks hide."""
         return features[..., 0] + features[..., -1] - 0.3 * features[..., 6]
 
     def _learn(self, texts: Sequence[CountedText], encoder: Encoder) -> None:
         rng = random.Random(0)
         # Labelled texts first: they are the most like those to come.
-        read = sorted(rng.sample(texts, len(texts)), key=lambda text: text.label < 0)
-        read = by_length(read[:_MOST_TEXTS])
-        batches = list(self._batches(read))
+        encoded = sorted(rng.sample(texts, len(texts)), key=lambda text: text.label < 0)
+        encoded = by_length(encoded[:_MOST_TEXTS])
+        batches = list(self._batches(encoded))
         # In main memory and in half precision, since they are many.
-        pairs = zip(_word_states(read, encoder), batches, strict=True)
+        pairs = zip(_word_states(encoded, encoder), batches, strict=True)
         states = [of_batch[words.maskable].half().cpu() for of_batch, words in pairs]
         if sum(map(len, states)) < 2:
             return
@@ -132,22 +134,28 @@ class EncoderGate(ContextualGate):
         ]
 
         if len(texts) >= _ENOUGH_FOR_PROBES:
-            by_text = dict(zip(read, chain.from_iterable(predicted), strict=True))
-            # Several draws, unless each would hold all that was read.
+            by_text = dict(zip(encoded, chain.from_iterable(predicted), strict=True))
+            # Several draws, unless each would hold all the encoded texts.
             size = len(texts) // 3
-            draws = [rng.sample(read, size) for _ in range(_DRAWS)] if size < len(read) else [read]
+            draws = (
+                [rng.sample(encoded, size) for _ in range(_DRAWS)]
+                if size < len(encoded)
+                else [encoded]
+            )
             probes = [self._held_out_probes(by_length(draw), by_text) for draw in draws]
             self._train_against_probes(probes, _LEARNING_RATES)
         elif self.threshold.isinf():
             # Nothing has been learned before, so the initial score stands.
             nn.init.zeros_(self.mlp.get_parameter("2.weight"))
 
-        self._hold_rate(read, batches)
+        self._fit_threshold(encoded, batches)
         allowed = [
             affinity.masked_fill(~words.maskable, -math.inf)[words.starts]
             for words, affinity in zip(batches, predicted, strict=True)
         ]
-        self.affinity_threshold.fill_(cut(torch.cat(allowed), _BY_AFFINITY * self._mask_rate))
+        self.affinity_threshold.fill_(
+            threshold_for(torch.cat(allowed), _AFFINITY_SHARE * self._mask_rate)
+        )
 
     def _held_out_probes(
         self, texts: Sequence[CountedText], predicted: Mapping[CountedText, Tensor]
@@ -170,17 +178,19 @@ class EncoderGate(ContextualGate):
         return self._probes(texts, batches, self.counts.without(texts), labelled)
 
     def _fit_affinity(self, batches: Sequence[Words], states: Sequence[Tensor]) -> None:
-        """Ridge regression towards the weights so far, from sums over one batch at a time.
+        """Fits the layer by ridge regression towards its weights so far, one batch at a time.
 
         `states` holds, for each batch, the states of its maskable words.
         """
-        describe, layer = super()._describe, self.affinity
+        features_of, layer = super()._word_features, self.affinity
         # Each row is a word's state, its error, and 1. Shape: (hidden + 2, hidden + 2)
         products = torch.zeros(layer.in_features + 2, layer.in_features + 2, dtype=torch.float64)
-        for words, kept in zip(batches, states, strict=True):
-            wanted = describe(words, self.counts).features[words.maskable][:, :1]
-            kept = kept.to(wanted)
-            rows = torch.cat([kept, wanted - layer(kept), torch.ones_like(wanted)], dim=-1).double()
+        for words, word_states in zip(batches, states, strict=True):
+            targets = features_of(words, self.counts).features[words.maskable][:, :1]
+            word_states = word_states.to(targets)
+            rows = torch.cat(
+                [word_states, targets - layer(word_states), torch.ones_like(targets)], dim=-1
+            ).double()
             products += (rows.T @ rows).cpu()
         count = products[-1, -1]
         mean = products[-1, :-1] / count
@@ -197,7 +207,7 @@ class EncoderGate(ContextualGate):
 
 
 def _word_states(texts: Sequence[CountedText], encoder: Encoder) -> Iterator[Tensor]:
-    """For each batch, the mean state of each word's pieces. Shape: (batch, words, hidden)"""
+    """Yields each batch's mean states of its words' pieces. Shape: (batch, words, hidden)"""
     device = encoder.table.device
     for batch in in_batches(texts):
         ids = padded([text.ids for text in batch], -1, device)

@@ -26,7 +26,7 @@ class NaiveBayes:
         self._optimizer = torch.optim.Adam([self._sharpness], lr=0.05)
 
     def loss(self, visible: Tensor) -> Tensor:
-        """The cross-entropy, given how visible each entry of `rows` is, from 0 to 1."""
+        """Returns the cross-entropy, given how visible each entry of `rows` is, from 0 to 1."""
         if len(self._target) == 0:
             return visible.new_zeros(())
         evidence = self._evidence(visible.index_select(0, self._entries))
@@ -40,7 +40,7 @@ class NaiveBayes:
         return functional.cross_entropy(2 * sharpness.exp() * evidence, self._target)
 
     def _evidence(self, visible: Tensor) -> Tensor:
-        """Shape: (texts, classes)"""
+        """Returns each text's leave-one-out logits. Shape: (texts, classes)"""
         words, classes = int(self._rows.max()) + 1, int(self._target.max()) + 1
         cells = self._rows * classes + self._target[self._text]
         # Shape: (words * classes,), with add-one smoothing

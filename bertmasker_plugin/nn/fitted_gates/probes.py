@@ -13,7 +13,7 @@ from bertmasker_plugin.nn.fitted_gates.naive_bayes import NaiveBayes
 from bertmasker_plugin.nn.fitted_gates.word_counts import CountedText
 
 
-class Described(NamedTuple):
+class WordFeatures(NamedTuple):
     """What a gate knows of each word of a batch."""
 
     features: Tensor
@@ -26,7 +26,7 @@ class Described(NamedTuple):
     """Whether this is the word's first place in the text."""
     repeats: Tensor
     rows: Tensor
-    """Of the word in the counts."""
+    """The word's row in the tables of `WordCounts`."""
 
 
 class Probes:
@@ -34,7 +34,7 @@ class Probes:
 
     Args:
         texts: The texts that the probes read.
-        batches: Their descriptions, in the same order.
+        batches: The features of their words, in the same order.
         mask_rate: The share of all words that the gate may mask.
         sentiment_weight: The weight of the sentiment's probe, beside 1 for the domain's.
     """
@@ -42,7 +42,7 @@ class Probes:
     def __init__(
         self,
         texts: Sequence[CountedText],
-        batches: Iterable[Described],
+        batches: Iterable[WordFeatures],
         *,
         mask_rate: float,
         sentiment_weight: float,
@@ -52,24 +52,24 @@ class Probes:
             columns = (batch.features, batch.allowed, batch.repeats, batch.rows)
             parts.append([batch.first.sum(dim=1), *(column[batch.first] for column in columns)])
         # But for `sizes`, each has an entry for each distinct word of each text.
-        sizes, features, free, cost, rows = map(torch.cat, zip(*parts, strict=True))
-        self.features, self._free, self._cost = features[free], free, cost[free]
-        self.can_teach = len(self.features) > 1 and len({text.domain for text in texts}) > 1
+        sizes, features, allowed, cost, rows = map(torch.cat, zip(*parts, strict=True))
+        self.features, self._allowed, self._cost = features[allowed], allowed, cost[allowed]
+        self.is_usable = len(self.features) > 1 and len({text.domain for text in texts}) > 1
         self._budget = min(mask_rate * float(cost.sum()), 0.95 * float(self._cost.sum()))
         self._domain = NaiveBayes(rows, sizes, rows.new_tensor([text.domain for text in texts]))
         self._sentiment = NaiveBayes(rows, sizes, rows.new_tensor([text.label for text in texts]))
-        self._weight = sentiment_weight
+        self._sentiment_weight = sentiment_weight
 
     def loss(self, scores: Tensor, hardness: float) -> Tensor:
-        """Returns the gate's loss, given its score for each row of `features`."""
+        """Returns the gate's loss for its `scores` of `features`. `hardness` scales the logits."""
         logits = (scores - scores.mean()) / (scores.var() + 1e-6).sqrt() * hardness
         chosen = _spend(logits, self._cost, self._budget)
-        visible = chosen.new_ones(len(self._free)).masked_scatter(self._free, 1 - chosen)
-        return self._weight * self._sentiment.loss(visible) - self._domain.loss(visible)
+        visible = chosen.new_ones(len(self._allowed)).masked_scatter(self._allowed, 1 - chosen)
+        return self._sentiment_weight * self._sentiment.loss(visible) - self._domain.loss(visible)
 
 
 def _spend(logits: Tensor, cost: Tensor, budget: float) -> Tensor:
-    """Probabilities of masking, shifted so that their expected cost is `budget`."""
+    """Returns probabilities of masking, shifted so that their expected cost is `budget`."""
     with torch.no_grad():
         low, high = -logits.max() - 10, -logits.min() + 10
         for _ in range(20):

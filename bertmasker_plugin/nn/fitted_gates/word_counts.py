@@ -16,6 +16,8 @@ _LABEL_SMOOTHING = 5.0
 
 
 class CountedText(NamedTuple):
+    """A training text as a gate is fitted to it. A missing domain or label is -1."""
+
     keys: tuple[int, ...]
     """A positive number for each word, the same wherever the word stands."""
     maskable: tuple[bool, ...]
@@ -27,14 +29,14 @@ class CountedText(NamedTuple):
 
 
 class WordCounts(nn.Module):
-    """Each table has a row for each word, and row 0 for the words never seen."""
+    """Holds tables with a row for each word, and row 0 for the words never seen."""
 
     keys: Tensor
     by_domain: Tensor
     polarity: Tensor
     """How unevenly the word is spread over the classes."""
     texts: Tensor
-    """The number counted. Shape: (domains,)"""
+    """The number of texts counted. Shape: (domains,)"""
 
     def __init__(self, *, num_domains: int) -> None:
         super().__init__()
@@ -47,26 +49,29 @@ class WordCounts(nn.Module):
         """Adds to what was counted before."""
         tensor, known = self.keys.new_tensor, len(self.keys)
         distinct = [set(text.keys) for text in texts]
-        every = torch.cat([self.keys, tensor([*chain.from_iterable(distinct)])])
-        self.keys, rows = every.unique(return_inverse=True)
-        old, new = rows[:known], rows[known:]
-        holders = torch.repeat_interleave(tensor([len(words) for words in distinct]))
+        all_keys = torch.cat([self.keys, tensor([*chain.from_iterable(distinct)])])
+        self.keys, rows = all_keys.unique(return_inverse=True)
+        old_rows, new_rows = rows[:known], rows[known:]
+        text_of_entry = torch.repeat_interleave(tensor([len(words) for words in distinct]))
 
         def count(groups: Tensor, size: int) -> tuple[Tensor, Tensor]:
             # Column 0 takes group -1, and is dropped.
-            cells = new * (size + 1) + groups[holders] + 1
+            cells = new_rows * (size + 1) + groups[text_of_entry] + 1
             table = cells.bincount(minlength=len(self.keys) * (size + 1)).view(-1, size + 1)
             return table[:, 1:].float(), (groups + 1).bincount(minlength=size + 1)[1:].float()
 
         by_domain, sizes = count(tensor([text.domain for text in texts]), len(self.texts))
-        self.by_domain, self.texts = by_domain.index_add(0, old, self.by_domain), self.texts + sizes
+        self.by_domain, self.texts = (
+            by_domain.index_add(0, old_rows, self.by_domain),
+            self.texts + sizes,
+        )
         labels = tensor([text.label for text in texts])
         by_label, sizes = count(labels, max(int(labels.max()) + 1, 2))
         polarity = unevenness(shares(by_label * _equalising(sizes), _LABEL_SMOOTHING))
-        self.polarity = polarity.index_copy(0, old, polarity[old].maximum(self.polarity))
+        self.polarity = polarity.index_copy(0, old_rows, polarity[old_rows].maximum(self.polarity))
 
     def without(self, texts: Sequence[CountedText]) -> "WordCounts":
-        """A copy in which these texts, which were added, count for no domain."""
+        """Returns a copy whose domain counts leave out these texts, which were added before."""
         rest, twice = deepcopy(self), deepcopy(self)
         twice.add(texts)
         rest.by_domain -= twice.by_domain - self.by_domain
@@ -74,17 +79,18 @@ class WordCounts(nn.Module):
         return rest
 
     def rows(self, keys: Tensor) -> Tensor:
-        found = torch.searchsorted(self.keys, keys.contiguous()).clamp(max=len(self.keys) - 1)
-        return found * (self.keys[found] == keys)
+        """Returns each word's row in the tables, or 0 for a word that was never seen."""
+        positions = torch.searchsorted(self.keys, keys.contiguous()).clamp(max=len(self.keys) - 1)
+        return positions * (self.keys[positions] == keys)
 
     def in_other_texts(self, rows: Tensor, counted_in: Tensor) -> Tensor:
-        """(batch, words), (batch,) -> (batch, words, domains)
+        """Returns the counts at `rows`. (batch, words), (batch,) -> (batch, words, domains)
 
-        A training text, counted in its domain, is judged without its own count, as a new text
-        will be. Otherwise rare words would score higher in training, and the rate drop afterwards.
+        `counted_in` is the domain in which each text was counted, or -1. That count is left out, or
+        rare words would score higher in training, and the rate would drop afterwards.
         """
-        own = counted_in.view(-1, 1, 1) == torch.arange(len(self.texts), device=rows.device)
-        return (self.by_domain[rows] - own.float()).clamp(min=0) * _equalising(self.texts)
+        self_count = counted_in.view(-1, 1, 1) == torch.arange(len(self.texts), device=rows.device)
+        return (self.by_domain[rows] - self_count.float()).clamp(min=0) * _equalising(self.texts)
 
     def _load_from_state_dict(self, state: Mapping[str, Tensor], prefix: str, *args: Any) -> None:
         resize_buffers(self, state, prefix)
@@ -92,15 +98,16 @@ class WordCounts(nn.Module):
 
 
 def _equalising(sizes: Tensor) -> Tensor:
-    """Factors that make the groups equal in size."""
+    """Returns the factors that make the groups equal in size."""
     return sizes.clamp(min=1).mean() / sizes.clamp(min=1)
 
 
 def shares(counts: Tensor, smoothing: float) -> Tensor:
+    """Returns the smoothed distribution over the last axis of `counts`."""
     return (counts + smoothing) / (counts + smoothing).sum(dim=-1, keepdim=True)
 
 
 def unevenness(shares: Tensor) -> Tensor:
-    """0 for the uniform distribution, 1 for a certain one. (..., groups) -> (...)"""
+    """Returns 0 for a uniform distribution, and 1 for a certain one. (..., groups) -> (...)"""
     entropy = -(shares * shares.log()).sum(dim=-1)
     return 1 - entropy / math.log(shares.size(-1))

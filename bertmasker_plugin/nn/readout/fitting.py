@@ -28,13 +28,13 @@ def self_trained(texts: Tensor, anchors: Tensor, classes: Sequence[str]) -> Read
         classes: The names of the classes. One that is neither of the POLES gets no weights.
     """
     readout = Readout(state_size=texts.size(1), num_classes=len(classes))
-    both = torch.cat([texts, anchors])
-    readout.mean.copy_(both.mean(dim=0))
+    all_states = torch.cat([texts, anchors])
+    readout.mean.copy_(all_states.mean(dim=0))
     # One scale for all: a few texts tell too little of each dimension's.
-    readout.spread.copy_(both.var(dim=0).mean().sqrt().clamp(min=1e-6))
-    sides = torch.tensor([(name == POLES[1]) - (name == POLES[0]) for name in classes]) / 2
+    readout.spread.copy_(all_states.var(dim=0).mean().sqrt().clamp(min=1e-6))
+    signs = torch.tensor([(name == POLES[1]) - (name == POLES[0]) for name in classes]) / 2
     odds = _CONFIDENCE_SCALE * polarity(_features(readout, texts), _features(readout, anchors))
-    return _with_weights(readout, sides[:, None] * odds)
+    return _with_weights(readout, signs[:, None] * odds)
 
 
 @torch.no_grad()
@@ -66,9 +66,9 @@ def held_out_probs(
     """Returns each row's probabilities by a readout of the other folds. Shape: (rows, classes)"""
     logits = texts.new_zeros(len(texts), len(readout.bias))
     for fold in folds.unique():
-        rest = folds != fold
-        fitted = fitted_to_labels(readout, texts[rest], labels[rest], counts[rest])
-        logits[~rest] = fitted(texts[~rest])
+        training = folds != fold
+        fitted = fitted_to_labels(readout, texts[training], labels[training], counts[training])
+        logits[~training] = fitted(texts[~training])
     return logits.softmax(dim=-1)
 
 

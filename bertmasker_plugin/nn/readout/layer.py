@@ -14,8 +14,8 @@ def pool(states: Tensor, inputs: Inputs, *, mask_id: int) -> Tensor:
     """
     blanks = (inputs.ids == mask_id) & (inputs.word_key == 0) & inputs.present
     # Shape: (batch, pieces)
-    read = (blanks | (inputs.present & (blanks.sum(dim=1, keepdim=True) == 0))).float()
-    mean = (read.unsqueeze(1) @ states).squeeze(1) / read.sum(dim=1, keepdim=True)
+    included = (blanks | (inputs.present & (blanks.sum(dim=1, keepdim=True) == 0))).float()
+    mean = (included.unsqueeze(1) @ states).squeeze(1) / included.sum(dim=1, keepdim=True)
     return functional.layer_norm(mean, [int(mean.size(-1))])
 
 
@@ -36,7 +36,7 @@ class Readout(nn.Module):
         return functional.linear(self.standardised(pooled), self.weight, self.bias)
 
     def classify(self, states: Tensor, inputs: Inputs, *, mask_id: int) -> Tensor:
-        """(batch, pieces, hidden) -> (batch, classes)"""
+        """Returns the logits of a batch's states. (batch, pieces, hidden) -> (batch, classes)"""
         return self(pool(states, inputs, mask_id=mask_id))
 
     def standardised(self, pooled: Tensor) -> Tensor:

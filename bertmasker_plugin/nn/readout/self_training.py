@@ -1,36 +1,41 @@
-"""Finds the line between blame and praise in texts that have no labels."""
+"""Finds the boundary between negative and positive texts, without labels."""
 
 import torch
 from torch import Tensor
 
 from bertmasker_plugin.nn.readout.regression import regress
 
-_ROUNDS, _SUREST = 10, 0.9
+_ROUNDS, _CONFIDENT_SHARE = 10, 0.9
 _RIDGE = 0.5
 # With fewer texts, the anchors alone know better.
 _FEWEST_TEXTS = 50
 _MIXTURE_STEPS = 100
-_GROWTH = 1.2
+_MAX_GROWTH = 1.2
 # The mixture also sees this many texts at each side's anchors, and this variance among them.
 _PRIOR_TEXTS, _PRIOR_VARIANCE = 10.0, 0.1
 
 
 def polarity(texts: Tensor, anchors: Tensor) -> Tensor:
-    """Returns weights for the log-odds of praise. The last feature is 1, and `anchors` take turns.
+    """Returns weights for the log-odds that a text is positive.
 
-    (texts, features), (anchors, features) -> (features,)
+    The last feature is 1, and `anchors` are negative and positive in turn. (texts, features),
+    (anchors, features) -> (features,)
     """
-    blame, praise = anchors[::2].mean(dim=0), anchors[1::2].mean(dim=0)
-    weights = praise - blame
-    weights[-1] = -weights @ (praise + blame) / 2
-    most = _GROWTH * torch.stack([texts @ weights <= 0, texts @ weights > 0]).float().mean(dim=1)
-    weights = _capped(_corrected(weights, texts, blame, praise), texts, most)
+    negative, positive = anchors[::2].mean(dim=0), anchors[1::2].mean(dim=0)
+    weights = positive - negative
+    weights[-1] = -weights @ (positive + negative) / 2
+    max_shares = _MAX_GROWTH * torch.stack(
+        [texts @ weights <= 0, texts @ weights > 0]
+    ).float().mean(dim=1)
+    weights = _capped(_calibrated(weights, texts, negative, positive), texts, max_shares)
     ridge = torch.full_like(weights, _RIDGE)
     ridge[-1] = 1e-3
     for _ in range(_ROUNDS if len(texts) >= _FEWEST_TEXTS else 0):
         odds = texts @ weights
-        # Of each side, and at equal weight, or the larger would crowd out the smaller.
-        sides = [side.topk(int(_SUREST * (side > 0).sum())).indices for side in (-odds, odds)]
+        # Both sides' most confident texts weigh the same, or the larger would crowd out the other.
+        sides = [
+            side.topk(int(_CONFIDENT_SHARE * (side > 0).sum())).indices for side in (-odds, odds)
+        ]
         if not all(map(len, sides)):
             break
         rows = torch.cat(sides)
@@ -41,17 +46,17 @@ def polarity(texts: Tensor, anchors: Tensor) -> Tensor:
             ridge=ridge,
             counts=torch.cat([torch.full((len(side),), 0.5 / len(side)) for side in sides]),
         )
-        weights = _capped(_corrected(high - low, texts, blame, praise), texts, most)
+        weights = _capped(_calibrated(high - low, texts, negative, positive), texts, max_shares)
     return weights
 
 
-def _corrected(weights: Tensor, texts: Tensor, blame: Tensor, praise: Tensor) -> Tensor:
+def _calibrated(weights: Tensor, texts: Tensor, negative: Tensor, positive: Tensor) -> Tensor:
     """Scales and shifts to the log-odds of two Gaussians that are fitted to the texts' scores.
 
     Their sizes are free, since a cut at the median is right only for balanced classes.
     """
     # The anchors score -1 and 1 on this scale.
-    low, high = weights @ blame, weights @ praise
+    low, high = weights @ negative, weights @ positive
     weights = _shifted(weights, -(low + high) / 2) * 2 / (high - low).clamp(min=1e-9)
     scores, poles = texts @ weights, torch.tensor([-1.0, 1.0])
     slope, shift = torch.tensor(10.0), torch.tensor(0.0)
@@ -67,11 +72,14 @@ def _corrected(weights: Tensor, texts: Tensor, blame: Tensor, praise: Tensor) ->
     return _shifted(slope * weights, shift)
 
 
-def _capped(weights: Tensor, texts: Tensor, most: Tensor) -> Tensor:
-    """Neither side outgrows its share `most`: the mixture would halve a file of one class."""
+def _capped(weights: Tensor, texts: Tensor, max_shares: Tensor) -> Tensor:
+    """Shifts the boundary so that neither side outgrows its entry of `max_shares`.
+
+    Otherwise the mixture would halve a file of one class.
+    """
     odds = texts @ weights
-    lowest = odds.quantile(1 - most[1]) if most[1] < 1 else None
-    highest = odds.quantile(most[0]) if most[0] < 1 else None
+    lowest = odds.quantile(1 - max_shares[1]) if max_shares[1] < 1 else None
+    highest = odds.quantile(max_shares[0]) if max_shares[0] < 1 else None
     return _shifted(weights, -torch.tensor(0.0).clamp(min=lowest, max=highest))
 
 

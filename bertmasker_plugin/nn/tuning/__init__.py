@@ -1,1 +1,1 @@
-"""The same results in less time."""
+"""Faster ways to run an encoder, with the same results."""

@@ -18,6 +18,7 @@ _LEVELS = 1 << 16
 
 
 def supports(config: Any) -> bool:
+    """Returns whether `run` can take the layers of a transformer with this config."""
     return (
         hasattr(functional, "scaled_dot_product_attention")
         and config.model_type in _FAMILIES
@@ -27,24 +28,29 @@ def supports(config: Any) -> bool:
 
 
 def run(layers: Sequence[Any], states: Tensor, present: Tensor, *, only_first: bool) -> Tensor:
-    """(batch, pieces, hidden) -> the same shape, or (batch, 1, hidden) with `only_first`."""
+    """Returns the layers' output for `states`, or with `only_first` that of the first piece.
+
+    `present` is False on padding. (batch, pieces, hidden) -> (batch, pieces or 1, hidden)
+    """
     pack, unpack = packing(present)
     bias = states.new_zeros(present.shape).masked_fill(~present, -1e4)[:, None, None]
     states = pack(states)
     for layer in layers[:-1] if only_first else layers:
-        own = layer.attention.self
-        query, key, value = (unpack(part(states)) for part in (own.query, own.key, own.value))
-        states = _finish(layer, states, pack(_attend(own, query, key, value, bias)))
+        attention = layer.attention.self
+        query, key, value = (
+            unpack(part(states)) for part in (attention.query, attention.key, attention.value)
+        )
+        states = _feed_forward(layer, states, pack(_attend(attention, query, key, value, bias)))
     if not only_first:
         return unpack(states)
     states = unpack(states)
-    return _finish(
+    return _feed_forward(
         layers[-1], states[:, :1], _attend_first(layers[-1].attention.self, states, bias)
     )
 
 
 class Dropout(nn.Dropout):
-    """Five times as fast as torch's on a CPU, since one 64-bit draw serves four values.
+    """Drops five times as fast as torch does on a CPU, since one 64-bit draw serves four values.
 
     torch's seed still decides the outcome.
     """
@@ -61,12 +67,12 @@ class Dropout(nn.Dropout):
 
 def replace_dropout(transformer: nn.Module) -> None:
     for module in list(transformer.modules()):
-        if isinstance(own := getattr(module, "dropout", None), nn.Dropout):
-            module.dropout = Dropout(own.p)
+        if isinstance(dropout := getattr(module, "dropout", None), nn.Dropout):
+            module.dropout = Dropout(dropout.p)
 
 
 def _plain_cpu(tensor: Tensor) -> bool:
-    """Where a value may be read at no cost, and no graph is being recorded."""
+    """Returns whether the tensor is on the CPU, and no graph is being recorded."""
     recording = (
         torch.compiler.is_compiling() or torch.jit.is_tracing() or type(tensor) is not Tensor
     )
@@ -74,28 +80,28 @@ def _plain_cpu(tensor: Tensor) -> bool:
 
 
 def packing(present: Tensor) -> tuple[Callable[[Tensor], Tensor], Callable[[Tensor], Tensor]]:
-    """From (batch, pieces, hidden) to the rows that are no padding, and back."""
+    """Returns functions from (batch, pieces, hidden) to the rows that are no padding, and back."""
     if not _plain_cpu(present) or present.float().mean() > 1 - _PADDING_WORTH_PACKING:
         return (lambda states: states), (lambda states: states)
     rows = present.flatten().nonzero().flatten()
     # Padding gets a copy of its text's last piece, which attention ignores.
-    places = present.flatten().cumsum(dim=0) - 1
+    packed_row = present.flatten().cumsum(dim=0) - 1
     return (
         lambda states: states.flatten(0, 1).index_select(0, rows),
-        lambda states: states.index_select(0, places).unflatten(0, present.shape),
+        lambda states: states.index_select(0, packed_row).unflatten(0, present.shape),
     )
 
 
-def _attend(own: Any, query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> Tensor:
-    size, rate = own.attention_head_size, own.dropout.p if own.training else 0.0
+def _attend(attention: Any, query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> Tensor:
+    size, rate = attention.attention_head_size, attention.dropout.p if attention.training else 0.0
     # Shape: (batch, heads, pieces, size)
     query, key, value = (
-        part.reshape(part.size(0), -1, own.num_attention_heads, size).transpose(1, 2)
+        part.reshape(part.size(0), -1, attention.num_attention_heads, size).transpose(1, 2)
         for part in (query, key, value)
     )
     if rate and _plain_cpu(query):
         weights = ((query * size**-0.5) @ key.transpose(2, 3) + bias).softmax(dim=-1)
-        mixed = own.dropout(weights) @ value
+        mixed = attention.dropout(weights) @ value
     else:
         mixed = functional.scaled_dot_product_attention(
             query, key, value, bias.to(query.dtype), rate
@@ -103,25 +109,27 @@ def _attend(own: Any, query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -
     return mixed.transpose(1, 2).flatten(2)
 
 
-def _attend_first(own: Any, states: Tensor, bias: Tensor) -> Tensor:
-    """With one query a text, the key and value matrices apply to that one, not to every piece."""
-    heads, size = own.num_attention_heads, own.attention_head_size
+def _attend_first(attention: Any, states: Tensor, bias: Tensor) -> Tensor:
+    """Attends from the first piece alone, by projecting its query and not every piece's key."""
+    heads, size = attention.num_attention_heads, attention.attention_head_size
     # Shape: (heads, batch, size)
-    query = own.query(states[:, 0]).view(-1, heads, size).transpose(0, 1) * size**-0.5
+    query = attention.query(states[:, 0]).view(-1, heads, size).transpose(0, 1) * size**-0.5
     # Shape: (batch, heads, hidden), and (batch, heads, 1)
-    probe = (query @ own.key.weight.view(heads, size, -1)).transpose(0, 1)
-    offset = (query @ own.key.bias.view(heads, size, 1)).transpose(0, 1)
+    projected_query = (query @ attention.key.weight.view(heads, size, -1)).transpose(0, 1)
+    offset = (query @ attention.key.bias.view(heads, size, 1)).transpose(0, 1)
     # Shape: (batch, heads, pieces)
-    weights = (probe @ states.transpose(1, 2) + offset + bias[:, 0]).softmax(dim=-1)
-    weights = own.dropout(weights)
+    weights = (projected_query @ states.transpose(1, 2) + offset + bias[:, 0]).softmax(dim=-1)
+    weights = attention.dropout(weights)
     # Shape: (heads, batch, size)
-    mixed = (weights @ states).transpose(0, 1) @ own.value.weight.view(heads, size, -1).transpose(
-        1, 2
+    mixed = (weights @ states).transpose(0, 1) @ attention.value.weight.view(
+        heads, size, -1
+    ).transpose(1, 2)
+    mixed = mixed.transpose(0, 1) + weights.sum(-1, keepdim=True) * attention.value.bias.view(
+        heads, size
     )
-    mixed = mixed.transpose(0, 1) + weights.sum(-1, keepdim=True) * own.value.bias.view(heads, size)
     return mixed.reshape(-1, 1, heads * size)
 
 
-def _finish(layer: Any, states: Tensor, attended: Tensor) -> Tensor:
+def _feed_forward(layer: Any, states: Tensor, attended: Tensor) -> Tensor:
     states = layer.attention.output(attended, states)
     return layer.output(layer.intermediate(states), states)

@@ -1,4 +1,4 @@
-"""Many small jobs on a CPU."""
+"""Runs many small jobs in parallel on a CPU."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +11,10 @@ _Result = TypeVar("_Result")
 
 
 def side_by_side(work: Callable[[_Job], _Result], jobs: Sequence[_Job]) -> list[_Result]:
-    """Shares torch's threads among the jobs: one short text is too little to split over cores."""
+    """Returns `work(job)` for each job, with torch's threads shared among the jobs.
+
+    One short text is too little work to split over cores.
+    """
     threads = torch.get_num_threads()
     workers = min(threads, len(jobs))
     if workers < 2:
