@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from bertmasker_plugin.models.baselines.recurrent import Lstm, weighted
 from bertmasker_plugin.models.words import WordModel, Words
 from bertmasker_plugin.nn.descriptors import DomainDescriptors
+from bertmasker_plugin.nn.layers import Sizes
 from bertmasker_plugin.nn.objective import cross_entropy
 from bertmasker_plugin.nn.pooling import attend
 
@@ -32,7 +33,8 @@ class DaMtl(WordModel):
         self.domain_query = nn.Linear(width, 1, bias=False)
         self.domain_head = nn.Linear(width, self.num_domains)
         self.to_query = nn.Linear(width, width, bias=False)
-        self.query_bias = DomainDescriptors(num_domains=self.num_domains, size=width)
+        sizes = Sizes(width, width, hidden_size, self.num_domains, len(self.labels))
+        self.query_bias = DomainDescriptors(sizes)
         self.head = nn.Linear(width, len(self.labels))
         self._domain_weight = domain_weight
 
