@@ -6,18 +6,22 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from bertmasker_plugin.commands import _options
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.files.writing import write_whole
 
 
 def add_parser(subparsers: Any) -> None:
     summary = "Copy the training configs into a folder, for `allennlp train`."
-    parser = subparsers.add_parser("configs", help=summary, description=summary)
-    parser.add_argument(
-        "folder", nargs="?", type=Path, default=Path("training_config"), help="default: %(default)s"
-    )
-    parser.add_argument("--force", action="store_true", help="replace files that differ")
+    parser = _options.subcommand(subparsers, "configs", summary)
+    add_copy_options(parser, Path("training_config"))
     parser.set_defaults(run=run)
+
+
+def add_copy_options(parser: argparse.ArgumentParser, folder: Path) -> None:
+    """Adds the options that `copy_out` reads, with `folder` as the default."""
+    parser.add_argument("folder", nargs="?", type=Path, default=folder, help="default: %(default)s")
+    parser.add_argument("--force", action="store_true", help="replace files that differ")
 
 
 def run(args: argparse.Namespace) -> None:

@@ -6,16 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from bertmasker_plugin.commands import _options
-from bertmasker_plugin.commands.configs import copy_out
+from bertmasker_plugin.commands.configs import add_copy_options, copy_out
 
 
 def add_parser(subparsers: Any) -> None:
     summary = "Write model-written sample reviews into a folder, to try the other commands on."
     parser = _options.subcommand(subparsers, "samples", summary)
-    parser.add_argument(
-        "folder", nargs="?", type=Path, default=Path("samples"), help="default: %(default)s"
-    )
-    parser.add_argument("--force", action="store_true", help="replace files that differ")
+    add_copy_options(parser, Path("samples"))
     parser.set_defaults(run=run)
 
 

@@ -12,6 +12,10 @@ _T = TypeVar("_T")
 _TIMEOUT = timedelta(days=7)
 
 
+def is_first_process() -> bool:
+    return not is_distributed() or distributed.get_rank() == 0
+
+
 def from_all_processes(value: _T) -> list[_T]:
     """Returns every process's value, in the order of their ranks. All must call it together."""
     if not is_distributed():

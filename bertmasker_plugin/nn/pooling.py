@@ -1,4 +1,4 @@
-"""The private part's query and attention (equations 14 to 17)."""
+"""Pools the states of pieces: the private part's (equations 14 to 17), and those of each word."""
 
 import torch
 from torch import Tensor
@@ -23,3 +23,14 @@ def attend(states: Tensor, query: Tensor, present: Tensor) -> tuple[Tensor, Tens
     weights = scores.masked_fill(~present, float("-inf")).softmax(dim=-1)
     # Equation 17. Shape: (batch, hidden)
     return (weights.unsqueeze(1) @ states).squeeze(1), weights
+
+
+def word_means(states: Tensor, word_of_piece: Tensor, words: int) -> Tensor:
+    """Returns the mean state of each word's pieces, or zeros for a word that has none.
+
+    (batch, pieces, hidden), (batch, pieces) -> (batch, words, hidden)
+    """
+    indices = torch.arange(words, device=states.device)
+    # Shape: (batch, words, pieces)
+    belongs = (word_of_piece.unsqueeze(1) == indices.unsqueeze(1)).float()
+    return belongs @ states / belongs.sum(dim=-1, keepdim=True).clamp(min=1)

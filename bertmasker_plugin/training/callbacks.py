@@ -8,12 +8,10 @@ from typing import Any
 from bertmasker_plugin._compat import needs_allennlp  # noqa: F401
 
 # isort: split
-from allennlp.common.util import is_distributed
 from allennlp.data import DataLoader, Instance
 from allennlp.training import GradientDescentTrainer, TrainerCallback
-from torch import distributed
 
-from bertmasker_plugin.data.processes import from_all_processes
+from bertmasker_plugin.data.processes import from_all_processes, is_first_process
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.models.bertmasker import BertMasker
 from bertmasker_plugin.nn.fitted_gates.word_counts import CountedText
@@ -116,7 +114,7 @@ def _fit_gates(model: BertMasker, loader: DataLoader) -> None:
         )
         # One process fits for all: on GPUs, two fits would differ in their rounding.
         state = {}
-        if not is_distributed() or distributed.get_rank() == 0:
+        if is_first_process():
             gate.fit([text for texts in by_process for text in texts], model.network.encoder)
             state = {name: values.cpu() for name, values in gate.state_dict().items()}
         gate.load_state_dict(from_all_processes(state)[0])

@@ -13,13 +13,12 @@ from bertmasker_plugin._compat import needs_allennlp  # noqa: F401
 
 # isort: split
 import torch
-from allennlp.common.util import is_distributed
 from allennlp.training import GradientDescentTrainer, TrainerCallback
-from torch import Tensor, distributed
+from torch import Tensor
 
 from bertmasker_plugin.analysis.folds import folds_of
 from bertmasker_plugin.data import states
-from bertmasker_plugin.data.processes import from_all_processes
+from bertmasker_plugin.data.processes import from_all_processes, is_first_process
 from bertmasker_plugin.data.reader import MultiDomainReviewsReader
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.files.writing import write_whole
@@ -72,7 +71,7 @@ class ReadoutCallback(TrainerCallback):
         local = [instance["text"].review for instance in trainer.data_loader.iter_instances()]
         reviews = [review for share in from_all_processes(local) for review in share]
         state = {}
-        if not is_distributed() or distributed.get_rank() == 0:
+        if is_first_process():
             logger.info("Fitting the readout")
             state = self._fit(
                 model, reviews, encoding_function(model, reader, self._cache)

@@ -5,7 +5,6 @@ from typing import Any
 from bertmasker_plugin._compat import needs_allennlp  # noqa: F401
 
 # isort: split
-import torch
 from allennlp.data import Vocabulary
 from allennlp.models import Model
 from torch import Tensor, nn
@@ -13,6 +12,7 @@ from torch import Tensor, nn
 from bertmasker_plugin.models.baselines.daea import Daea
 from bertmasker_plugin.models.encoded import build_encoder
 from bertmasker_plugin.models.words import Words
+from bertmasker_plugin.nn.pooling import word_means
 
 
 @Model.register("daea_bert")
@@ -29,9 +29,7 @@ class DaeaBert(Daea):
 
     def _extra_vectors(self, words: Words) -> list[Tensor]:
         """Projects the mean state of each word's pieces, which is 0 beyond the encoder's length."""
-        text, places = words.text, torch.arange(words.present.size(1), device=words.domain.device)
+        text = words.text
         states = self.encoder(self.encoder.embed(text["ids"]), text["present"])
-        # Shape: (batch, words, pieces)
-        belongs = (text["word_of_piece"].unsqueeze(1) == places.unsqueeze(1)).float()
-        means = belongs @ states / belongs.sum(dim=-1, keepdim=True).clamp(min=1)
+        means = word_means(states, text["word_of_piece"], words.present.size(1))
         return [self.encoder_vectors(self.dropout(means))]

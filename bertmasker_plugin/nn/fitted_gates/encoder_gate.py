@@ -34,6 +34,7 @@ from bertmasker_plugin.nn.fitted_gates.word_counts import (
 )
 from bertmasker_plugin.nn.inputs import Inputs
 from bertmasker_plugin.nn.masking import Mask
+from bertmasker_plugin.nn.pooling import word_means
 
 # The encoder reads this many texts. The counts come from every text regardless.
 _MOST_TEXTS = 4800
@@ -211,9 +212,6 @@ def _word_states(texts: Sequence[CountedText], encoder: Encoder) -> Iterator[Ten
     device = encoder.table.device
     for batch in in_batches(texts):
         ids = padded([text.ids for text in batch], -1, device)
-        word = padded([text.word_index for text in batch], -1, device)
-        places = torch.arange(max(len(text.keys) for text in batch), device=device)
-        # Shape: (batch, words, pieces)
-        belongs = (word.unsqueeze(1) == places.unsqueeze(-1)).float()
+        word_of_piece = padded([text.word_index for text in batch], -1, device)
         states = encoder.lower_states(encoder.embed(ids.clamp(min=0)), ids >= 0)
-        yield belongs @ states / belongs.sum(dim=-1, keepdim=True).clamp(min=1)
+        yield word_means(states, word_of_piece, max(len(text.keys) for text in batch))
