@@ -26,10 +26,8 @@ def marking_words(by_domain: Mapping[str, Sequence[Case]]) -> dict[str, list[str
 
     def ranked(domain_counts: Counter[str], texts: int) -> list[str]:
         def z_score(word: str) -> float:
-            here, elsewhere = (
-                domain_counts[word] + 0.5,
-                total_counts[word] - domain_counts[word] + 0.5,
-            )
+            here = domain_counts[word] + 0.5
+            elsewhere = total_counts[word] - domain_counts[word] + 0.5
             ratio = (here / (texts + 1)) / (elsewhere / (total_texts - texts + 1))
             return (
                 domain_counts[word]
@@ -37,8 +35,7 @@ def marking_words(by_domain: Mapping[str, Sequence[Case]]) -> dict[str, list[str
                 else math.log(ratio) / (1 / here + 1 / elsewhere) ** 0.5
             )
 
-        return sorted(
-            (word for word in domain_counts if z_score(word) > 0.5), key=z_score, reverse=True
-        )[:_WORDS_SHOWN]
+        typical = (word for word in domain_counts if z_score(word) > 0.5)
+        return sorted(typical, key=z_score, reverse=True)[:_WORDS_SHOWN]
 
     return {name: ranked(counts[name], len(cases)) for name, cases in by_domain.items()}

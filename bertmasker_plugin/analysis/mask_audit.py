@@ -57,9 +57,7 @@ def audit(
         return None
     words = [word for text in texts for word in text.words]
     model_mask = np.array([hidden for text in texts for hidden in text.mask])
-    protected = [
-        is_protected for text in texts for is_protected in constraints.protects(text.words)
-    ]
+    protected = [flag for text in texts for flag in constraints.protects(text.words)]
     # A reference masker wastes no mask on what the probe ignores.
     probed = [bool(re.search(_PROBE_WORD, w)) and any(map(str.isalpha, w)) for w in words]
     if sum(probed) < len(texts):
@@ -119,21 +117,15 @@ def _affinities(words: Sequence[str], training_rows: Sequence[Review]) -> np.nda
     """Returns each word's largest P(domain | word), scaled down as P nears the uniform."""
     rows = [review for review in training_rows if review.domain is not None]
     counter = CountVectorizer(token_pattern=_WORD_PART, binary=True)
-    occurrences, domains = (
-        counter.fit_transform(r.text for r in rows),
-        np.array([r.domain for r in rows]),
-    )
+    occurrences = counter.fit_transform(review.text for review in rows)
+    domains = np.array([review.domain for review in rows])
     # Shape: (domains, vocabulary)
     counts = np.array([occurrences[domains == name].sum(axis=0).A1 for name in np.unique(domains)])
     shares = (counts + _SMOOTHING) / (counts + _SMOOTHING).sum(axis=0)
     values = shares.max(axis=0) * (1 - entropy(shares, base=len(shares)))
     by_word = dict(zip(counter.get_feature_names_out(), values, strict=True))
-    return np.array(
-        [
-            max((by_word.get(part, 0) for part in re.findall(_WORD_PART, w)), default=0)
-            for w in words
-        ]
-    )
+    parts = (re.findall(_WORD_PART, word) for word in words)
+    return np.array([max((by_word.get(part, 0) for part in word), default=0) for word in parts])
 
 
 def _probe(texts: Sequence[Masked], mask: np.ndarray) -> float:
@@ -148,6 +140,5 @@ def _probe(texts: Sequence[Masked], mask: np.ndarray) -> float:
         LinearSVC(C=0.5, random_state=0),
     )
     folds = StratifiedKFold(_FOLDS, shuffle=True, random_state=0)
-    return float(
-        cross_val_score(classifier, visible_texts, [text.domain for text in texts], cv=folds).mean()
-    )
+    domains = [text.domain for text in texts]
+    return float(cross_val_score(classifier, visible_texts, domains, cv=folds).mean())

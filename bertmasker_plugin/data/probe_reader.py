@@ -40,9 +40,7 @@ class MaskProbeReader(MultiDomainReviewsReader):
         self._view = view
 
     def _reviews(self, path: str, *same_named: str) -> Iterator[Review]:
-        return (
-            review for file_path in (path, *same_named) for review in self._predictions(file_path)
-        )
+        return (review for file in (path, *same_named) for review in self._predictions(file))
 
     def _predictions(self, path: str) -> Iterator[Review]:
         with Path(path).open(encoding="utf-8", errors="replace") as lines:

@@ -42,10 +42,8 @@ def accuracy_tables(plan: Plan, name: str) -> list[Table]:
     for system, system_results in results.items():
         header += [system, *[f"{system}, paper"] * (system in in_paper)]
         for cells, domain in zip(by_domain, domains, strict=True):
-            cells += [
-                accuracy(system_results, [domain]),
-                *[paper(system, [domain])] * (system in in_paper),
-            ]
+            cells.append(accuracy(system_results, [domain]))
+            cells += [paper(system, [domain])] * (system in in_paper)
     columns = ["System", "Seeds", "Accuracy", "Unseen texts", f"Less {baseline} (95%)", "Paper"]
     return [Table(name, columns, summary), Table(f"{name}-domains", header, by_domain)]
 

@@ -54,11 +54,8 @@ def _records(run: Run, split: str) -> Iterator[dict[str, Any]]:
             # A probe must also answer for a text of which nothing is left.
             label = predictor.labels[values["probs"].index(max(values["probs"]))]
             record = predictor.record_of(review, output)
-            record |= {
-                "label": label,
-                "truth": review.label,
-                "unseen": review.text not in training_texts,
-            }
+            unseen = review.text not in training_texts
+            record |= {"label": label, "truth": review.label, "unseen": unseen}
             if "shared_mask" in values or "private_mask" in values:
                 read = sum(word != NO_WORD for word in pieces.word_index)
                 record["pieces"] = {"read": read, "whole": read + pieces.unread}

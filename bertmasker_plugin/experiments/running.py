@@ -31,11 +31,8 @@ def expected_time(todo: Sequence[Run], runs: Iterable[Run]) -> str:
     def minutes(run: Run) -> float:
         if run.seconds is not None:
             return 0
-        return (
-            fmean(minutes_by_kind[run.kind])
-            if minutes_by_kind[run.kind]
-            else run.minutes * _slowness()
-        )
+        measured = minutes_by_kind[run.kind]
+        return fmean(measured) if measured else run.minutes * _slowness()
 
     total = sum(max(minutes(run), _START_MINUTES) for run in todo)
     return f"{max(total, 1):.0f} min" if total < 120 else f"{total / 60:.0f} hours"

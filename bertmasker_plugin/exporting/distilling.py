@@ -60,9 +60,8 @@ def _train(student: Student, sparse: Tensor, examples: Sequence[Example]) -> Non
         student.zero_grad()
         student.loss(*_stacked(pending.pop())).backward()
         for optimizer in optimizers:
-            optimizer.param_groups[0]["lr"] = _LEARNING_RATE * min(
-                (step + 1) / 50, 1 - step / steps
-            )
+            schedule = min((step + 1) / 50, 1 - step / steps)
+            optimizer.param_groups[0]["lr"] = _LEARNING_RATE * schedule
             optimizer.step()
         progress.advance()
     student.eval()

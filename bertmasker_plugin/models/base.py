@@ -69,9 +69,8 @@ class ReviewModel(Model):
         explainer.
         """
         results = self.predict(text, domain)
-        contributions = self.integrated_gradients(
-            text, domain, results["probs"].argmax(dim=-1), steps
-        )
+        label = results["probs"].argmax(dim=-1)
+        contributions = self.integrated_gradients(text, domain, label, steps)
         return results if contributions is None else results | {"contribution": contributions}
 
     def integrated_gradients(

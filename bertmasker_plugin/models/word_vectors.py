@@ -51,9 +51,7 @@ def from_encoder(encoder: str, words: Sequence[str], size: int) -> Tensor:
         raise InputError(f"{encoder} has {table.size(1)} dimensions. Lower vector_size to that.")
     logger.warning("No glove_file is given, so the word vectors are derived from %s.", encoder)
     offsets = torch.tensor([0, *map(len, pieces[:-1])]).cumsum(dim=0)
-    flat = torch.tensor(
-        [piece for word_pieces in pieces for piece in word_pieces], dtype=torch.long
-    )
+    flat = torch.tensor([piece for word in pieces for piece in word], dtype=torch.long)
     means = functional.embedding_bag(flat, table, offsets, mode="mean")
     means -= means.mean(dim=0)
     reduced = means @ torch.linalg.eigh(means.T @ means).eigenvectors[:, -size:]

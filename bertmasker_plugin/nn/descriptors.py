@@ -22,11 +22,10 @@ class DomainDescriptors(nn.Module):
         Domain -1 takes the mean of the descriptors, weighted by the softmax of `domain_logits` if
         given.
         """
-        mean = (
-            self.table.mean(dim=0)
-            if domain_logits is None
-            else domain_logits.softmax(dim=-1) @ self.table
-        )
+        if domain_logits is None:
+            mean = self.table.mean(dim=0)
+        else:
+            mean = domain_logits.softmax(dim=-1) @ self.table
         return torch.where((domain >= 0).unsqueeze(-1), self.table[domain.clamp(min=0)], mean)
 
 

@@ -109,9 +109,7 @@ def _announce(schedule: Schedule) -> None:
 def _fit_gates(model: BertMasker, loader: DataLoader) -> None:
     for gate in model.fitted_gates:
         logger.info("Fitting the gate")
-        by_process = from_all_processes(
-            [_counted_text(instance) for instance in loader.iter_instances()]
-        )
+        by_process = from_all_processes(list(map(_counted_text, loader.iter_instances())))
         # One process fits for all: on GPUs, two fits would differ in their rounding.
         state = {}
         if is_first_process():

@@ -92,11 +92,9 @@ def _about_input_line(error: BaseException, frame_locals: dict[str, Any]) -> str
         return f"standard input{line}: {problem}"
 
     def at_fault(line: str) -> bool:
-        return (
-            bool(re.search("[\udc80-\udcff]", line))
-            if undecodable
-            else line == frame_locals["line"]
-        )
+        if undecodable:
+            return bool(re.search("[\udc80-\udcff]", line))
+        return line == frame_locals["line"]
 
     with open_compressed(frame_locals["input_file"], errors="surrogateescape") as lines:
         number = next((n for n, line in enumerate(lines, start=1) if at_fault(line)), None)

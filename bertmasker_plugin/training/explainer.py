@@ -43,9 +43,8 @@ class ExplainerCallback(TrainerCallback):
             return
         logger.info("Fitting the explainer")
         instances = islice(trainer.data_loader.iter_instances(), _DRAWN_FROM)
-        if (
-            weights := weights_for(trainer.model, [instance["text"] for instance in instances])
-        ) is not None:
+        weights = weights_for(trainer.model, [instance["text"] for instance in instances])
+        if weights is not None:
             assets.save_explainer(self.serialization_dir, weights.tolist())
             trainer.model.explainer = weights.to(trainer.model.text_encoder.table.device)
 

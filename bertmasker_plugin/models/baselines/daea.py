@@ -51,15 +51,10 @@ class Daea(WordModel):
         # Shape: (batch, words, width), and (batch, width)
         domain_states = self.domain_lstm(words.vectors, words.present)
         domain_state = mean(domain_states, words.present)
-        word_features = [
-            words.vectors,
-            self.domain_vectors(domain_states),
-            *self._extra_vectors(words),
-        ]
-        states = self.lstm(torch.cat(word_features, dim=-1), words.present)
-        scores = self.attention(
-            torch.cat([states, domain_state.unsqueeze(1).expand_as(states)], dim=-1)
-        )
+        vectors = [words.vectors, self.domain_vectors(domain_states), *self._extra_vectors(words)]
+        states = self.lstm(torch.cat(vectors, dim=-1), words.present)
+        query = domain_state.unsqueeze(1).expand_as(states)
+        scores = self.attention(torch.cat([states, query], dim=-1))
         logits = self.head(self.dropout(weighted(states, scores, words.present)))
         domain_loss_ended = self.training and self.epoch >= self._domain_epochs
         loss = cross_entropy(self.domain_head(self.dropout(domain_state)), words.domain)

@@ -76,9 +76,8 @@ class DsrAt(WordModel):
         w1, b1, w2, b2 = (parameter.detach() for parameter in self.discriminator.parameters())
         probs = functional.linear(functional.linear(features, w1, b1).relu(), w2, b2).softmax(-1)
         true_prob = probs.gather(1, domain.clamp(min=0).unsqueeze(1)).squeeze(1) * (domain >= 0)
-        adversarial_loss = -(1 - true_prob).clamp(min=1e-6).log().sum() / (domain >= 0).sum().clamp(
-            min=1
-        )
+        known_rows = (domain >= 0).sum().clamp(min=1)
+        adversarial_loss = -(1 - true_prob).clamp(min=1e-6).log().sum() / known_rows
         discriminator_loss = cross_entropy(self.discriminator(features.detach()), domain)
         return {
             "domain": self._domain_weight * discriminator_loss,

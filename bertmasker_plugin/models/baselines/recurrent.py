@@ -25,9 +25,8 @@ class Lstm(nn.Module):
         states = self.ahead(vectors, None)
         if self.back is not None:
             positions = torch.arange(present.size(1), device=present.device)
-            mirror = torch.where(
-                present, present.sum(dim=1, keepdim=True) - 1 - positions, positions
-            )
+            lengths = present.sum(dim=1, keepdim=True)
+            mirror = torch.where(present, lengths - 1 - positions, positions)
 
             def reverse(values: Tensor) -> Tensor:
                 return values.gather(1, mirror.unsqueeze(-1).expand_as(values))

@@ -27,6 +27,5 @@ def contributions(
 def log_odds(logits: Tensor, label: Tensor) -> Tensor:
     """Returns the log-odds of `label` against all other classes, which do not saturate."""
     is_label = functional.one_hot(label, logits.size(-1)).bool()
-    return (logits * is_label).sum(dim=-1) - logits.masked_fill(is_label, float("-inf")).logsumexp(
-        dim=-1
-    )
+    others = logits.masked_fill(is_label, float("-inf"))
+    return (logits * is_label).sum(dim=-1) - others.logsumexp(dim=-1)

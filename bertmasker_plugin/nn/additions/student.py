@@ -70,9 +70,8 @@ class Student(nn.Module):
         states = (functional.dropout(embeddings, 0.1, self.training) + self.place(place)) * present
         for dilation, layer in zip(_DILATIONS, self.convolutions, strict=True):
             padded = functional.pad(states, (0, 0, dilation, dilation))
-            window = torch.cat(
-                [padded[:, : -2 * dilation], states, padded[:, 2 * dilation :]], dim=-1
-            )
+            left, right = padded[:, : -2 * dilation], padded[:, 2 * dilation :]
+            window = torch.cat([left, states, right], dim=-1)
             states = states + layer(window).relu() * present
         by_piece, padding_bias = self.by_piece(states), 1e4 * (present[..., 0] - 1)
         # Shape: (batch, 1, width)
@@ -119,7 +118,5 @@ class Student(nn.Module):
 
 
 def _contributions(scores: dict[str, Tensor], probs: Tensor, inputs: Inputs) -> Tensor:
-    predicted_class = functional.one_hot(probs.argmax(dim=-1), probs.size(-1)).float().unsqueeze(-1)
-    return share_out(
-        scores["contribution"] @ predicted_class, probs=probs, pieces=inputs.word_key > 0
-    )
+    one_hot = functional.one_hot(probs.argmax(dim=-1), probs.size(-1)).float().unsqueeze(-1)
+    return share_out(scores["contribution"] @ one_hot, probs=probs, pieces=inputs.word_key > 0)

@@ -58,9 +58,8 @@ class ContextualGate(CountingGate):
 
     def _score(self, words: Words) -> Tensor:
         word_features = self._word_features(words, self.counts)
-        return self._learned_score(word_features.features).masked_fill(
-            ~word_features.allowed, -math.inf
-        )
+        scores = self._learned_score(word_features.features)
+        return scores.masked_fill(~word_features.allowed, -math.inf)
 
     def _initial_score(self, features: Tensor) -> Tensor:
         """Returns the word's unevenness, so that learning starts near the counting gate."""

@@ -93,10 +93,9 @@ class EncoderGate(ContextualGate):
         evidence = log_ratios(domain_shares)
         evidence = evidence - evidence.mean(dim=-1, keepdim=True)
         # The domain by the protected words, which no mask can hide. Shape: (batch, 1, domains)
-        protected = (evidence * (base.first & ~words.maskable).unsqueeze(-1)).sum(
-            dim=1, keepdim=True
-        )
-        apparent_domain = (2 * protected / length.sqrt().unsqueeze(-1)).softmax(dim=-1)
+        protected = (base.first & ~words.maskable).unsqueeze(-1)
+        visible = (evidence * protected).sum(dim=1, keepdim=True)
+        apparent_domain = (2 * visible / length.sqrt().unsqueeze(-1)).softmax(dim=-1)
         maskable_share = (words.maskable & words.starts) / length
         features = [
             unevenness(domain_shares).clamp(min=1e-4).log() / 2,
@@ -189,9 +188,8 @@ class EncoderGate(ContextualGate):
         for words, word_states in zip(batches, states, strict=True):
             targets = features_of(words, self.counts).features[words.maskable][:, :1]
             word_states = word_states.to(targets)
-            rows = torch.cat(
-                [word_states, targets - layer(word_states), torch.ones_like(targets)], dim=-1
-            ).double()
+            errors = targets - layer(word_states)
+            rows = torch.cat([word_states, errors, torch.ones_like(targets)], dim=-1).double()
             products += (rows.T @ rows).cpu()
         count = products[-1, -1]
         mean = products[-1, :-1] / count

@@ -61,10 +61,8 @@ class WordCounts(nn.Module):
             return table[:, 1:].float(), (groups + 1).bincount(minlength=size + 1)[1:].float()
 
         by_domain, sizes = count(tensor([text.domain for text in texts]), len(self.texts))
-        self.by_domain, self.texts = (
-            by_domain.index_add(0, old_rows, self.by_domain),
-            self.texts + sizes,
-        )
+        self.by_domain = by_domain.index_add(0, old_rows, self.by_domain)
+        self.texts = self.texts + sizes
         labels = tensor([text.label for text in texts])
         by_label, sizes = count(labels, max(int(labels.max()) + 1, 2))
         polarity = unevenness(shares(by_label * _equalising(sizes), _LABEL_SMOOTHING))

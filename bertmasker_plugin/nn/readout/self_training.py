@@ -24,9 +24,8 @@ def polarity(texts: Tensor, anchors: Tensor) -> Tensor:
     negative, positive = anchors[::2].mean(dim=0), anchors[1::2].mean(dim=0)
     weights = positive - negative
     weights[-1] = -weights @ (positive + negative) / 2
-    max_shares = _MAX_GROWTH * torch.stack(
-        [texts @ weights <= 0, texts @ weights > 0]
-    ).float().mean(dim=1)
+    initial_sides = torch.stack([texts @ weights <= 0, texts @ weights > 0])
+    max_shares = _MAX_GROWTH * initial_sides.float().mean(dim=1)
     weights = _capped(_calibrated(weights, texts, negative, positive), texts, max_shares)
     ridge = torch.full_like(weights, _RIDGE)
     ridge[-1] = 1e-3

@@ -120,13 +120,11 @@ def _attend_first(attention: Any, states: Tensor, bias: Tensor) -> Tensor:
     # Shape: (batch, heads, pieces)
     weights = (projected_query @ states.transpose(1, 2) + offset + bias[:, 0]).softmax(dim=-1)
     weights = attention.dropout(weights)
+    value_weight = attention.value.weight.view(heads, size, -1)
+    value_bias = attention.value.bias.view(heads, size)
     # Shape: (heads, batch, size)
-    mixed = (weights @ states).transpose(0, 1) @ attention.value.weight.view(
-        heads, size, -1
-    ).transpose(1, 2)
-    mixed = mixed.transpose(0, 1) + weights.sum(-1, keepdim=True) * attention.value.bias.view(
-        heads, size
-    )
+    mixed = (weights @ states).transpose(0, 1) @ value_weight.transpose(1, 2)
+    mixed = mixed.transpose(0, 1) + weights.sum(-1, keepdim=True) * value_bias
     return mixed.reshape(-1, 1, heads * size)
 
 

@@ -28,12 +28,8 @@ def run(transformer: Any, layers: Sequence[Any], states: Tensor, present: Tensor
     states = pack(states)
     for layer in layers:
         attention, kind = layer.attn, layer.attention_type
-        mixed = _attend(
-            attention,
-            unpack(attention.Wqkv(layer.attn_norm(states))),
-            rotations[kind],
-            biases[kind],
-        )
+        qkv = unpack(attention.Wqkv(layer.attn_norm(states)))
+        mixed = _attend(attention, qkv, rotations[kind], biases[kind])
         states = states + attention.out_drop(attention.Wo(pack(mixed)))
         states = states + layer.mlp(layer.mlp_norm(states))
     return unpack(states)
@@ -41,6 +37,7 @@ def run(transformer: Any, layers: Sequence[Any], states: Tensor, present: Tensor
 
 def _attend(attention: Any, qkv: Tensor, rotation: tuple[Tensor, Tensor], bias: Tensor) -> Tensor:
     cos, sin = rotation
+    heads, size = attention.config.num_attention_heads, attention.head_dim
 
     def rotated(part: Tensor) -> Tensor:
         low, high = part.chunk(2, dim=-1)
@@ -48,10 +45,7 @@ def _attend(attention: Any, qkv: Tensor, rotation: tuple[Tensor, Tensor], bias: 
 
     # Shape: (batch, heads, pieces, size)
     query, key, value = (
-        part.reshape(
-            part.size(0), -1, attention.config.num_attention_heads, attention.head_dim
-        ).transpose(1, 2)
-        for part in qkv.chunk(3, dim=-1)
+        part.reshape(part.size(0), -1, heads, size).transpose(1, 2) for part in qkv.chunk(3, dim=-1)
     )
     rate = attention.attention_dropout if attention.training else 0.0
     mixed = functional.scaled_dot_product_attention(
