@@ -22,7 +22,7 @@ from bertmasker_plugin.analysis.paired import paired_difference
 from bertmasker_plugin.data.selection import first_per_domain
 from bertmasker_plugin.gates import Gate, Mask
 from bertmasker_plugin.nn.additions.sampling import uniform_by_text
-from bertmasker_plugin.nn.encoder import _multiplies_bf16
+from bertmasker_plugin.nn.devices import CPU, choose_device, multiplies_bf16
 from bertmasker_plugin.nn.inputs import Inputs
 from bertmasker_plugin.predictors.loading import load_for_files
 from bertmasker_plugin.text.anchors import POLES
@@ -35,7 +35,7 @@ GATES = {"ours": {"type": "encoder", "mask_rate": RATE}, "random": "random", "no
 
 @Gate.register("random")
 class RandomGate(Gate, torch.nn.Module):
-    """Whole words that no list protects, at our gate's rate."""
+    """Masks random words that no list protects, at our gate's rate."""
 
     reads_states = False
 
@@ -44,14 +44,14 @@ class RandomGate(Gate, torch.nn.Module):
 
     def forward(self, states: torch.Tensor, descriptor: torch.Tensor, inputs: Inputs) -> Mask:
         words = inputs.word_starts
-        free = (words & inputs.maskable).sum(dim=1, keepdim=True).clamp(min=1)
-        drawn = uniform_by_text(inputs, salt=0) < RATE * words.sum(dim=1, keepdim=True) / free
+        maskable = (words & inputs.maskable).sum(dim=1, keepdim=True).clamp(min=1)
+        drawn = uniform_by_text(inputs, salt=0) < RATE * words.sum(dim=1, keepdim=True) / maskable
         chosen = (drawn.gather(1, inputs.first_piece) & inputs.maskable).float()
         return Mask(chosen, chosen)
 
 
 def rows_of(setting: str, cache: Path) -> tuple[list[Review], list[Review]]:
-    """Those that train, and those that score."""
+    """Returns the setting's training rows, and the rows on which it is scored."""
     train, scored = read_split("train"), read_split("dev")
     if setting == "shortcut":
         # In training, the domain gives the label away but for one row in twenty.
@@ -65,8 +65,10 @@ def rows_of(setting: str, cache: Path) -> tuple[list[Review], list[Review]]:
     if setting == "self-training":
         # Both passes learn the model's own label, so a text and its masked form must agree.
         recipe = Recipe(E5, cache)
-        guesses = recipe.predict(recipe.guess([replace(row, label=None) for row in train]), train)
-        train = [replace(row, label=label) for row, label in zip(train, guesses, strict=True)]
+        pseudo_labels = recipe.predict(
+            recipe.self_train([replace(row, label=None) for row in train]), train
+        )
+        train = [replace(row, label=label) for row, label in zip(train, pseudo_labels, strict=True)]
     return train, scored
 
 
@@ -75,11 +77,12 @@ def run(folder: Path, train: Sequence[Review], gate: object, seed: int) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     rows = ({"text": row.text, "label": row.label, "domain": row.domain} for row in train)
     path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    bf16 = multiplies_bf16(torch.device("cpu" if choose_device() == CPU else "cuda"))
     code = f"""(import {json.dumps(str(RECIPES))}).two_pass('quick', seed={seed}, labels={ROWS}) {{
       reader+:: {{ prompt: 'query: {{text}}' }},
       train_data_path: {json.dumps(str(path))},
       validation_data_path: null,
-      model+: {{ shared_gate: {json.dumps(gate)}, bf16: {json.dumps(_multiplies_bf16())} }},
+      model+: {{ shared_gate: {json.dumps(gate)}, bf16: {json.dumps(bf16)} }},
     }}"""
     if not (folder / "model.tar.gz").is_file():
         train_model(Params(json.loads(evaluate_snippet("run", code))), folder, force=True)
@@ -102,8 +105,11 @@ def main() -> None:
                 folder = run(args.folder / f"{setting}-{name}-{seed}", train, gate, seed)
                 runs.append([r["label"] for r in load_for_files(folder).predict(texts, domains)])
             hits[name] = 100.0 * (np.array(runs) == [row.label for row in scored])
-            lead = paired_difference(hits["ours"] - hits[name], np.array(domains))
-            print(f"{setting}, {name}: {accuracy(scored, runs)}; ours less this {lead}", flush=True)
+            difference = paired_difference(hits["ours"] - hits[name], np.array(domains))
+            print(
+                f"{setting}, {name}: {accuracy(scored, runs)}; ours less this {difference}",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

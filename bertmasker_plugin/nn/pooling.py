@@ -1,25 +1,36 @@
-"""The private part's query and attention (equations 14 to 17)."""
+"""Pools the states of pieces: the private part's (equations 14 to 17), and those of each word."""
 
 import torch
 from torch import Tensor
 
 
 def domain_clue(states: Tensor, chosen: Tensor) -> Tensor:
-    """Equation 14: the mean state of the K chosen pieces, or [CLS] when K = 0.
+    """Returns the mean state of the K chosen pieces, or [CLS] when K = 0 (equation 14).
 
     (batch, pieces, hidden), (batch, pieces) -> (batch, hidden)
     """
     count = chosen.sum(dim=1, keepdim=True)
     total = (chosen.unsqueeze(1) @ states).squeeze(1)
-    found = count > 0
-    return torch.where(found, total / (count + ~found), states[:, 0])
+    any_chosen = count > 0
+    return torch.where(any_chosen, total / (count + ~any_chosen), states[:, 0])
 
 
 def attend(states: Tensor, query: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
-    """Inner-product attention. Returns h_private and the weights."""
+    """Returns h_private and its attention weights, which are 0 where `present` is False."""
     # Equation 15. Shape: (batch, pieces)
     scores = (states @ query.unsqueeze(-1)).squeeze(-1)
     # Equation 16. Shape: (batch, pieces)
     weights = scores.masked_fill(~present, float("-inf")).softmax(dim=-1)
     # Equation 17. Shape: (batch, hidden)
     return (weights.unsqueeze(1) @ states).squeeze(1), weights
+
+
+def word_means(states: Tensor, word_of_piece: Tensor, words: int) -> Tensor:
+    """Returns the mean state of each word's pieces, or zeros for a word that has none.
+
+    (batch, pieces, hidden), (batch, pieces) -> (batch, words, hidden)
+    """
+    indices = torch.arange(words, device=states.device)
+    # Shape: (batch, words, pieces)
+    belongs = (word_of_piece.unsqueeze(1) == indices.unsqueeze(1)).float()
+    return belongs @ states / belongs.sum(dim=-1, keepdim=True).clamp(min=1)

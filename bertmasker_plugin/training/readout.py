@@ -13,13 +13,12 @@ from bertmasker_plugin._compat import needs_allennlp  # noqa: F401
 
 # isort: split
 import torch
-from allennlp.common.util import is_distributed
 from allennlp.training import GradientDescentTrainer, TrainerCallback
-from torch import Tensor, distributed
+from torch import Tensor
 
 from bertmasker_plugin.analysis.folds import folds_of
 from bertmasker_plugin.data import states
-from bertmasker_plugin.data.processes import from_all_processes
+from bertmasker_plugin.data.processes import from_all_processes, is_first_process
 from bertmasker_plugin.data.reader import MultiDomainReviewsReader
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.files.writing import write_whole
@@ -72,7 +71,7 @@ class ReadoutCallback(TrainerCallback):
         local = [instance["text"].review for instance in trainer.data_loader.iter_instances()]
         reviews = [review for share in from_all_processes(local) for review in share]
         state = {}
-        if not is_distributed() or distributed.get_rank() == 0:
+        if is_first_process():
             logger.info("Fitting the readout")
             state = self._fit(
                 model, reviews, encoding_function(model, reader, self._cache)
@@ -98,6 +97,8 @@ class ReadoutCallback(TrainerCallback):
 
 
 def encoding_function(model: EncoderModel, reader: MultiDomainReviewsReader, cache: Path) -> Encode:
+    """Returns a function from texts to their pooled states, which it keeps in `cache`."""
+
     def encode(texts: Sequence[str]) -> Tensor:
         fields = [reader.text_field(Review(text)) for text in texts]
         return states.pooled_states(model.text_encoder, fields, cache, layers=model.readout_layers)
@@ -113,7 +114,7 @@ def prior_readout(
     if model.readout_layer.weight.any():
         return deepcopy(model.readout_layer).cpu()
     # Drawn by content, so that neither the order of the rows nor their labels matter.
-    drawn = nsmallest(texts, {review.text for review in reviews}, key=_lot)
+    drawn = nsmallest(texts, {review.text for review in reviews}, key=_text_hash)
     pooled = encode([*ANCHORS, *drawn])
     return fitting.self_trained(pooled[len(ANCHORS) :], pooled[: len(ANCHORS)], model.labels)
 
@@ -129,5 +130,5 @@ def labelled_states(
     return encode([review.text for review in labelled]), labels, weights.cpu()[labels]
 
 
-def _lot(text: str) -> bytes:
+def _text_hash(text: str) -> bytes:
     return blake2b(encodable(text).encode()).digest()

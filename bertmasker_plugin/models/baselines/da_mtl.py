@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from bertmasker_plugin.models.baselines.recurrent import Lstm, weighted
 from bertmasker_plugin.models.words import WordModel, Words
 from bertmasker_plugin.nn.descriptors import DomainDescriptors
+from bertmasker_plugin.nn.layers import Sizes
 from bertmasker_plugin.nn.objective import cross_entropy
 from bertmasker_plugin.nn.pooling import attend
 
@@ -25,14 +26,15 @@ class DaMtl(WordModel):
         domain_weight: float = 1 / 18,
         **kwargs: Any,
     ) -> None:
-        """The authors train one domain batch for 18 of sentiment, which `domain_weight` mirrors."""
+        """`domain_weight` mirrors the authors, who train one domain batch for 18 of sentiment."""
         super().__init__(vocab, **kwargs)
         width = 2 * hidden_size
         self.lstm = Lstm(self.vector_size, hidden_size, bidirectional=True)
         self.domain_query = nn.Linear(width, 1, bias=False)
         self.domain_head = nn.Linear(width, self.num_domains)
         self.to_query = nn.Linear(width, width, bias=False)
-        self.query_bias = DomainDescriptors(num_domains=self.num_domains, size=width)
+        sizes = Sizes(width, width, hidden_size, self.num_domains, len(self.labels))
+        self.query_bias = DomainDescriptors(sizes)
         self.head = nn.Linear(width, len(self.labels))
         self._domain_weight = domain_weight
 
@@ -40,8 +42,8 @@ class DaMtl(WordModel):
         # Shape: (batch, words, width)
         states = self.lstm(words.vectors, words.present)
         # Shape: (batch, width)
-        topic = weighted(states, self.domain_query(states), words.present)
-        query = self.to_query(topic) + self.query_bias(words.domain)
+        domain_state = weighted(states, self.domain_query(states), words.present)
+        query = self.to_query(domain_state) + self.query_bias(words.domain)
         pooled, _ = attend(states, query, words.present)
-        loss = cross_entropy(self.domain_head(self.dropout(topic)), words.domain)
+        loss = cross_entropy(self.domain_head(self.dropout(domain_state)), words.domain)
         return self.head(self.dropout(pooled)), {"domain": self._domain_weight * loss}
