@@ -1,2 +1,2 @@
-// two_pass at about the cost of one pass. See docs/speed.md.
+// two_pass at about the cost of one pass. See docs/results.md.
 (import 'two_pass.jsonnet') + (import 'recipes.libsonnet').fast

@@ -73,7 +73,7 @@ def _states_of_pieces(teacher: EncoderModel, tokenizer: PieceTokenizer, pieces: 
     encoder, pooled = teacher.text_encoder, []
     progress = Progress("Pieces that the teacher has read", len(pieces))
     for batch in pieces.to(encoder.table.device).split(256):
-        ids = batch.new_tensor([tokenizer._enclose([piece], [0])[0] for piece in batch.tolist()])
+        ids = batch.new_tensor([tokenizer.enclose([piece], [0])[0] for piece in batch.tolist()])
         states = encoder(encoder.embed(ids), ids >= 0)
         inputs = Inputs(ids, ids >= 0, ids, ids, torch.zeros_like(ids), batch)
         pooled.append(pool(states, inputs, mask_id=encoder.mask_id).cpu())
