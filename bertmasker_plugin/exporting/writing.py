@@ -128,7 +128,7 @@ def _describe(
     distilled: dict[str, Any] | None = None,
 ) -> None:
     """Writes all but the graphs."""
-    settings = reader.tokenizer.settings
+    settings: dict[str, Any] = reader.tokenizer.settings
     contents = {
         files.TOKENIZER: settings["definition"],
         files.WORDS: json.dumps(settings["constraints"]),

@@ -46,13 +46,10 @@ def _upgrade(run: Path) -> None:
     # Of corrections, only the config tells: they go on from a model, and choose no epoch.
     corrects = "start_from" in callbacks and not validates
     corrects &= bool(test) or train < _FEWEST_SCORED_IN_FORMAT_1
-    if callbacks.get("readout", {}).get("cross_validate"):
-        scored_by = "cross_validation"
-    else:
-        scored_by = "test_rows" if test else None
+    cross_validates = callbacks.get("readout", {}).get("cross_validate")
     facts = {
         "tunes_encoder": validates or corrects,
-        "scored_by": scored_by,
+        "scored_by": "cross_validation" if cross_validates else "test_rows" if test else None,
         # Which training rows were corrections was not kept, so they are not counted.
         "corrections": 0,
         "copies": 0,

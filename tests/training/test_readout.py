@@ -39,7 +39,7 @@ def test_a_real_encoder_learns_without_labels_and_the_steps_leave_its_verdicts(t
 
 
 def test_texts_are_read_once_for_each_set_of_weights(tmp_path, monkeypatch):
-    encoder, cache = build()[0]._encoder.eval(), tmp_path / "states"
+    encoder, cache = build()[0].text_encoder.eval(), tmp_path / "states"
     fields = [make_reader().text_field(Review(row["text"])) for row in read_rows(DEV)]
     first = states.pooled_states(encoder, fields, cache)
     torch.testing.assert_close(
