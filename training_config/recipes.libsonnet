@@ -13,7 +13,7 @@ local sizes = {
 // All that two_pass and pooled share: encoder, pieces, labelled rows, optimizer and steps.
 local common(size, encoder, target, seed, labels) =
   template(size, null, target, seed) {
-    // Our gates hold their own rates, and are fitted beforehand.
+    // It only turns off the departures of mdsc.jsonnet, which our gates do not need.
     as_printed:: true,
     labels:: if labels == null then chosen.labels else labels,
     encoder:: if encoder == null then chosen.encoder else encoder,

@@ -26,7 +26,7 @@ def add_parser(subparsers: Any) -> None:
     )
     group.add_argument("--encoder", help="a name on Hugging Face, or a folder")
     group.add_argument(
-        "--epochs", type=_options.positive, help="tune the encoder, however few the labels"
+        "--epochs", type=_options.positive, help="tune the encoder, from 20 labels on"
     )
     group.add_argument(
         "--max-pieces", type=_options.positive, metavar="N", help="read of each text"
@@ -51,7 +51,7 @@ def seed(text: str) -> int:
 def run(args: argparse.Namespace) -> None:
     from bertmasker_plugin.fitting.fit import fit
     from bertmasker_plugin.fitting.options import Options
-    from bertmasker_plugin.fitting.workspace import unfinished_run
+    from bertmasker_plugin.fitting.workspace import has_unfinished_run
 
     options = Options(
         output=args.output,
@@ -71,6 +71,6 @@ def run(args: argparse.Namespace) -> None:
     try:
         fit(args.files, options)
     except KeyboardInterrupt:
-        if unfinished_run(args.output).is_dir():
+        if has_unfinished_run(args.output):
             print("\nTo go on, add --recover to the same command.", end="", file=sys.stderr)
         raise

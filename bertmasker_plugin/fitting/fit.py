@@ -59,7 +59,7 @@ def _plan(reviews: list[Review], options: Options, workspace: Workspace) -> "Pla
     """Returns the plan of the run that is recovered, or else begins a run with a new one."""
     from bertmasker_plugin.fitting.plan import Plan, choose_plan, fingerprint
 
-    if not (options.recover and workspace.has_checkpoint):
+    if not (options.recover and workspace.has_run):
         plan = choose_plan(reviews, options)
         workspace.begin(plan)
         return plan

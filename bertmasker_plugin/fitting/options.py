@@ -23,7 +23,7 @@ class Options:
         recover: Go on with the folder's unfinished run.
         start_from: A trained model to go on from.
         encoder: A name on Hugging Face, or a folder.
-        epochs: Tune the encoder for so many epochs, however few the labels.
+        epochs: Tune the encoder for so many epochs, if there are 20 labels, or corrections.
         max_pieces: The most word pieces to read of a text.
         batch_size: The number of texts in a step.
         mask_rate: The share of all words to mask.

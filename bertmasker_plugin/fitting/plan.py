@@ -10,6 +10,7 @@ from bertmasker_plugin.fitting.config import Recipe
 from bertmasker_plugin.fitting.corrections import with_earlier_rows
 from bertmasker_plugin.fitting.options import Options
 from bertmasker_plugin.fitting.splits import TOO_MANY_CLASSES, Splits, distinct_rows
+from bertmasker_plugin.nn.fitted_gates.counting import ENOUGH_FOR_A_RATE
 from bertmasker_plugin.predictors.archives import open_archive
 from bertmasker_plugin.text.anchors import POLES
 from bertmasker_plugin.text.labels import SENTIMENTS
@@ -85,9 +86,10 @@ class Plan:
     def _sizes(self) -> str:
         train, dev, test, unlabelled = map(len, self.splits)
         if self.corrections:
-            earlier = (
-                f"So do {train - self.corrections} of the earlier model's rows, and its "
-                f"{test:,} test rows give the scores."
+            repeated = train - self.corrections
+            earlier = f"So do {repeated} of the earlier model's rows. " if repeated else ""
+            earlier += (
+                f"Its {test:,} test rows give the scores."
                 if test
                 else "No test rows lie beside that model, so nothing shows what this one forgets."
             )
@@ -137,6 +139,11 @@ def choose_plan(reviews: Sequence[Review], options: Options) -> Plan:
         splits = with_earlier_rows(splits, options.start_from, seed=options.seed)
     elif tunes_encoder:
         splits = rows.divided()
+    too_few_to_count = len(splits.train) + len(splits.unlabelled) < ENOUGH_FOR_A_RATE
+    if start is not None and options.mask_rate is not None and too_few_to_count:
+        raise InputError(
+            f"With --from, a new --mask-rate takes {ENOUGH_FOR_A_RATE} rows. Leave it out."
+        )
     cross_validates = can_score and not tunes_encoder
     config = recipe.config(
         splits,
@@ -152,7 +159,7 @@ def choose_plan(reviews: Sequence[Review], options: Options) -> Plan:
         scored_by="cross_validation" if cross_validates else "test_rows" if splits.test else None,
         corrections=corrections,
         copies=rows.copies,
-        start_temperature=start.model.temperature if start else 1.0,
+        start_temperature=start.model.calibration_temperature if start else 1.0,
         fingerprint=fingerprint(reviews, options),
     )
 

@@ -25,7 +25,7 @@ from bertmasker_plugin.fitting.options import Options
 from bertmasker_plugin.fitting.plan import Plan
 from bertmasker_plugin.fitting.workspace import Workspace
 from bertmasker_plugin.nn.devices import choose_device
-from bertmasker_plugin.stored.archive import ASSETS, CONFIG, unpacked
+from bertmasker_plugin.stored.archive import ASSETS, CONFIG, unpacked, word_list_asset
 from bertmasker_plugin.stored.unfinished_fit import SPLITS
 from bertmasker_plugin.training import checkpoints, device, optimizers, readout  # noqa: F401
 from bertmasker_plugin.training.error_messages import is_out_of_memory
@@ -40,9 +40,12 @@ def train(plan: Plan, options: Options, workspace: Workspace) -> None:
     Meta.new().to_file(run / META_NAME)
     if options.start_from is not None and not workspace.has_checkpoint:
         # Its tokenizer and word lists come along, so no network is needed.
+        # A list that the options name is read anew, since its file may have changed.
+        renewed = set(map(word_list_asset, options.word_lists.values()))
         with unpacked(options.start_from) as folder:
             for asset in (folder / ASSETS).glob("*.json"):
-                write_whole(run / ASSETS / asset.name, asset.read_bytes())
+                if asset.stem not in renewed:
+                    write_whole(run / ASSETS / asset.name, asset.read_bytes())
     # Training starts uncalibrated, also when it is recovered or goes on from a calibrated model.
     assets.save_temperature(run, 1.0)
 
@@ -57,13 +60,13 @@ def train(plan: Plan, options: Options, workspace: Workspace) -> None:
             raise
         # A mistyped option should leave no run that has to be forced aside.
         if not workspace.has_checkpoint:
-            workspace.remove_run()
+            workspace.discard_run()
         if isinstance(error, InputError):
             raise
         smaller = f"--batch-size {batch_size // 2}" if batch_size > 1 else "a lower --max-pieces"
         raise InputError(
             f"Training ran out of memory with batches of {batch_size}. "
-            f"Start again with {smaller}{' --force' * run.exists()}."
+            f"Start again with {smaller}{' --force' * workspace.has_run}."
         ) from None
 
 

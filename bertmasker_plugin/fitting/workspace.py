@@ -7,6 +7,7 @@ splits and scores, until the new one takes its place.
 import json
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +22,8 @@ from bertmasker_plugin.stored.unfinished_fit import CONFIG, PLAN, SPLITS
 
 if TYPE_CHECKING:
     from bertmasker_plugin.fitting.plan import Plan
+
+_RUN = "unfinished-run"
 
 
 class Workspace:
@@ -40,7 +43,8 @@ class Workspace:
         self.config = folder / CONFIG
         self.to_label = folder / "to-label.csv"
         self.splits = folder / SPLITS
-        self.run = unfinished_run(folder)
+        self.run = folder / _RUN
+        """AllenNLP's folder. It is removed when all else is written."""
 
         if folder.exists() and not folder.is_dir():
             raise InputError(f"{folder} is a file. Name a folder.")
@@ -54,11 +58,13 @@ class Workspace:
 
         for path in filter(is_read, [*existing, *self.run.rglob("*.jsonl")]):
             raise InputError(f"{path} is an input, and would be replaced. Name another folder.")
+        if options.start_from and options.start_from.resolve().is_relative_to(self.run.resolve()):
+            raise InputError(f"{self.run} is an input, and would be replaced. Name another folder.")
         self.reads_to_label = is_read(self.to_label)
 
-        if options.force or (options.recover and self.run.is_dir()):
+        if options.force or (options.recover and self.has_run):
             return
-        if self.run.exists():
+        if self.has_run:
             raise InputError(f"{folder} holds an unfinished run. Add --recover, or --force.")
         if options.recover and self.model.exists():
             raise InputError(f"{folder} holds a finished model, and nothing to recover.")
@@ -66,17 +72,27 @@ class Workspace:
             raise InputError(f"{folder} holds a run already. Name another folder, or add --force.")
 
     @property
+    def has_run(self) -> bool:
+        return has_unfinished_run(self.run.parent)
+
+    @property
     def has_checkpoint(self) -> bool:
         return any(self.run.glob("model_state_*.th"))
 
     def begin(self, plan: "Plan") -> None:
         """Puts a new run in the place of any unfinished one."""
-        # What the encoder has read holds for any run, and may have taken long.
+        self.discard_run()
+        plan.splits.write(self.run / SPLITS)
+        write_whole(self.run / PLAN, unfinished_fit.plan_file(plan.facts))
+        # Last, since it marks a run that can be recovered.
+        write_whole(self.run / CONFIG, _as_json(plan.config))
+
+    def discard_run(self) -> None:
+        """Removes the unfinished run, but for what the encoder has read, which any run can use."""
         for path in [path for path in self.run.glob("*") if ".sqlite" not in path.name]:
             shutil.rmtree(path) if path.is_dir() else path.unlink()
-        plan.splits.write(self.run / SPLITS)
-        write_whole(self.run / CONFIG, _as_json(plan.config))
-        write_whole(self.run / PLAN, unfinished_fit.plan_file(plan.facts))
+        with suppress(OSError):
+            self.run.rmdir()
 
     def saved_plan(self) -> dict[str, Any]:
         """Returns the fields of the unfinished run's plan."""
@@ -98,9 +114,8 @@ class Workspace:
         shutil.rmtree(self.run, ignore_errors=True)
 
 
-def unfinished_run(folder: Path) -> Path:
-    """Returns AllenNLP's folder within `fit`'s. It is removed when all else is written."""
-    return folder / "unfinished-run"
+def has_unfinished_run(folder: Path) -> bool:
+    return (folder / _RUN / CONFIG).is_file()
 
 
 def _as_json(value: Any) -> bytes:

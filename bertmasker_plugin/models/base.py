@@ -46,7 +46,9 @@ class ReviewModel(Model):
         if config:
             _check_config(config)
         self.scores = Scores(domains=self.domains, held_out=self._held_out)
-        self.temperature = assets.Assets(self.serialization_dir, encoder=encoder).temperature
+        self.calibration_temperature = assets.Assets(
+            self.serialization_dir, encoder=encoder
+        ).temperature
         self.register_buffer(
             "class_weights", self._class_weight_tensor(class_weights), persistent=False
         )
@@ -80,7 +82,7 @@ class ReviewModel(Model):
         return None
 
     def _probs(self, logits: Tensor) -> Tensor:
-        return (logits / self.temperature).softmax(dim=-1)
+        return (logits / self.calibration_temperature).softmax(dim=-1)
 
     def _class_weight_tensor(self, weights: dict[str, float] | None) -> Tensor | None:
         if weights is None:

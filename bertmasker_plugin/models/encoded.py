@@ -92,7 +92,7 @@ class EncoderModel(ReviewModel):
         if by_gradients or self.explainer is None:
             return super().predict_with_contributions(text, domain, steps, by_gradients=True)
         results, features = self.explainer_features(text, domain)
-        weights, words = self.explainer / self.temperature, text["word_key"] > 0
+        weights, words = self.explainer / self.calibration_temperature, text["word_key"] > 0
         estimated = estimate(features, weights, probs=results["probs"], pieces=words)
         return results | {"contribution": estimated}
 
@@ -104,7 +104,7 @@ class EncoderModel(ReviewModel):
         """Returns the logits when each piece is turned into [MASK] by `hidden`, from 0 to 1."""
         encoder = self.text_encoder
         blend = encoder.substitute_mask(encoder.embed(inputs.ids).detach(), hidden)
-        return self._classify(inputs, blend) / self.temperature
+        return self._classify(inputs, blend) / self.calibration_temperature
 
     def integrated_gradients(
         self, text: dict[str, Tensor], domain: Tensor, label: Tensor, steps: int

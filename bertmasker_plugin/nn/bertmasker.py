@@ -84,13 +84,13 @@ class BertMaskerNetwork(nn.Module):
         # Section 3.4: the shared part reads the text without the words that tell its domain.
         if self.shared_domain_head and self.shared_sentiment_head:
             chosen = masks["shared"].chosen if self.shared_gate else inputs.no_pieces
-            hidden = routes.to_second_pass(chosen)
+            to_mask = routes.to_second_pass(chosen)
             # Equation 1 on X^M. Shape: (batch, hidden)
-            shared, language_loss = self._second_pass(first, hidden, inputs)
+            shared, language_loss = self._second_pass(first, to_mask, inputs)
             # Equation 10.
-            reversed_shared = routes.to_adversary(shared, hidden=hidden, chosen=chosen)
+            adversary_input = routes.to_adversary(shared, to_mask=to_mask, chosen=chosen)
             # Equation 11. Shape: (batch, domains)
-            logits["shared_domain"] = self.shared_domain_head(reversed_shared)
+            logits["shared_domain"] = self.shared_domain_head(adversary_input)
             # Equation 19 on this part alone. Shape: (batch, classes)
             logits["shared_sentiment"] = self.shared_sentiment_head(shared)
             features.append(shared)
@@ -134,16 +134,16 @@ class BertMaskerNetwork(nn.Module):
         return masks
 
     def _second_pass(
-        self, first: FirstPass, hidden: Tensor, inputs: Inputs
+        self, first: FirstPass, to_mask: Tensor, inputs: Inputs
     ) -> tuple[Tensor, Tensor | None]:
         """Returns the masked text's [CLS] state, and the masked-language loss if there is one."""
         layers = self.second_pass_layers
         if self.language_head and self.training and not self.language_head.idle:
-            return self.language_head.read(self.encoder, hidden, inputs, layers)
+            return self.language_head.read(self.encoder, to_mask, inputs, layers)
         if self.shared_gate is None and layers == self.first_pass_layers:
             # With nothing masked, a second pass would repeat the first.
             return first.states[:, 0], None
-        masked = self.encoder.substitute_mask(first.embeddings, hidden)
+        masked = self.encoder.substitute_mask(first.embeddings, to_mask)
         return self.encoder(masked, inputs.present, layers, only_first=True)[:, 0], None
 
     def _classify(self, features: list[Tensor], first: FirstPass, inputs: Inputs) -> Tensor:

@@ -12,7 +12,7 @@ from transformers import PreTrainedModel
 from bertmasker_plugin.errors import require
 from bertmasker_plugin.nn.devices import multiplies_bf16
 from bertmasker_plugin.nn.inputs import Inputs
-from bertmasker_plugin.nn.tuning import bert_layers, modern_layers
+from bertmasker_plugin.nn.speed import bert_layers, modern_layers
 
 
 class FirstPass(NamedTuple):

@@ -1,17 +1,20 @@
 """Which layers each loss trains, and how strongly. The reversal of equation 10 is part of that.
 
 The paper leaves this open. Read plainly, every loss trains all that it reaches, and the gates then
-learn nothing: the domain losses weigh too little beside the sentiment's. So by default the gates
-are trained apart:
+learn nothing: the domain losses weigh too little beside the sentiment's. So `mdsc.jsonnet` sets
+`gate_training` to "apart", and the losses' gradients get these factors:
 
     Loss             Its classifier  Its gate    The encoder: domain phase  joint phase
     shared domain    c               -g          1                          -lambda_ds
     private domain   c               g           0                          lambda_dp
-    sentiment        gamma           0           0                          gamma
+    sentiment        gamma           0           (switched off)             gamma
 
-The strengths c and g make up for a learning rate that is meant for a pretrained encoder.
-In the domain phase the encoder helps the adversary, since a gate can only learn from an adversary
-that tells the domain.
+The domain phase has only the first two rows, and the sentiment phase only the last. The descriptors
+train with the gates. c is `classifier_strength` and g is `gate_strength`: they make up for a
+learning rate that is meant for a pretrained encoder.
+
+The adversary is the classifier of the shared domain loss. In the domain phase the encoder helps it,
+since a gate can only learn from an adversary that tells the domain.
 """
 
 from typing import Any, NamedTuple
@@ -54,8 +57,8 @@ class GradientRoutes:
         """Returns the shared gate's choice as the second pass hides it."""
         return chosen
 
-    def to_adversary(self, features: Tensor, *, hidden: Tensor, chosen: Tensor) -> Tensor:
-        """Returns h_shared as the adversary reads it. `hidden` is `to_second_pass(chosen)`."""
+    def to_adversary(self, features: Tensor, *, to_mask: Tensor, chosen: Tensor) -> Tensor:
+        """Returns h_shared as the adversary reads it. `to_mask` is `to_second_pass(chosen)`."""
         return reverse_gradient(features)
 
     def to_private_classifier(self, states: Tensor, chosen: Tensor) -> tuple[Tensor, Tensor]:
@@ -86,7 +89,7 @@ class DomainPhaseRoutes(GradientRoutes):
     def to_second_pass(self, chosen: Tensor) -> Tensor:
         return scale_gradient(chosen, -self._strengths.gate)
 
-    def to_adversary(self, features: Tensor, *, hidden: Tensor, chosen: Tensor) -> Tensor:
+    def to_adversary(self, features: Tensor, *, to_mask: Tensor, chosen: Tensor) -> Tensor:
         return scale_gradient(features, self._factor(1))
 
     def to_private_classifier(self, states: Tensor, chosen: Tensor) -> tuple[Tensor, Tensor]:
@@ -119,9 +122,9 @@ class JointPhaseRoutes(DomainPhaseRoutes):
         # The sentiment's gradient ends in this copy.
         return chosen.detach().requires_grad_(chosen.requires_grad)
 
-    def to_adversary(self, features: Tensor, *, hidden: Tensor, chosen: Tensor) -> Tensor:
+    def to_adversary(self, features: Tensor, *, to_mask: Tensor, chosen: Tensor) -> Tensor:
         encoder, gate = self._factor(self._shared_weight), self._factor(self._strengths.gate)
-        return _ReverseApart.apply(features, hidden, chosen, encoder, gate)
+        return _ReverseApart.apply(features, to_mask, chosen, encoder, gate)
 
     def to_private_classifier(self, states: Tensor, chosen: Tensor) -> tuple[Tensor, Tensor]:
         return (
@@ -151,9 +154,9 @@ class _ReverseApart(torch.autograd.Function):
 
     @staticmethod
     def forward(
-        ctx: Any, features: Tensor, hidden: Tensor, chosen: Tensor, encoder: float, gate: float
+        ctx: Any, features: Tensor, to_mask: Tensor, chosen: Tensor, encoder: float, gate: float
     ) -> Tensor:
-        ctx.save_for_backward(features, hidden)
+        ctx.save_for_backward(features, to_mask)
         ctx.strengths = encoder, gate
         ctx.set_materialize_grads(False)
         return features.view_as(features)
@@ -162,10 +165,10 @@ class _ReverseApart(torch.autograd.Function):
     def backward(ctx: Any, gradient: Tensor | None) -> tuple[Tensor | None, ...]:
         to_encoder = to_gate = None
         if gradient is not None:
-            (features, hidden), (encoder, gate) = ctx.saved_tensors, ctx.strengths
+            (features, to_mask), (encoder, gate) = ctx.saved_tensors, ctx.strengths
             to_encoder = -encoder * gradient
-            if hidden.requires_grad:
+            if to_mask.requires_grad:
                 (to_gate,) = torch.autograd.grad(
-                    features, hidden, -gate * gradient, retain_graph=True
+                    features, to_mask, -gate * gradient, retain_graph=True
                 )
         return to_encoder, None, to_gate, None, None

@@ -63,6 +63,10 @@ class Objective:
         terms = [self.weights[name] * _counts(name, phase) * loss for name, loss in losses.items()]
         return torch.stack(terms).sum()
 
+    def further_term(self, loss: Tensor, phase: Phase) -> Tensor:
+        """Returns a loss of ours on the second pass, as it counts in this phase."""
+        return loss
+
 
 class GatesApartObjective(Objective):
     """Equation 22 for the encoder, while the gates learn from the domain losses alone.
@@ -89,16 +93,25 @@ class GatesApartObjective(Objective):
         return self._domain_routes if phase is Phase.DOMAIN else self._joint_routes
 
     def total(self, losses: Mapping[str, Tensor], phase: Phase) -> Tensor:
+        """Returns a sum whose gradient follows the table. Its value is not equation 22."""
         terms = []
         for name, loss in losses.items():
             if not _counts(name, phase):
-                terms.append(0 * gradients.scale_gradient(loss, 0))
+                terms.append(_switched_off(loss))
             elif name in DOMAIN_LOSSES:
                 # The routes apply its weight, where it enters the encoder.
                 terms.append(gradients.scale_gradient(loss, self._classifier_strength))
             else:
                 terms.append(self.weights[name] * loss)
         return torch.stack(terms).sum()
+
+    def further_term(self, loss: Tensor, phase: Phase) -> Tensor:
+        # In the domain phase, all that leaves the second pass reaches the gate, reversed.
+        return _switched_off(loss) if phase is Phase.DOMAIN else loss
+
+
+def _switched_off(loss: Tensor) -> Tensor:
+    return 0 * gradients.scale_gradient(loss, 0)
 
 
 def _counts(loss: str, phase: Phase) -> bool:

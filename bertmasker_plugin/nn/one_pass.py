@@ -1,4 +1,4 @@
-"""Our default network: an encoder, a readout, and gates that explain."""
+"""The network of our recipe: an encoder, a readout, and gates that explain."""
 
 import torch
 from torch import Tensor, nn

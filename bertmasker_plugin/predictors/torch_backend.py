@@ -14,7 +14,7 @@ from allennlp.nn.util import move_to_device
 from bertmasker_plugin.data.reading import ReviewReader
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.models.base import ReviewModel
-from bertmasker_plugin.nn.tuning.threads import side_by_side
+from bertmasker_plugin.nn.speed.threads import side_by_side
 from bertmasker_plugin.predictors.backend import GRADIENTS, Contributions, Output
 from bertmasker_plugin.text.constraints import Constraints
 from bertmasker_plugin.text.reviews import Review

@@ -7,6 +7,7 @@ import gzip
 import hashlib
 import io
 import json
+import re
 import shutil
 import tarfile
 import zlib
@@ -24,6 +25,8 @@ FORMAT_VERSION = 2
 ARCHIVE, CONFIG, WEIGHTS, ASSETS = "model.tar.gz", "config.json", "weights.th", "assets"
 REMEDY = f"Give the {ARCHIVE} that `bertmasker fit` or `allennlp train` wrote."
 _MOST_FILES = 1000
+# These keys of a config hold the user's own words, which may begin with a slash.
+_USERS_WORDS = re.compile("(prompt|tokens_to_add|label_map|parameter_groups|_domain|_columns?)$")
 _RENAMED_IN_FORMAT_2 = {"_gate.hunch": "_gate.affinity"}
 
 
@@ -116,13 +119,15 @@ class _PathShortener:
 
     def __call__(self, value: Any) -> Any:
         if isinstance(value, dict):
-            # These hold the user's own words, which may begin with a slash.
-            kept = ("prompt", "tokens_to_add", "label_map", "parameter_groups")
-            return {key: part if key in kept else self(part) for key, part in value.items()}
+            return {
+                key: part if _USERS_WORDS.search(key) else self(part) for key, part in value.items()
+            }
         if isinstance(value, list):
             return [self(part) for part in value]
-        # A Windows path reads both kinds of slash.
-        if not isinstance(value, str) or not (PureWindowsPath(value).root or value[:1] == "~"):
+        if not isinstance(value, str):
+            return value
+        # `./NAME` comes from an earlier archive, and must stay apart from a new path of that name.
+        if not (PureWindowsPath(value).root or value.startswith(("~", "./"))):
             return value
         if value not in self._short:
             short = f"./{PureWindowsPath(value).name}"

@@ -42,10 +42,10 @@ def test_the_scores_are_those_of_the_archive_on_rows_it_never_met(fitted):
     overall = metrics["test"]["overall"]
     assert overall["model"]["accuracy"] == pytest.approx(right / len(records), abs=1e-4)
     assert overall.keys() == {"rows", "model", "majority", "bag_of_words"}
-    assert model._model.temperature == pytest.approx(
+    assert model._model.calibration_temperature == pytest.approx(
         metrics["calibration"]["temperature"], abs=1e-3
     )
-    assert model._model.temperature != 1
+    assert model._model.calibration_temperature != 1
     assert metrics["masks"]["probe"].keys() == {"unmasked", "random", "counting", "model"}
 
 
@@ -129,6 +129,26 @@ def test_no_input_is_overwritten(fitted, tmp_path, capsys, name):
     assert main(["fit", *map(str, given), "-o", str(folder), "--force"]) == 1
     assert "is an input" in capsys.readouterr().err
     assert contents(folder) == before
+
+
+def test_the_run_to_start_from_is_not_discarded(tmp_path, capsys):
+    (run := tmp_path / "unfinished-run").mkdir()
+    (run / "best.th").touch()
+    assert main(["fit", str(TRAIN), "-o", str(tmp_path), "--from", str(run), "--force"]) == 1
+    assert "is an input" in capsys.readouterr().err and (run / "best.th").exists()
+
+
+def test_from_reads_a_changed_word_list_anew(analyst_file, tmp_path):
+    (words := tmp_path / "stop.txt").write_text("kettle")
+    listed = ["--stop-words", str(words), "--epochs", "1"]
+    assert main([*fit_arguments(analyst_file, tmp_path / "a"), *listed]) == 0
+    words.write_text("tent")
+    assert (
+        main(["fit", str(DEV), "-o", str(tmp_path / "b"), "--from", str(tmp_path / "a"), *listed])
+        == 0
+    )
+    protected = bertmasker_plugin.load(tmp_path / "b").constraints.settings["entries"]
+    assert "tent" in protected and "kettle" not in protected
 
 
 def test_one_domain_trains_plainly_and_rare_classes_weigh_more(tmp_path, capsys):

@@ -10,7 +10,7 @@ from transformers import AutoConfig, AutoModel
 
 from bertmasker_plugin.nn.encoder import Encoder
 from bertmasker_plugin.nn.inputs import Inputs
-from bertmasker_plugin.nn.tuning import bert_layers
+from bertmasker_plugin.nn.speed import bert_layers
 from tests.helpers import build, needs_gpu
 
 SIZES = dict(hidden_size=12, num_attention_heads=3, intermediate_size=20, num_hidden_layers=3)

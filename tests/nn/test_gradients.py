@@ -69,6 +69,14 @@ def test_each_loss_trains_what_the_table_says(started, step):
         assert (actual - expected).norm() <= 1e-4 * expected.norm(), name
 
 
+@pytest.mark.parametrize("step", [0, 10])
+def test_the_masked_language_loss_never_trains_a_gate(step):
+    model, batch = build(overrides={"model.masked_language_weight": 0.5})
+    model.schedule.step = step
+    model(**batch | {"domain": torch.full_like(batch["domain"], -1)})["loss"].backward()
+    assert not model.network.shared_gate.mlp[-1].weight.grad.any()
+
+
 def test_the_held_gate_samples_its_rate_in_whole_words_and_takes_the_likeliest_afterwards(started):
     model, _ = started
     _, batch = build(batch_size=160)

@@ -10,7 +10,7 @@ from allennlp.interpret.saliency_interpreters import IntegratedGradient, SimpleG
 
 import bertmasker_plugin
 from bertmasker_plugin.errors import InputError
-from bertmasker_plugin.nn.tuning.threads import side_by_side
+from bertmasker_plugin.nn.speed.threads import side_by_side
 from tests.helpers import DEV, EXPERIMENT, TINY_ENCODER, allennlp, read_rows, succeeded, write_rows
 
 BLANK = ["", " \t", None, "\u200b\ufeff"]
@@ -162,6 +162,6 @@ def test_nan_is_missing_and_numpys_integers_are_domains(loaded):
 
 
 def test_a_text_of_which_nothing_could_be_read_is_unsure(loaded, monkeypatch):
-    monkeypatch.setattr(loaded._model, "temperature", 1e-6)
+    monkeypatch.setattr(loaded._model, "calibration_temperature", 1e-6)
     records = loaded.predict(["帐篷。", "🦆 !", "👍", "A tent 🦆"])
     assert [record["unsure"] for record in records] == [True, True, False, False]

@@ -8,7 +8,7 @@ from allennlp.commands.predict import _PredictManager
 from allennlp.common import Params
 
 from bertmasker_plugin.errors import InputError
-from bertmasker_plugin.training.error_messages import explain
+from bertmasker_plugin.training.error_messages import message_for
 from tests.helpers import DEV, EXPERIMENT, allennlp, write_rows
 
 
@@ -32,7 +32,7 @@ def test_evaluate_with_a_truncated_archive(archive, tmp_path):
     path.write_bytes(archive.read_bytes()[:5000])
     with pytest.raises(InputError) as caught:
         evaluate_from_archive(path, str(DEV))
-    assert f"{path}: the archive is truncated" in explain(caught.value)
+    assert f"{path}: the archive is truncated" in message_for(caught.value)
 
 
 @pytest.mark.parametrize(
@@ -44,7 +44,7 @@ def test_predict_names_the_bad_line(loaded, tmp_path, line, problem):
     path.write_bytes(b'{"text": "fine"}\n\n' + line + b"\n")
     with pytest.raises((InputError, UnicodeDecodeError)) as caught:
         _PredictManager(loaded, str(path), None, 4, False, False).run()
-    assert explain(caught.value).startswith(f"{path}, line 3: {problem}")
+    assert message_for(caught.value).startswith(f"{path}, line 3: {problem}")
 
 
 @pytest.mark.parametrize(
@@ -56,8 +56,8 @@ def test_a_bad_config_is_named(tmp_path, config, overrides, problem):
     path.write_text(config)
     with pytest.raises((RuntimeError, ValueError)) as caught:
         Params.from_file(path, overrides)
-    assert problem in explain(caught.value)
+    assert problem in message_for(caught.value)
 
 
 def test_a_bug_keeps_its_traceback():
-    assert explain(KeyError("x")) is None
+    assert message_for(KeyError("x")) is None

@@ -24,7 +24,7 @@ from bertmasker_plugin.nn.masking import Mask
 SMOOTHING = 0.3
 _TIE_TOLERANCE = 1e-5
 _FIT_BATCH = 32
-_ENOUGH_FOR_A_RATE = 100
+ENOUGH_FOR_A_RATE = 100
 
 
 class Words(NamedTuple):
@@ -90,7 +90,7 @@ class CountingGate(nn.Module):
         if not texts:
             return
         # A few corrections would only unsettle its weights and its rate.
-        counts_only = self.is_fitted and len(texts) < _ENOUGH_FOR_A_RATE
+        counts_only = self.is_fitted and len(texts) < ENOUGH_FOR_A_RATE
         self.counts.add(texts)
         if not counts_only:
             self._learn(texts, encoder)
@@ -117,7 +117,7 @@ class CountingGate(nn.Module):
     def _fit_threshold(self, texts: Sequence[CountedText], batches: Iterable[Words]) -> None:
         scores = torch.cat([self._allowed_scores(words)[words.starts] for words in batches])
         # Unlabelled texts often come from elsewhere, and the rate should hold where it is trained.
-        if sum(text.label >= 0 for text in texts) >= _ENOUGH_FOR_A_RATE:
+        if sum(text.label >= 0 for text in texts) >= ENOUGH_FOR_A_RATE:
             labelled = [text.label >= 0 for text in texts for _ in text.keys]
             scores = scores[torch.tensor(labelled, device=scores.device)]
         self.threshold.fill_(threshold_for(scores, self._mask_rate))

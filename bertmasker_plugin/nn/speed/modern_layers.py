@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from bertmasker_plugin.nn.tuning.bert_layers import packing
+from bertmasker_plugin.nn.speed.bert_layers import packing
 
 
 def supports(transformer: Any) -> bool:
