@@ -53,5 +53,5 @@ def fitted(analyst_file):
 @pytest.fixture(scope="session")
 def student(fitted):
     folder = fitted.with_name("student")
-    assert main(["export", str(fitted), "-o", str(folder), "--distil", str(TRAIN)]) == 0
+    assert main(["export", str(fitted), "-o", str(folder), "--distil", str(TRAIN), str(DEV)]) == 0
     return folder

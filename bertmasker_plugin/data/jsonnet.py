@@ -6,8 +6,6 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from _jsonnet import evaluate_snippet
-
 CONFIGS = Path(str(files("bertmasker_plugin.training_config")))
 
 
@@ -18,6 +16,9 @@ def importing(path: Path) -> str:
 
 def evaluate(code: str, variables: Mapping[str, str] | None = None) -> Any:
     """Returns the value of `code`, in which `std.extVar` gives `variables`."""
+    # Here, because every command imports this module for `CONFIGS`.
+    from _jsonnet import evaluate_snippet
+
     result = evaluate_snippet("config", code, ext_vars=dict(variables or {}), import_callback=_read)
     return json.loads(result)
 

@@ -39,7 +39,7 @@ def test_it_has_learned_the_teachers_verdicts_and_masks(fitted, student):
     assert {own["label"] for own in expected} == {"negative", "positive"}
     assert sum(a["label"] == b["label"] for a, b in pairs) > 0.8 * len(pairs)
     figures = json.loads((student / "export.json").read_text())["distilled"]
-    assert (figures["taught"], figures["held_out"]) == (128, 32)
+    assert (figures["taught"], figures["held_out"]) == (154, 38)
     assert figures["mask_f1"] > 0.5
 
 

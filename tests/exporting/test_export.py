@@ -39,7 +39,8 @@ from bertmasker_plugin.commands import main
 import waitress.server, werkzeug.test
 def once(self):
     client, peer = werkzeug.test.Client(self.application), {"REMOTE_ADDR": "127.0.0.1"}
-    print(client.post("/", data={"text": "A tent"}, environ_base=peer).text)
+    result = client.post("/", data={"text": "A tent"}, environ_base=peer).location
+    print(client.get(result, environ_base=peer).text)
 waitress.server.BaseWSGIServer.run = once
 folder, source, target = sys.argv[1:]
 sys.exit(main(["predict", folder, source, "-o", target]) or main(["serve", folder, "--port", "0"]))
@@ -117,6 +118,9 @@ def test_a_released_archive_keeps_its_contributions_in_a_new_export(tmp_path):
 def test_other_encoders_export_too(family, config, tmp_path):
     encoder, run_folder = tiny_encoder(family, tmp_path / f"{family}-a", layers=2), tmp_path / "run"
     more = f"{{ size:: 'full', encoder:: '{encoder}', trainer+: {{ num_epochs: 1 }} }}"
+    if family == "modernbert":
+        # With fresh weights its blanks hardly differ by text, and a readout magnifies rounding.
+        more += " + { model+: { load_weights: true } }"
     if config.endswith("_cpu"):
         more += f" + (import '{ROOT}/training_config/recipes.libsonnet').plainly"
     train_model_from_file(write_config(tmp_path, on_the_fixture(config, more)), run_folder)

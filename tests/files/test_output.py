@@ -25,6 +25,7 @@ SUFFIXES = ["csv", "xlsx", "jsonl"]
 
 
 class Optimist:
+    backend = None
     domains = ("pots",)
 
     def predict_reviews(self, reviews, contributions=False, aspects=False):
@@ -35,7 +36,7 @@ class Optimist:
 
 @pytest.fixture(autouse=True)
 def _model(monkeypatch):
-    monkeypatch.setattr(loading, "load_for_files", lambda path: Optimist())
+    monkeypatch.setattr(loading, "load_for_files", lambda path, device: Optimist())
 
 
 @pytest.fixture

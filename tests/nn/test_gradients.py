@@ -30,7 +30,7 @@ class Unreversed(gradients.GradientRoutes):
     def to_gates(self, states):
         return states.detach()
 
-    def to_adversary(self, features, *, hidden, chosen):
+    def to_adversary(self, features, *, to_mask, chosen):
         return features
 
 

@@ -11,6 +11,7 @@ from allennlp.interpret.saliency_interpreters import IntegratedGradient, SimpleG
 import bertmasker_plugin
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.nn.speed.threads import side_by_side
+from bertmasker_plugin.text.cleaning import clean
 from tests.helpers import DEV, EXPERIMENT, TINY_ENCODER, allennlp, read_rows, succeeded, write_rows
 
 BLANK = ["", " \t", None, "\u200b\ufeff"]
@@ -58,7 +59,7 @@ def test_words_are_slices_of_the_text(loaded, text):
     assert all(text[word["start"] : word["end"]] == word["text"] for word in record["words"])
     read = text[: record["words"][-1]["end"]] if record["truncated"] else text
     # BERT's tokenizer drops what is not a character.
-    expected = "".join(read.replace("\ud83d", "").split())
+    expected = "".join(clean(read).text.replace("\ud83d", "").split())
     assert "".join(word["text"] for word in record["words"]) == expected
 
 

@@ -55,7 +55,7 @@ def test_texts_are_read_once_for_each_set_of_weights(tmp_path, monkeypatch):
         states.pooled_states(encoder, fields, write_rows(tmp_path / "rows", read_rows(DEV)))
 
 
-def test_a_cut_encoder_in_bfloat16_gives_nearly_the_verdicts_of_fp32(tmp_path):
+def test_a_cut_encoder_in_bfloat16_gives_nearly_the_verdicts_of_fp32(tmp_path, monkeypatch):
     more = f"""{{ encoder:: {json.dumps(tiny_encoder("modernbert", tmp_path / "modernbert-large"))},
       data_loader+: {{ batches_per_epoch: 5 }}, model+: {{ encoder_layers: 2 }} }}"""
     train_model_from_file(
@@ -63,6 +63,7 @@ def test_a_cut_encoder_in_bfloat16_gives_nearly_the_verdicts_of_fp32(tmp_path):
     )
     model, found = bertmasker_plugin.load(tmp_path / "a"), []
     assert len(model._model.text_encoder.transformer.layers) == 2
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"amx_bf16": True})
     for half in (True, False):
         model._model.text_encoder.hold_in_bf16(half)
         records = model.predict([row["text"] for row in read_rows(DEV)[:4]], contributions=True)
@@ -87,7 +88,7 @@ def test_the_second_pass_runs_only_for_what_learns_from_it(settings, passes):
     output = model.eval()(**batch)
     assert len(calls) == passes
     # DDP wants a gradient for every weight.
-    model.has_callback = True
+    model.has_callback, model.schedule.step = True, 10
     model.train()(**batch)["loss"].backward()
     trained = (name for name, own in model.named_parameters() if own.grad is None)
     assert [name for name in trained if "language_head" not in name] == []

@@ -76,7 +76,12 @@ def _unwrapped(value: Cells, place: str, alone: bool) -> Iterable[Any] | None:
     texts = {key: cell for key, cell in flat.items() if isinstance(cell, str)}
     named = [key for key in lists if _has_text_name(_strings(lists[key]))]
     wordy = [key for key in lists if _has_prose(_strings(lists[key]))]
-    if not alone or all(len(lists[key]) < 2 for key in named + wordy):
+    is_review = any(
+        names.rank(key, names.TEXT) is not None and word_count(text) >= _PROSE_WORDS
+        for key, text in texts.items()
+        if names.folded(key) != "message"
+    )
+    if is_review or not alone or all(len(lists[key]) < 2 for key in named + wordy):
         # A review may hold replies, while an API's answer has a "message" beside its rows.
         if _has_text_name(texts.items()):
             named, wordy = [key for key in named if key.split(".")[-1] in _ROW_LISTS], []

@@ -10,9 +10,10 @@ from bertmasker_plugin.nn.additions.sampling import uniform_by_text
 from bertmasker_plugin.nn.inputs import Inputs
 from bertmasker_plugin.nn.masking import GateSettings, GumbelGate, Mask, straight_through_gumbel
 
-# A sigmoid is 0 or 1 this far from the scores, and so many halvings find the bias within 1e-3.
+# A sigmoid is 0 or 1 this far from the scores.
 _SATURATED = 15.0
-_BISECTIONS = 20
+# Each round tries so many biases at once, which takes fewer operations than halving would.
+_ROUNDS, _CANDIDATES = 3, 64
 # Repeats of a word may differ by rounding alone, which must not decide between them.
 _TIE = 1e-5
 
@@ -106,12 +107,15 @@ def _highest(scores: Tensor, free: Tensor, wanted: Tensor) -> Tensor:
 def _with_held_rate(scores: Tensor, free: Tensor, wanted: Tensor) -> Tensor:
     """Adds the bias under which sampling is expected to choose `wanted` free places."""
     fixed = scores.detach()
-    low = -fixed.amax(dim=1, keepdim=True) - _SATURATED
-    high = -fixed.amin(dim=1, keepdim=True) + _SATURATED
-    for _ in range(_BISECTIONS):
-        bias = (low + high) / 2
-        too_many = ((fixed + bias).sigmoid() * free).sum(dim=1, keepdim=True) > wanted
-        low, high = torch.where(too_many, low, bias), torch.where(too_many, bias, high)
+    bias = -fixed.amax(dim=1, keepdim=True) - _SATURATED
+    step = -fixed.amin(dim=1, keepdim=True) + _SATURATED - bias
+    places = torch.arange(1, _CANDIDATES + 1, device=scores.device)
+    for _ in range(_ROUNDS):
+        step = step / _CANDIDATES
+        # Shape: (batch, candidates, pieces)
+        chances = (fixed.unsqueeze(1) + (bias + step * places).unsqueeze(2)).sigmoid()
+        too_few = (chances * free.unsqueeze(1)).sum(dim=2) <= wanted
+        bias = bias + step * too_few.sum(dim=1, keepdim=True)
     # The bias falls as a score rises, in proportion to the slope of that word's probability.
     probability = (fixed + bias).sigmoid()
     slope = probability * (1 - probability) * free
