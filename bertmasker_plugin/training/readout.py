@@ -34,7 +34,7 @@ logger = logging.getLogger(__name__)
 CACHE, HELD_OUT = "states.sqlite", "cross-validation.json"
 SELF_TRAINED = 2000
 # A correction must outweigh all that the readout has learned about its text.
-_CORRECTION_WEIGHT = 10
+_CORRECTION_WEIGHT = 50
 Encode = Callable[[Sequence[str]], Tensor]
 
 
