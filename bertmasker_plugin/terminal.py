@@ -1,22 +1,17 @@
 """What the commands print, and what they keep the libraries from printing."""
 
 import os
-import sys
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
-import regex
-from tqdm import tqdm
-
-_SECONDS_ON_A_TERMINAL, _SECONDS_IN_A_LOG = 0.5, 30
 _QUIET = {"HF_HUB_DISABLE_PROGRESS_BARS": "1", "TRANSFORMERS_VERBOSITY": "error"}
 
 
 def say(line: str) -> None:
     """Prints a line, in which a user's text cannot steer the terminal."""
-    print(regex.sub(r"[\p{Cc}\p{Cs}]", " ", line), flush=True)
+    print(re.sub(r"[\0-\x1f\x7f-\x9f\ud800-\udfff]", " ", line), flush=True)
 
 
 @contextmanager
@@ -31,40 +26,3 @@ def quiet_libraries() -> Iterator[None]:
     finally:
         for name in unset:
             del os.environ[name]
-
-
-class Progress(tqdm):
-    """One line that says how far a long job has come, and how long it will take.
-
-    Args:
-        what: What is counted, such as "Rows".
-        total: How many there are.
-        done: How many of them were done before.
-    """
-
-    def __init__(self, what: str, total: int, *, done: int = 0) -> None:
-        self._live = sys.stderr.isatty()
-        pause = _SECONDS_ON_A_TERMINAL if self._live else _SECONDS_IN_A_LOG
-        super().__init__(
-            desc=what,
-            total=total,
-            initial=done,
-            bar_format="{desc}: {n:,} of {total:,}, about {remaining} left",
-            mininterval=pause,
-            miniters=1,
-            smoothing=0,
-        )
-
-    def advance(self, count: int = 1) -> None:
-        self.update(count)
-        if self.n >= self.total:
-            self.bar_format = "{desc}: {n:,} of {total:,}, took {elapsed}"
-            self.close()
-
-    def display(self, *args: Any, **kwargs: Any) -> None:
-        """Shows nothing before there is a pace to tell, and whole lines in a log."""
-        if self.n > self.initial and self._live:
-            super().display(*args, **kwargs)
-        elif self.n > self.initial:
-            # `close` ends the last line.
-            print(self, end="" if self.disable else "\n", file=self.fp)

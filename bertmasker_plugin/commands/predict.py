@@ -80,7 +80,7 @@ def _predictions(args: argparse.Namespace, files: "ReviewFiles", total: int) -> 
     from bertmasker_plugin.files.read_back import SENT_ON
     from bertmasker_plugin.predictors.loading import load_for_files
     from bertmasker_plugin.predictors.processes import in_order
-    from bertmasker_plugin.terminal import Progress
+    from bertmasker_plugin.progress import Progress
     from bertmasker_plugin.text.reviews import find_domain
 
     model = load_for_files(args.model, args.device)

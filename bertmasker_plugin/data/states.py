@@ -16,7 +16,7 @@ from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.nn.encoder import Encoder
 from bertmasker_plugin.nn.inputs import Inputs
 from bertmasker_plugin.nn.readout.layer import pool
-from bertmasker_plugin.terminal import Progress
+from bertmasker_plugin.progress import Progress
 
 _BATCH_PIECES = 1536
 # Texts of like length are batched within so many, so that the time left can be told.

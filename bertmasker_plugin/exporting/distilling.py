@@ -14,7 +14,7 @@ from bertmasker_plugin.models.encoded import EncoderModel
 from bertmasker_plugin.nn.additions.student import Embeddings, Student
 from bertmasker_plugin.nn.inputs import Inputs
 from bertmasker_plugin.nn.readout.layer import pool
-from bertmasker_plugin.terminal import Progress
+from bertmasker_plugin.progress import Progress
 from bertmasker_plugin.text.pieces import PieceTokenizer
 
 _WIDTH, _FEATURES, _MOST_PIECES = 64, 256, 40_000

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from bertmasker_plugin.predictors.backend import domain_index
 from bertmasker_plugin.predictors.torch_backend import TorchBackend
-from bertmasker_plugin.terminal import Progress
+from bertmasker_plugin.progress import Progress
 from bertmasker_plugin.text.reviews import Review
 
 _AT_ONCE = 512

@@ -17,7 +17,7 @@ from bertmasker_plugin.models.bertmasker import BertMasker
 from bertmasker_plugin.nn.fitted_gates.word_counts import CountedText
 from bertmasker_plugin.nn.phases import Schedule
 from bertmasker_plugin.predictors.archives import open_archive
-from bertmasker_plugin.terminal import Progress
+from bertmasker_plugin.progress import Progress
 from bertmasker_plugin.training import gate_log
 from bertmasker_plugin.training.explainer import ExplainerCallback
 from bertmasker_plugin.training.transfer import transfer

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from bertmasker_plugin.analysis.answers.mentions import Mention, mentions_of
 from bertmasker_plugin.analysis.cases import Case
-from bertmasker_plugin.terminal import Progress
+from bertmasker_plugin.progress import Progress
 from bertmasker_plugin.text import language
 from bertmasker_plugin.text.cleaning import CleanText, clean
 from bertmasker_plugin.text.records import Record

@@ -1,4 +1,4 @@
-from bertmasker_plugin.terminal import Progress
+from bertmasker_plugin.progress import Progress
 
 
 def test_a_log_gets_whole_lines_and_a_short_job_only_its_last(capsys):
