@@ -5,19 +5,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bertmasker_plugin.errors import InputError
-from bertmasker_plugin.predictors.onnx_backend import OnnxBackend
-from bertmasker_plugin.predictors.predictor import ReviewPredictor
 from bertmasker_plugin.stored.export import is_export
 
 if TYPE_CHECKING:
     from bertmasker_plugin.predictors.allennlp_predictor import BertMaskerPredictor
+    from bertmasker_plugin.predictors.predictor import ReviewPredictor
 
 FILE_BATCH = 32
 
 
 def load(
     path: str | PathLike[str], *, device: str | int | None, batch_size: int | None = None
-) -> ReviewPredictor:
+) -> "ReviewPredictor":
     """Returns the predictor of an archive or an export.
 
     Args:
@@ -29,10 +28,13 @@ def load(
         return load_archive(path, device=device, batch_size=batch_size)
     if device not in (None, "auto", "cpu", -1):
         raise InputError(f"{path}: an export runs on the CPU. For a GPU, load its archive.")
+    from bertmasker_plugin.predictors.onnx_backend import OnnxBackend
+    from bertmasker_plugin.predictors.predictor import ReviewPredictor
+
     return ReviewPredictor(OnnxBackend(Path(path).expanduser()))
 
 
-def load_for_files(path: str | PathLike[str], device: str | int | None = None) -> ReviewPredictor:
+def load_for_files(path: str | PathLike[str], device: str | int | None = None) -> "ReviewPredictor":
     """Does what `load` does, for many texts: they run in batches."""
     return load(path, device=device, batch_size=FILE_BATCH)
 
