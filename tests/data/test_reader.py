@@ -3,7 +3,7 @@ from allennlp.data import Batch, Vocabulary
 from allennlp.data.data_loaders import MultiProcessDataLoader
 
 from bertmasker_plugin.errors import InputError
-from tests.helpers import TRAIN, make_reader, read_rows, write_rows
+from tests.helpers import DEV, TRAIN, make_reader, read_rows, write_rows
 
 
 def test_an_instance_has_text_label_and_domain(tmp_path):
@@ -127,3 +127,9 @@ def test_a_seed_draws_the_labelled_rows():
         return {instance["text"].review.text for instance in reader.read(TRAIN)}
 
     assert len(drawn(1)) == 12 and drawn(1) == drawn(1) != drawn(2) != drawn(None)
+
+
+def test_a_wholly_labelled_file_for_a_config_without_labels_names_the_remedy():
+    with pytest.raises(InputError, match=r'Every row has a label.*label_column to "none"'):
+        list(make_reader(labelled_per_domain=0).read(DEV))
+    assert len(list(make_reader(labelled_per_domain=0, label_column="none").read(DEV))) == 32
