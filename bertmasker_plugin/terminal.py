@@ -9,9 +9,13 @@ from contextlib import contextmanager
 _QUIET = {"HF_HUB_DISABLE_PROGRESS_BARS": "1", "TRANSFORMERS_VERBOSITY": "error"}
 
 
+def printable(line: str) -> str:
+    """Blanks the control characters of `line`, so that a review cannot steer the terminal."""
+    return re.sub(r"[\0-\x1f\x7f-\x9f\ud800-\udfff]", " ", line)
+
+
 def say(line: str) -> None:
-    """Prints a line, in which a user's text cannot steer the terminal."""
-    print(re.sub(r"[\0-\x1f\x7f-\x9f\ud800-\udfff]", " ", line), flush=True)
+    print(printable(line), flush=True)
 
 
 @contextmanager

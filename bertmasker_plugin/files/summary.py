@@ -7,12 +7,11 @@ from hashlib import blake2b
 from itertools import accumulate, groupby
 from typing import Any
 
-import regex
-
 from bertmasker_plugin.files.labels import spelling
 from bertmasker_plugin.files.merging import each_review_once
 from bertmasker_plugin.files.review_files import ReviewFiles
 from bertmasker_plugin.files.review_table import ReviewTable
+from bertmasker_plugin.terminal import printable
 from bertmasker_plugin.text import language
 from bertmasker_plugin.text.cleaning import clean
 from bertmasker_plugin.text.labels import Rating
@@ -180,8 +179,3 @@ def as_text(summary: dict[str, Any], notes: list[str]) -> str:
         *(f"Warning     {warning}" for warning in summary["warnings"]),
     ]
     return "\n".join(map(printable, lines))
-
-
-def printable(line: str) -> str:
-    """Blanks the control characters of `line`, so that a review cannot steer the terminal."""
-    return regex.sub(r"[\p{Cc}\p{Cs}]", " ", line)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.files.columns import Options as ReadingOptions
+from bertmasker_plugin.stored.archive import ARCHIVE
 from bertmasker_plugin.text import WORD_LISTS
 
 _COUNTS = ("epochs", "max_pieces", "batch_size")
@@ -62,5 +63,5 @@ class Options:
         """The files beside the reviews that these options name, some of which may not exist."""
         paths = [Path(self.word_lists[name]) for name in WORD_LISTS if name in self.word_lists]
         if self.start_from is not None:
-            paths += [self.start_from, self.start_from / "model.tar.gz"]
+            paths += [self.start_from, self.start_from / ARCHIVE]
         return paths

@@ -17,8 +17,8 @@ from bertmasker_plugin.files.writing import whole_file, write_whole
 from bertmasker_plugin.fitting.options import Options
 from bertmasker_plugin.fitting.splits import Splits, split_file
 from bertmasker_plugin.stored import unfinished_fit
-from bertmasker_plugin.stored.archive import ARCHIVE
-from bertmasker_plugin.stored.unfinished_fit import CONFIG, PLAN, SPLITS
+from bertmasker_plugin.stored.archive import ARCHIVE, CONFIG
+from bertmasker_plugin.stored.unfinished_fit import PLAN, SPLITS
 
 if TYPE_CHECKING:
     from bertmasker_plugin.fitting.plan import Plan

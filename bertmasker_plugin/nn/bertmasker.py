@@ -75,9 +75,9 @@ class BertMaskerNetwork(nn.Module):
         # Equation 1. Shape of the states: (batch, pieces, hidden)
         first = self.encoder.first_pass(inputs, embeddings, layers=self.first_pass_layers)
         guess = self.domain_guesser(first.states, inputs) if self.domain_guesser else None
-        masks = self._choose_words(
-            first._replace(states=routes.to_gates(first.states)), inputs, guess
-        )
+        # Equations 2 to 9.
+        for_gates = first._replace(states=routes.to_gates(first.states))
+        masks = choose_words(self.gates, self.descriptors, self.mixture, for_gates, inputs, guess)
         logits, features = {}, []
         attention = language_loss = None
 
@@ -115,24 +115,6 @@ class BertMaskerNetwork(nn.Module):
         """Returns the logits of equation 19 for other embeddings. Shape: (batch, classes)"""
         return self(inputs, embeddings).logits["sentiment"]
 
-    def _choose_words(
-        self, first: FirstPass, inputs: Inputs, guess: Tensor | None
-    ) -> dict[str, Mask]:
-        """Section 3.3: each gate chooses the pieces that tell the domain."""
-        masks = {}
-        # d_j. Shape: (batch, descriptor)
-        descriptor = self.descriptors(inputs.domain, guess) if self.descriptors else torch.empty(0)
-        if self.shared_gate:
-            # Equations 2 to 4.
-            masks["shared"] = self.gates.run(self.shared_gate, first, descriptor, inputs)
-        if self.mixture and self.descriptors:
-            # Equations 5 to 9. Shape: (batch, descriptor)
-            descriptor = self.mixture(first.states[:, 0], descriptor, self.descriptors.table)
-        if self.private_gate:
-            # Equations 2 to 4 again, with the mixed descriptor.
-            masks["private"] = self.gates.run(self.private_gate, first, descriptor, inputs)
-        return masks
-
     def _second_pass(
         self, first: FirstPass, to_mask: Tensor, inputs: Inputs
     ) -> tuple[Tensor, Tensor | None]:
@@ -149,3 +131,27 @@ class BertMaskerNetwork(nn.Module):
     def _classify(self, features: list[Tensor], first: FirstPass, inputs: Inputs) -> Tensor:
         # Equations 18 and 19. Shape: (batch, classes)
         return self.sentiment_head(torch.cat(features, dim=-1))
+
+
+def choose_words(
+    gates: Gates,
+    descriptors: DomainDescriptors | None,
+    mixture: DescriptorMixture | None,
+    first: FirstPass,
+    inputs: Inputs,
+    guess: Tensor | None,
+) -> dict[str, Mask]:
+    """Section 3.3: each gate chooses the pieces that tell the domain."""
+    masks = {}
+    # d_j. Shape: (batch, descriptor)
+    descriptor = descriptors(inputs.domain, guess) if descriptors else torch.empty(0)
+    if gates.shared:
+        # Equations 2 to 4.
+        masks["shared"] = gates.run(gates.shared, first, descriptor, inputs)
+    if mixture and descriptors:
+        # Equations 5 to 9. Shape: (batch, descriptor)
+        descriptor = mixture(first.states[:, 0], descriptor, descriptors.table)
+    if gates.private:
+        # Equations 2 to 4 again, with the mixed descriptor.
+        masks["private"] = gates.run(gates.private, first, descriptor, inputs)
+    return masks

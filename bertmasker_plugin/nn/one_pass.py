@@ -1,9 +1,9 @@
 """The network of our recipe: an encoder, a readout, and gates that explain."""
 
-import torch
 from torch import Tensor, nn
 
 from bertmasker_plugin.nn.additions.domain_guesser import DomainGuesser
+from bertmasker_plugin.nn.bertmasker import choose_words
 from bertmasker_plugin.nn.descriptors import DescriptorMixture, DomainDescriptors
 from bertmasker_plugin.nn.encoder import Encoder
 from bertmasker_plugin.nn.gradients import AS_PRINTED, GradientRoutes
@@ -59,14 +59,8 @@ class OnePassNetwork(nn.Module):
         # What follows only explains, so it must not train the encoder.
         first = first._replace(states=states.detach())
         guess = self.domain_guesser(first.states, inputs) if self.domain_guesser else None
-        descriptor = self.descriptors(inputs.domain, guess) if self.descriptors else torch.empty(0)
-        masks, attention = {}, None
-        if self.shared_gate:
-            masks["shared"] = self.gates.run(self.shared_gate, first, descriptor, inputs)
-        if self.mixture and self.descriptors:
-            descriptor = self.mixture(first.states[:, 0], descriptor, self.descriptors.table)
-        if self.private_gate:
-            masks["private"] = self.gates.run(self.private_gate, first, descriptor, inputs)
+        masks = choose_words(self.gates, self.descriptors, self.mixture, first, inputs, guess)
+        attention = None
 
         # The private gate learns to choose words from which a classifier can tell the domain.
         if self.private_domain_head:

@@ -8,9 +8,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from bertmasker_plugin.analysis.cases import Case
-from bertmasker_plugin.files.summary import printable
 from bertmasker_plugin.pages.clouds import HEIGHT, WIDTH, Cloud
 from bertmasker_plugin.pages.rendering import render
+from bertmasker_plugin.terminal import printable
 from bertmasker_plugin.text.cleaning import clean
 
 _CASE_WIDTH = 90

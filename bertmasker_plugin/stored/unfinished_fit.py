@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.stored.archive import CONFIG
 
 FORMAT_VERSION = 2
-PLAN, CONFIG, SPLITS = "plan.json", "config.json", "splits"
+PLAN, SPLITS = "plan.json", "splits"
 _FEWEST_SCORED_IN_FORMAT_1 = 20
 
 
