@@ -1,0 +1,1 @@
+"""What reviews talk about: their clauses, topics and mentions, for archives and exports alike."""
