@@ -47,6 +47,7 @@ setup(
     package_dir={"bertmasker_plugin.training_config": "training_config"},
     package_data={
         "bertmasker_plugin": ["py.typed"],
+        "bertmasker_plugin.text": ["anchors.tsv"],
         "bertmasker_plugin.pages": ["templates/*"],
         "bertmasker_plugin.experiments": ["paper.json"],
         "bertmasker_plugin.data": ["*.sha256", "samples/*"],
@@ -65,6 +66,7 @@ setup(
         "nltk>=3.6.5",
         "numpy",
         "openpyxl>=3.1,<4",
+        "py3langid",
         "regex",
         "tabulate",
         "textblob",

@@ -52,7 +52,7 @@ class Recipe:
     def fit_labels(self, prior: Readout, rows: Sequence[Review]) -> Readout:
         labelled = [row for row in rows if row.label is not None]
         return fitting.fitted_to_labels(
-            prior, *readout.labelled_states(self._model, labelled, self._pooled)
+            prior, *readout.labelled_states(self._model, labelled, self._pooled), classes=POLES
         )
 
     def predict(self, fitted: Readout, rows: Sequence[Review]) -> list[str]:

@@ -18,15 +18,20 @@ function(plan)
   local start = plan.start, rows = plan.rows, on_gpu = plan.device >= 0;
   local masks = if start == null then plan.domains > 1 else start.model.type == 'bertmasker';
 
+  local default_encoder =
+    if plan.multilingual != null then plan.multilingual.encoder
+    else if on_gpu then null
+    else 'intfloat/e5-small-v2';
+
   local recipe = (if plan.has_readout then recipes.recommended else recipes.two_pass)(
     size=if on_gpu then 'full' else 'cpu',
-    encoder=if start != null then start.model.encoder
-            else first(plan.encoder, if on_gpu then null else 'intfloat/e5-small-v2'),
+    encoder=if start != null then start.model.encoder else first(plan.encoder, default_encoder),
     seed=plan.seed,
   );
 
   local new_model = {
-    reader+:: { sentiment_words: 'hu_liu_or_vader' },
+    reader+:: { sentiment_words: 'hu_liu_or_vader' }
+              + if plan.multilingual == null then {} else { stop_words: plan.multilingual.stop_words },
     vocabulary: { tokens_to_add: { labels: plan.untrained_classes } },
   };
 

@@ -65,12 +65,13 @@ local one_pass(encoder) = {
   // Whether steps train the encoder. If not, a few only train the private gate and the domain's guess.
   tuned:: (if $.labels == null then 22179 else 16 * $.labels) >= $.labels_to_tune,
   // A frozen encoder that is not known to be good needs tuning sooner.
-  labels_to_tune:: if is_large then 1e9 else if is_e5 then 1000 else 100,
+  labels_to_tune:: if is_large then 1e9 else if is_e5 || is_multilingual then 1000 else 100,
   // Where the encoder's states are kept; null is the run's folder.
   cache:: null,
 
   local is_large = named($.encoder, ['modernbert-large']),
   local is_e5 = named($.encoder, ['e5-small', 'e5-base', 'e5-large']),
+  local is_multilingual = named($.encoder, ['paraphrase-multilingual-minilm']),
   local fills_blanks = named($.encoder, ['modernbert-', 'roberta-base', 'roberta-large']) && !named($.encoder, ['xlm', 'sentence-']),
   local steps = if $.size == 'full' then 500 else 100,
 
@@ -79,7 +80,7 @@ local one_pass(encoder) = {
       if is_e5 then 'query: {text}'
       else if fills_blanks then '{text} Overall, it was [MASK]. I give it [MASK] out of 5 stars.'
       else '{text}',
-    max_pieces: { full: 512, cpu: if is_large then 384 else if is_e5 then 256 else 128, quick: 64 }[$.size],
+    max_pieces: { full: 512, cpu: if is_large then 384 else if is_e5 || is_multilingual then 256 else 128, quick: 64 }[$.size],
   },
   dataset_reader+: { labelled_seed: if $.labels == null then null else $.seed },
   vocabulary: { tokens_to_add: { labels: if $.labels == 0 then ['negative', 'positive'] else [] } },

@@ -22,6 +22,12 @@ def add_parser(subparsers: Any) -> None:
     _options.add_device(parser, "where the model trains")
     group = parser.add_argument_group("training")
     group.add_argument(
+        "--classes",
+        type=lambda names: names.split(","),
+        metavar="A,B",
+        help="without labels; default: negative,neutral,positive",
+    )
+    group.add_argument(
         "--from", dest="start_from", type=Path, metavar="MODEL", help="go on from a trained model"
     )
     group.add_argument("--encoder", help="a name on Hugging Face, or a folder")
@@ -58,6 +64,7 @@ def run(args: argparse.Namespace) -> None:
         reading=_options.reading_options(args),
         force=args.force,
         recover=args.recover,
+        classes=args.classes,
         start_from=args.start_from,
         encoder=args.encoder,
         epochs=args.epochs,

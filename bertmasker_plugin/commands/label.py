@@ -82,7 +82,7 @@ def _reviews_to_offer(
     with open_reviews(args.files, _options.reading_options(args)) as files:
         # The output may lie in a folder of the user's files.
         files.tables = [table for table in files.tables if not _is_output(table, args.output)]
-        print(as_text(summarise(files, english=False), files.notes.as_lines()), end="\n\n")
+        print(as_text(summarise(files), files.notes.as_lines()), end="\n\n")
 
         def reviews() -> Iterable["Review"]:
             # Merging holds every review in memory, which only another sheet makes necessary.

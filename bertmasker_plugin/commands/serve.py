@@ -24,9 +24,7 @@ def run(args: argparse.Namespace) -> None:
     from bertmasker_plugin.predictors.loading import load_for_files
 
     model = load_for_files(args.model, args.device)
-    run_server(
-        application(model.predict_reviews, model.domains, model.constraints), args.host, args.port
-    )
+    run_server(application(model.predict_reviews, model.domains), args.host, args.port)
 
 
 def run_server(app: Any, host: str, port: int, *, browser: bool = False) -> None:

@@ -2,16 +2,18 @@
 
 import logging
 import zipfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from importlib.resources import files
 from pathlib import Path
 
 from bertmasker_plugin.data.downloads import cache_folder, download
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.files.text_file import detect_encoding, is_guess
+from bertmasker_plugin.text.language import ENGLISH
 
 logger = logging.getLogger(__name__)
 
+SPACY = "spacy:"
 _HU_LIU = "opinion_lexicon"
 HU_LIU_URL = (
     f"https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/corpora/{_HU_LIU}.zip"
@@ -71,13 +73,7 @@ def _vader() -> Iterable[str]:
 
 
 def _hu_liu_or_vader() -> Iterable[str]:
-    if _installed_hu_liu() is not None:
-        return _hu_liu()
-    logger.warning(
-        "Hu and Liu's opinion lexicon is not installed, so VADER's is used. "
-        "The word list hu_liu downloads it."
-    )
-    return _vader()
+    return _vader() if _installed_hu_liu() is None else _hu_liu()
 
 
 def _vader_negations() -> Iterable[str]:
@@ -103,25 +99,38 @@ _NAMED: dict[str, Callable[[], Iterable[str]]] = {
 }
 
 
-def _spacy_stop_words(language: str) -> Iterable[str]:
+def spacy_stop_words(language: str) -> set[str] | None:
+    """Returns the stop words of the language with this code, or None if spaCy lacks it."""
     from spacy.util import get_lang_class
 
     try:
-        if language.isalpha():
-            return get_lang_class(language).Defaults.stop_words
+        return get_lang_class(language).Defaults.stop_words if language.isalpha() else None
     except ImportError:
-        pass
-    raise InputError(f"spaCy has no language {language!r}. Give a code, as in spacy:de.")
+        return None
+
+
+def languages_of(source: str | None) -> list[str]:
+    """Returns the codes of the languages that a list of stop words is known to be in."""
+    if source and source.startswith(SPACY):
+        return [code.strip() for code in source.removeprefix(SPACY).split(",")]
+    return [ENGLISH] if source == "wordcloud" else []
+
+
+def _spacy_word_list(source: str) -> Iterator[str]:
+    for language in languages_of(source):
+        if (words := spacy_stop_words(language)) is None:
+            raise InputError(f"spaCy has no language {language!r}. Give a code, as in spacy:de.")
+        yield from words
 
 
 def load_word_list(source: str | None) -> list[str]:
-    """Returns the words of a named list, of `spacy:LANGUAGE`, or of a file. None gives no words."""
+    """Returns the words of a named list, of `spacy:de,fr`, or of a file. None gives no words."""
     if source is None:
         return []
     if source in _NAMED:
         return sorted(set(_NAMED[source]()))
-    if source.startswith("spacy:"):
-        return sorted(_spacy_stop_words(source.removeprefix("spacy:")))
+    if source.startswith(SPACY):
+        return sorted(set(_spacy_word_list(source)))
     try:
         content = Path(source).read_bytes()
     except OSError as error:

@@ -1,5 +1,7 @@
 """The `multi_domain_reviews` dataset reader."""
 
+import json
+from itertools import chain
 from typing import Any, Optional
 
 from bertmasker_plugin._compat import needs_allennlp  # noqa: F401
@@ -9,11 +11,12 @@ from allennlp.data import DatasetReader
 
 from bertmasker_plugin.data.assets import Assets
 from bertmasker_plugin.data.fields import ReviewField
-from bertmasker_plugin.data.lexicons import load_word_list
+from bertmasker_plugin.data.lexicons import languages_of, load_word_list, spacy_stop_words
 from bertmasker_plugin.data.pretrained import fetch_tokenizer
 from bertmasker_plugin.data.reading import ReviewReader
 from bertmasker_plugin.data.truncation import Head, Truncation
 from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.text import language
 from bertmasker_plugin.text.constraints import Constraints
 from bertmasker_plugin.text.pieces import TEXT, PieceTokenizer
 from bertmasker_plugin.text.reviews import Review
@@ -43,19 +46,29 @@ class MultiDomainReviewsReader(ReviewReader):
     ) -> None:
         super().__init__(**kwargs)
         assets = Assets(self.serialization_dir, encoder=encoder)
-        protected = [
-            word
+        stops, *bearing, boosters = (
+            [] if source is None else assets.word_list(source, load_word_list)
             for source in (stop_words, sentiment_words, negations, intensifiers)
-            if source is not None
-            for word in assets.word_list(source, load_word_list)
-        ]
+        )
         saved = assets.get("tokenizer", lambda: fetch_tokenizer(encoder))
         if prompt.count(TEXT) != 1:
             raise InputError(f"The prompt is {prompt!r}. Write {TEXT} in it once, for the review.")
         self._mask_id: int = saved["mask_id"]
+        languages = languages_of(stop_words)
+        function_words = {*stops, *boosters}.union(
+            *(spacy_stop_words(code) or () for code in languages)
+        )
+        if language.is_multilingual(len(json.loads(saved["definition"])["model"]["vocab"])):
+            languages += language.MULTILINGUAL
+        constraints = Constraints(
+            chain(stops, *bearing, boosters),
+            punctuation=protect_punctuation,
+            function_words=function_words.difference(*bearing),
+            languages=languages or None,
+        )
         self.tokenizer = PieceTokenizer(
             saved["definition"],
-            Constraints(protected, punctuation=protect_punctuation),
+            constraints,
             max_pieces=max_pieces,
             tail_pieces=(truncation or Head()).tail_pieces(max_pieces),
             prompt=prompt,

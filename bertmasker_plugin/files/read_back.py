@@ -15,7 +15,7 @@ PREFIX = "predicted_"
 SHEET = "predictions"
 SHEET_FIELDS = (
     *("status", "label", "probability", "unsure", "domain_words", "deciding_words"),
-    *("domain", "domain_source", "truncated"),
+    *("domain", "domain_source", "truncated", "unsure_reason"),
 )
 JSON_FIELDS = (*SHEET_FIELDS, "probs", "domain_prob", "masked_text", "words")
 # Written only on request.

@@ -12,19 +12,17 @@ from bertmasker_plugin.files.merging import each_review_once
 from bertmasker_plugin.files.review_files import ReviewFiles
 from bertmasker_plugin.files.review_table import ReviewTable
 from bertmasker_plugin.terminal import printable
-from bertmasker_plugin.text import language
 from bertmasker_plugin.text.cleaning import clean
 from bertmasker_plugin.text.labels import Rating
 from bertmasker_plugin.text.reviews import Review, encodable, rare_label_warnings, text_key
 
 _EXAMPLES = 3
-_LANGUAGE_SAMPLE = 500
 _NAMES_SHOWN = 20
 _MEANINGS_SHOWN = 11
 
 
-def summarise(files: ReviewFiles, *, english: bool = True) -> dict[str, Any]:
-    """Returns what `inspect --json` says of `files`. `english` warns of other languages.
+def summarise(files: ReviewFiles) -> dict[str, Any]:
+    """Returns what `inspect --json` says of `files`.
 
     All but `rows` and `no_text` count the rows that have text.
     """
@@ -55,13 +53,10 @@ def summarise(files: ReviewFiles, *, english: bool = True) -> dict[str, Any]:
         # Evenly spaced over all files, however long they turn out to be.
         if (rows - no_text - 1) % stride == 0:
             sample.append(review)
-            if len(sample) == 2 * _LANGUAGE_SAMPLE:
+            if len(sample) == 100 * _EXAMPLES:
                 sample, stride = sample[::2], 2 * stride
 
     unlabelled, no_domain = labels.pop(None, 0), domains.pop(None, 0)
-    warnings = rare_label_warnings(labels)
-    if english and language.is_mostly_foreign(review.text for review in sample):
-        warnings.append(language.WARNING)
     return {
         "rows": rows,
         "no_text": no_text,
@@ -80,7 +75,7 @@ def summarise(files: ReviewFiles, *, english: bool = True) -> dict[str, Any]:
         },
         "files": [_describe(table) for table in files.tables],
         "notes": files.notes.as_dicts(),
-        "warnings": warnings,
+        "warnings": rare_label_warnings(labels),
         "examples": [
             {"text": clean(review.text).text, "label": review.label, "domain": review.domain}
             for review in sample[:: max(len(sample) // _EXAMPLES, 1)][:_EXAMPLES]

@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from bertmasker_plugin.data import jsonnet
+from bertmasker_plugin.data.lexicons import SPACY, spacy_stop_words
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.fitting.options import Options
 from bertmasker_plugin.fitting.splits import Splits, split_file
 from bertmasker_plugin.nn.devices import choose_device
 from bertmasker_plugin.predictors.archives import Archive
+from bertmasker_plugin.text.language import ENGLISH, MULTILINGUAL_ENCODER
 
 _IMBALANCE, _HEAVIEST_CLASS = 1.5, 10.0
 
@@ -22,13 +24,17 @@ class Recipe:
         options: What the user asks for.
         start: The model to go on from, or None.
         domains: The number of domains among the rows.
+        languages: The texts' main languages, or None if English serves them all.
     """
 
-    def __init__(self, options: Options, start: Archive | None, *, domains: int) -> None:
+    def __init__(
+        self, options: Options, start: Archive | None, *, domains: int, languages: list[str] | None
+    ) -> None:
         self.has_readout = start is None or bool(start.model_settings.get("readout"))
         self._facts = {
             "device": choose_device(options.device),
             "domains": domains,
+            "multilingual": None if languages is None else _multilingual_facts(languages),
             "has_readout": self.has_readout,
             "start": start and _start_facts(start, options),
             "word_lists": {
@@ -87,6 +93,12 @@ def with_splits_in(folder: Path, config: dict[str, Any]) -> dict[str, Any]:
         "train_data_path": [placed(path) for path in config["train_data_path"]],
         "validation_data_path": dev and placed(dev),
     }
+
+
+def _multilingual_facts(languages: list[str]) -> dict[str, str]:
+    # English stays, since it turns up among reviews in any language.
+    known = sorted({ENGLISH, *filter(spacy_stop_words, languages)})
+    return {"encoder": MULTILINGUAL_ENCODER, "stop_words": SPACY + ",".join(known)}
 
 
 def _start_facts(start: Archive, options: Options) -> dict[str, Any]:

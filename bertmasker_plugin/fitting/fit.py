@@ -47,8 +47,7 @@ def fit(inputs: Sequence[Path | Table], options: Options) -> None:
 def _read(inputs: Sequence[Path | Table], options: Options) -> list[Review]:
     """Returns the reviews, and prints what was understood of the files."""
     with open_reviews(inputs, options.reading) as files:
-        is_default_encoder = options.encoder is None and options.start_from is None
-        summary = summarise(files, english=is_default_encoder)
+        summary = summarise(files)
         if not summary["labels"] and options.start_from is None:
             print(no_labels_found(summary), end="\n\n")
         print(as_text(summary, files.notes.as_lines()), end="\n\n", flush=True)

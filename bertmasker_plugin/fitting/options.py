@@ -9,6 +9,7 @@ from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.files.columns import Options as ReadingOptions
 from bertmasker_plugin.stored.archive import ARCHIVE
 from bertmasker_plugin.text import WORD_LISTS
+from bertmasker_plugin.text.reviews import parse_label
 
 _COUNTS = ("epochs", "max_pieces", "batch_size")
 
@@ -22,6 +23,7 @@ class Options:
         reading: How the user's files are read.
         force: Replace what the folder holds.
         recover: Go on with the folder's unfinished run.
+        classes: The classes of a model without labels. With labels, they must include those.
         start_from: A trained model to go on from.
         encoder: A name on Hugging Face, or a folder.
         epochs: Tune the encoder for so many epochs, if there are 20 labels, or corrections.
@@ -37,6 +39,7 @@ class Options:
     reading: ReadingOptions = field(default_factory=lambda: ReadingOptions(date_column=None))
     force: bool = False
     recover: bool = False
+    classes: Sequence[str] | None = None
     start_from: Path | None = None
     encoder: str | None = None
     epochs: int | None = None
@@ -57,6 +60,13 @@ class Options:
                 raise InputError(f"--{flag}: give a whole number from {least} on, not {value!r}.")
         if self.start_from is not None and self.encoder is not None:
             raise InputError("--from keeps that model's encoder. Leave out --encoder.")
+        if self.classes is not None:
+            if self.start_from is not None:
+                raise InputError("--from keeps that model's classes. Leave out --classes.")
+            named = sorted({label for name in self.classes if (label := parse_label(name))})
+            if len(named) < 2:
+                raise InputError("Name two classes or more, as in --classes negative,positive")
+            object.__setattr__(self, "classes", named)
 
     @property
     def other_inputs(self) -> Sequence[Path]:

@@ -103,7 +103,7 @@ def _cases(model: ReviewPredictor, reviews: list[Review]) -> list[Case]:
 
 def _how_to_measure(sheet: str | Path) -> str:
     return (
-        "To measure it, label some reviews with `bertmasker label`, or write positive or negative "
+        "To measure it, label some reviews with `bertmasker label`, or write a verdict "
         f"into the column `label` of {sheet}, whose rows were drawn at random. Then fit again, on "
         f"your files and the labels. {FEWEST_SCORED} labels give a first figure, and {_TO_LABEL} "
         "one within about 5 points."

@@ -12,8 +12,10 @@ from bertmasker_plugin.fitting.options import Options
 from bertmasker_plugin.fitting.splits import TOO_MANY_CLASSES, Splits, distinct_rows
 from bertmasker_plugin.nn.fitted_gates.counting import ENOUGH_FOR_A_RATE
 from bertmasker_plugin.predictors.archives import open_archive
-from bertmasker_plugin.text.anchors import POLES
+from bertmasker_plugin.text import language
+from bertmasker_plugin.text.anchors import POLES, VERDICTS
 from bertmasker_plugin.text.labels import SENTIMENTS
+from bertmasker_plugin.text.language import MULTILINGUAL_ENCODER
 from bertmasker_plugin.text.pieces import TEXT
 from bertmasker_plugin.text.reviews import Review, find_domain
 
@@ -35,6 +37,7 @@ class Plan:
         copies: How many rows were left out as copies.
         start_temperature: The calibration that stands if no rows give a new one.
         fingerprint: Of the rows and options, so that a recovery can tell that they are the same.
+        languages: The codes of the texts' main languages, if a real share is not English.
     """
 
     splits: Splits
@@ -45,6 +48,7 @@ class Plan:
     copies: int
     start_temperature: float
     fingerprint: str | None
+    languages: list[str] | None = None
 
     @property
     def facts(self) -> dict[str, Any]:
@@ -59,6 +63,12 @@ class Plan:
         copies = f" {self.copies:,} more only repeat one of these." if self.copies else ""
         yield self._sizes() + copies
 
+        if self.languages is not None:
+            yield (
+                f"Many texts are not English (main languages: {', '.join(self.languages)}). "
+                f"The encoder is {model['encoder']}, and the stop words are "
+                f"{reader.get('stop_words', 'wordcloud')}."
+            )
         epochs, place = trainer["num_epochs"], "CPU" if trainer["cuda_device"] == -1 else "GPU"
         work = f"Fitting a classifier to {model['encoder']} on the {place}"
         if self.tunes_encoder:
@@ -67,7 +77,8 @@ class Plan:
             )
         yield f"{work}, on up to {reader['max_pieces']} word pieces a text."
         few = len(self.splits.train) < FEWEST_SCORED
-        if few and not self.tunes_encoder and reader.get("prompt") == TEXT:
+        is_unknown = reader.get("prompt") == TEXT and model["encoder"] != MULTILINGUAL_ENCODER
+        if few and not self.tunes_encoder and is_unknown:
             yield "With so few labels, that encoder must be one for sentences, or it guesses."
         labels = {review.label for review in self.splits.train}
         if len(labels) == 1 and not self.corrections:
@@ -102,7 +113,8 @@ class Plan:
         if train:
             scored = ", and give the scores by cross-validation" if self.scored_by else ""
             return f"All {train:,} labelled rows train{scored}. {unlabelled:,} have no label."
-        return f"The model teaches itself from {unlabelled:,} rows."
+        classes = ", ".join(self.config["vocabulary"]["tokens_to_add"]["labels"])
+        return f"The model teaches itself from {unlabelled:,} rows. Its classes are {classes}."
 
 
 def choose_plan(reviews: Sequence[Review], options: Options) -> Plan:
@@ -116,8 +128,9 @@ def choose_plan(reviews: Sequence[Review], options: Options) -> Plan:
     splits, texts = rows.undivided(), len(rows.labelled)
     labels = {str(review.label) for review in splits.train}
     corrects = start is not None and 0 < texts < FEWEST_SCORED
+    classes = _classes(labels, texts, options.classes)
     if not corrects:
-        _check_labels(labels, texts, splits, starts_from_model=start is not None)
+        _check_labels(labels, classes, texts, splits, starts_from_model=start is not None)
     domains = {review.domain for review in splits.train + splits.unlabelled} - {None}
     if len(domains) > _MOST_DOMAINS:
         raise InputError(
@@ -127,7 +140,8 @@ def choose_plan(reviews: Sequence[Review], options: Options) -> Plan:
 
     # The encoder is tuned when the labels are enough for it, when the user asks for epochs, or
     # when the model has no readout that could learn in its place.
-    recipe = Recipe(options, start, domains=len(domains))
+    languages = _languages([review.text for review in splits.train + splits.unlabelled])
+    recipe = Recipe(options, start, domains=len(domains), languages=languages)
     can_score = texts >= FEWEST_SCORED and len(labels) > 1
     should_tune = options.epochs is not None or not recipe.has_readout
     tunes_encoder = (can_score or corrects) and (should_tune or texts >= recipe.labels_to_tune)
@@ -147,7 +161,7 @@ def choose_plan(reviews: Sequence[Review], options: Options) -> Plan:
     cross_validates = can_score and not tunes_encoder
     config = recipe.config(
         splits,
-        classes=_classes(labels, texts),
+        classes=classes,
         tunes_encoder=tunes_encoder,
         corrects=corrects,
         cross_validates=cross_validates,
@@ -161,7 +175,13 @@ def choose_plan(reviews: Sequence[Review], options: Options) -> Plan:
         copies=rows.copies,
         start_temperature=start.model.calibration_temperature if start else 1.0,
         fingerprint=fingerprint(reviews, options),
+        languages=languages,
     )
+
+
+def _languages(texts: Sequence[str]) -> list[str] | None:
+    """Returns the texts' main languages, or None if English serves them all."""
+    return language.main_languages(texts) if language.needs_multilingual(texts) else None
 
 
 def fingerprint(reviews: Sequence[Review], options: Options) -> str:
@@ -172,13 +192,29 @@ def fingerprint(reviews: Sequence[Review], options: Options) -> str:
     return blake2b(ascii([rows, settings]).encode()).hexdigest()
 
 
-def _classes(labels: set[str], texts: int) -> list[str]:
-    """Returns the labels, with both POLES where a few labels may have missed one."""
-    few = texts < FEWEST_SCORED or len(labels) < 2
-    return sorted(labels.union(POLES) if few and labels <= set(SENTIMENTS) else labels)
+def _classes(labels: set[str], texts: int, named: Sequence[str] | None) -> list[str]:
+    """Returns the `named` classes, or else the labels, or else VERDICTS."""
+    if named is None:
+        # A few labels may have missed one side.
+        few = texts < FEWEST_SCORED or len(labels) < 2
+        sides = POLES if few and labels <= set(SENTIMENTS) else ()
+        return sorted(labels.union(sides) if labels else VERDICTS)
+    if unnamed := sorted(labels.difference(named)):
+        raise InputError(
+            f"Some rows have the label {unnamed[0]!r}, which --classes lacks. Leave out --classes, "
+            "or set the labels aside with --label-column none."
+        )
+    if unknown := sorted(set(named).difference(labels, VERDICTS)):
+        raise InputError(
+            f"--classes: only labels can teach {unknown[0]!r}. Label some rows with it, "
+            f"or choose from {', '.join(VERDICTS)}."
+        )
+    return list(named)
 
 
-def _check_labels(labels: set[str], texts: int, splits: Splits, *, starts_from_model: bool) -> None:
+def _check_labels(
+    labels: set[str], classes: list[str], texts: int, splits: Splits, *, starts_from_model: bool
+) -> None:
     if not (labels or splits.unlabelled):
         raise InputError("No row has text. Check the files with `bertmasker inspect`.")
     if starts_from_model and not labels:
@@ -187,7 +223,7 @@ def _check_labels(labels: set[str], texts: int, splits: Splits, *, starts_from_m
             "Name the column with --label-column, or leave out --from."
         )
     # Beside unlabelled rows, a user may just not have met the other class yet.
-    if len(labels) == 1 and (len(_classes(labels, texts)) < 2 or not splits.unlabelled):
+    if len(labels) == 1 and (len(classes) < 2 or not splits.unlabelled):
         raise InputError(f"Every label is {min(labels)!r}. Add rows of another class.")
     if len(labels) > max(texts / 2, _CLASSES_ALWAYS_ALLOWED):
         raise InputError(TOO_MANY_CLASSES)

@@ -1,7 +1,7 @@
 """A page to try a model on, and the same as JSON."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from http import HTTPStatus
 from secrets import token_urlsafe
 from typing import Any
@@ -9,12 +9,10 @@ from urllib.parse import parse_qs
 
 from flask import Flask, Response, abort, redirect, request
 
-from bertmasker_plugin.analysis.answers.rows import Predict
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.pages._listening import as_json, log, sent_json
 from bertmasker_plugin.pages.rendering import render
-from bertmasker_plugin.text import language, limits
-from bertmasker_plugin.text.constraints import Constraints
+from bertmasker_plugin.text import limits
 from bertmasker_plugin.text.jsonl import parse_review
 from bertmasker_plugin.text.records import Record
 from bertmasker_plugin.text.reviews import Review, parse_domain
@@ -22,15 +20,19 @@ from bertmasker_plugin.text.reviews import Review, parse_domain
 BATCH = 64
 _KEPT_RESULTS, _KEPT_BYTES = 200, 32 << 20
 _Page = tuple[bytes, HTTPStatus]
+Predict = Callable[[list[Review], bool, bool], list[Record]]
+"""Takes the reviews, and whether to give contributions and aspects."""
+_WARNINGS = {
+    "language": "This text is in a language that the model cannot read. Do not rely on the verdict."
+}
 
 
-def application(predict: Predict, domains: Sequence[str], constraints: Constraints) -> Flask:
+def application(predict: Predict, domains: Sequence[str]) -> Flask:
     """Returns the web application of `bertmasker serve`.
 
     Args:
         predict: The model, as a function from reviews to records.
         domains: The domains that the page lets the user choose from.
-        constraints: The model's word lists, which show whether a text is in its language.
     """
     app, lock = Flask(__name__, static_folder=None), threading.Lock()
     app.config["USAGE"] = "Open /, or POST JSON to /predict."
@@ -67,10 +69,7 @@ def application(predict: Predict, domains: Sequence[str], constraints: Constrain
             result = form(review, warning=warning), HTTPStatus.REQUEST_ENTITY_TOO_LARGE
         else:
             (record,) = predict_alone([review], True, False)
-            result = (
-                form(review, record, language.mismatch(review.text, constraints)),
-                HTTPStatus.OK,
-            )
+            result = form(review, record, _WARNINGS.get(record["unsure_reason"])), HTTPStatus.OK
         # A browser cannot go back to the answer to a POST, and a review belongs in no address.
         return redirect(f"/?result={results.add(result)}", HTTPStatus.SEE_OTHER)
 

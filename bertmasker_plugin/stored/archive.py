@@ -1,6 +1,6 @@
 """`model.tar.gz`: packing it, unpacking it without trusting it, and its older formats.
 
-Format 2 renames the encoder gate's layers.
+Format 2 renames the encoder gate's layers, and gives the readout its `doubt`.
 """
 
 import gzip
@@ -43,6 +43,9 @@ def upgrade_weights(state: dict[str, Any], *_: Any) -> None:
     for old, new in _RENAMED_IN_FORMAT_2.items():
         for name in [name for name in state if old in name]:
             state[name.replace(old, new)] = state.pop(name)
+    for name in [name for name in state if re.search(r"(^head|readout)\.mean$", name)]:
+        no_doubt = state[name].new_zeros(2, len(state[name]) + 1)
+        state.setdefault(f"{name.removesuffix('mean')}doubt", no_doubt)
 
 
 def word_list_asset(source: str) -> str:

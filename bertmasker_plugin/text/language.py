@@ -1,68 +1,72 @@
-"""Whether texts are English, which the default encoder and word lists assume."""
+"""Which language a text is in, and which languages an encoder reads."""
 
-from collections.abc import Iterable
+import math
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from heapq import nsmallest
 
-import regex
+from bertmasker_plugin.text.reviews import encodable
+from bertmasker_plugin.text.splits import lot
 
-from bertmasker_plugin.text.constraints import Constraints
-
+ENGLISH = "en"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-WARNING = (
-    "Most texts do not look English. Train with --encoder "
-    f"{MULTILINGUAL_ENCODER}, and give word lists in their language, as in --stop-words spacy:de."
+MULTILINGUAL = frozenset(
+    "ar bg ca cs da de el en es et fa fi fr gl gu he hi hr hu hy id it ja ka ko ku lt lv mk mn mr "  # noqa: SIM905
+    "ms my nl no pl pt ro ru sk sl sq sr sv th tr uk ur vi zh".split()
 )
-# Common in English, and rare in other languages that use its alphabet.
-_ENGLISH = frozenset(
-    regex.split(
-        " ",
-        "the and this that it with for not but have has are were they you my very of to "
-        "be from would after will when than good great bad one at its our your too out",
-    )
-)
-# The reverse. Terse English has few words of either list, so the lack of the first proves nothing.
-_FOREIGN = frozenset(
-    regex.split(
-        " ",
-        "der die das und ist nicht sehr ein eine ich mit aber auch zu nach gut "
-        "le la les et est pas un une des du je pour mais que qui ne il ce de en "
-        "el los las es muy y por para pero una lo se del con che di non molto ma sono um uma muito "
-        "com het een niet ik van voor maar zeer och att inte jag som det og ikke jeg er "
-        "nie jest bardzo na ale jsem bir ve bu yang dan tidak ini ang ng ja ei oli az egy nem este",
-    )
-)
-_SHORTEST = 6
+"""The languages that this encoder was trained on, by their codes in ISO 639-1."""
+
+# An encoder with so many pieces was made for many languages.
+_MULTILINGUAL_PIECES = 100_000
+# A few words resemble many languages. So one that is expected, and then one that is common, has
+# this start in log-odds.
+_EXPECTED, _COMMON = 4.8, 3.0
+_CHARACTERS_READ, _TEXTS_SAMPLED = 300, 1000
+# The English encoder reads English better, so a few other texts do not displace it.
+_FOREIGN_SHARE = 0.1
+# Rarer ones are mostly short texts that were taken for a related language.
+_NAMED_SHARE = 0.04
 
 
-def is_mostly_foreign(texts: Iterable[str]) -> bool:
-    """Tells whether most of the `texts` that are long enough to judge are not English."""
-    votes = [vote for text in texts if (vote := _is_foreign(text[:500])) is not None]
-    return sum(votes) > len(votes) / 2
+def language_of(text: str, expected: Collection[str] = (ENGLISH,)) -> str:
+    """Returns the code of the language of `text`, which in doubt is one of the `expected`."""
+    import py3langid
+
+    text = encodable(text[:_CHARACTERS_READ]).lower()
+    if (likeliest := py3langid.classify(text)[0]) in expected:
+        return likeliest
+    # Naive Bayes counts overlapping evidence again and again, the more the longer a text is.
+    scale = math.sqrt(len(text.encode()) or 1)
+
+    def log_odds(language: str, score: float) -> tuple[float, float]:
+        start = _EXPECTED if language in expected else _COMMON * (language in MULTILINGUAL)
+        return score / scale + start, start
+
+    return max(py3langid.rank(text), key=lambda ranked: log_odds(*ranked))[0]
 
 
-def mismatch(text: str, constraints: Constraints) -> str | None:
-    """Returns a warning if `text` is not in the language of a model's `constraints`."""
-    if constraints.protects(["the"])[0]:
-        wrong, why = (
-            _is_foreign(text[:500], shortest=2),
-            "does not look English, and the model is set up for English",
-        )
-    else:
-        words = regex.findall(r"\p{L}+", text[:500].lower())
-        english = sum(word in _ENGLISH for word in words) > max(len(words) / 5, 1)
-        wrong = english and sum(constraints.protects(sorted(_FOREIGN))) >= _SHORTEST
-        why = "looks English, and the model is set up for another language"
-    return f"This text {why}. Do not rely on the verdict." if wrong else None
+def is_readable(text: str, languages: Collection[str]) -> bool:
+    """Tells whether `text` is in one of the `languages`, or has no letters to tell by."""
+    return not any(map(str.isalpha, text)) or language_of(text, languages) in languages
 
 
-def _is_foreign(text: str, shortest: int = _SHORTEST) -> bool | None:
-    """None if the text is too short to tell."""
-    if len(regex.findall(r"(?V1)[\p{L}--\p{Latin}]", text)) > len(
-        regex.findall(r"\p{Latin}", text)
-    ):
-        return True
-    words = regex.findall(r"\p{L}+", text.lower())
-    if len(words) < shortest:
-        return None
-    english = sum(word in _ENGLISH for word in words)
-    foreign = sum(word in _FOREIGN or not word.isascii() for word in words)
-    return english < len(words) / 15 and foreign > max(english, len(words) / 15, 1)
+def needs_multilingual(texts: Sequence[str]) -> bool:
+    """Tells whether a real share of `texts` is not English."""
+    foreign = [language_of(text) != ENGLISH for text in _sample(texts)]
+    return sum(foreign) >= max(_FOREIGN_SHARE * len(foreign), 1)
+
+
+def main_languages(texts: Sequence[str]) -> list[str]:
+    """Returns the languages that have a real share of `texts`, the commonest first."""
+    counts = Counter(language_of(text) for text in _sample(texts))
+    return [code for code, count in counts.most_common() if count >= _NAMED_SHARE * counts.total()]
+
+
+def is_multilingual(vocabulary_size: int) -> bool:
+    """Tells whether an encoder with so many pieces can be taken to read MULTILINGUAL."""
+    return vocabulary_size >= _MULTILINGUAL_PIECES
+
+
+def _sample(texts: Iterable[str]) -> list[str]:
+    """Returns distinct texts with letters, whatever their order."""
+    return nsmallest(_TEXTS_SAMPLED, {t for t in texts if any(map(str.isalpha, t))}, key=lot)

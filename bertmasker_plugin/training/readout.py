@@ -25,7 +25,7 @@ from bertmasker_plugin.files.writing import write_whole
 from bertmasker_plugin.models.encoded import EncoderModel
 from bertmasker_plugin.nn.readout import fitting
 from bertmasker_plugin.nn.readout.layer import Readout
-from bertmasker_plugin.text.anchors import ANCHORS
+from bertmasker_plugin.text.anchors import read_anchors
 from bertmasker_plugin.text.reviews import Review, encodable
 from bertmasker_plugin.training.callbacks import is_fresh
 
@@ -85,15 +85,16 @@ class ReadoutCallback(TrainerCallback):
         if self._correct:
             counts = _CORRECTION_WEIGHT * counts
         if self._cross_validate:
+            folds = torch.tensor(folds_of(labelled))
             probs = fitting.held_out_probs(
-                readout, pooled, labels, counts, folds=torch.tensor(folds_of(labelled))
+                readout, pooled, labels, counts, classes=model.labels, folds=folds
             )
             rows = {
                 review.text: dict(zip(model.labels, row, strict=True))
                 for review, row in zip(labelled, probs.tolist(), strict=True)
             }
             write_whole(Path(self.serialization_dir, HELD_OUT), json.dumps(rows).encode())
-        return fitting.fitted_to_labels(readout, pooled, labels, counts)
+        return fitting.fitted_to_labels(readout, pooled, labels, counts, classes=model.labels)
 
 
 def encoding_function(model: EncoderModel, reader: MultiDomainReviewsReader, cache: Path) -> Encode:
@@ -115,8 +116,9 @@ def prior_readout(
         return deepcopy(model.readout_layer).cpu()
     # Drawn by content, so that neither the order of the rows nor their labels matter.
     drawn = nsmallest(texts, {review.text for review in reviews}, key=_text_hash)
-    pooled = encode([*ANCHORS, *drawn])
-    return fitting.self_trained(pooled[len(ANCHORS) :], pooled[: len(ANCHORS)], model.labels)
+    anchors = read_anchors()
+    pooled = encode([*anchors, *drawn])
+    return fitting.self_trained(pooled[len(anchors) :], pooled[: len(anchors)], model.labels)
 
 
 def labelled_states(

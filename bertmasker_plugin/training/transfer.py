@@ -30,7 +30,9 @@ def transfer(old: ReviewModel, new: ReviewModel) -> None:
                     if axis == 1:
                         fresh = fresh.new_zeros(len(tensor), fresh.size(1))
                     tensor = _by_name(tensor, getattr(old, names), fresh, getattr(new, names), axis)
-        if name in state and name != "schedule.step":
+        # A model with a further class need not doubt both sides of a text that has neither.
+        outgrown = name.endswith(".doubt") and set(old.labels) != set(new.labels)
+        if name in state and name != "schedule.step" and not outgrown:
             state[name] = tensor
     try:
         new.load_state_dict(state)

@@ -8,14 +8,15 @@ from torch import Tensor
 from torch.nn import functional
 
 from bertmasker_plugin.nn.readout.layer import Readout
+from bertmasker_plugin.nn.readout.neutrality import factuality, three_verdicts
 from bertmasker_plugin.nn.readout.regression import regress
-from bertmasker_plugin.nn.readout.self_training import polarity
-from bertmasker_plugin.text.anchors import POLES
+from bertmasker_plugin.nn.readout.self_training import anchored, polarity
+from bertmasker_plugin.text.anchors import NEUTRAL, POLES, VERDICTS
 
-# The penalties on changing a class's weights and bias. A new class has none worth keeping.
-_KNOWN_CLASS, _NEW_CLASS = (2000.0, 32.0), (200.0, 0.1)
-# Self-training agrees with itself, and so is surer than it is right.
-_CONFIDENCE_SCALE = 0.6
+# The penalties on changing a class's weights and bias.
+_FIRM, _LOOSE = (2000.0, 32.0), (200.0, 0.1)
+# A model of two classes begins to doubt at these log-odds of neutral, and so steeply.
+_DOUBT_FROM, _DOUBT_SLOPE = -0.8, 2.0
 
 
 @torch.no_grad()
@@ -24,21 +25,38 @@ def self_trained(texts: Tensor, anchors: Tensor, classes: Sequence[str]) -> Read
 
     Args:
         texts: The pooled states of the user's texts. Shape: (texts, hidden)
-        anchors: The pooled states of `text.anchors.ANCHORS`.
-        classes: The names of the classes. One that is neither of the POLES gets no weights.
+        anchors: The pooled states of `text.anchors.read_anchors()`.
+        classes: The names of the classes. One that is not among VERDICTS gets no weights.
     """
     readout = Readout(state_size=texts.size(1), num_classes=len(classes))
     all_states = torch.cat([texts, anchors])
     readout.mean.copy_(all_states.mean(dim=0))
     # One scale for all: a few texts tell too little of each dimension's.
     readout.spread.copy_(all_states.var(dim=0).mean().sqrt().clamp(min=1e-6))
-    signs = torch.tensor([(name == POLES[1]) - (name == POLES[0]) for name in classes]) / 2
-    odds = _CONFIDENCE_SCALE * polarity(_features(readout, texts), _features(readout, anchors))
-    return _with_weights(readout, signs[:, None] * odds)
+    texts = _features(readout, texts)
+    # Shape: (sets, verdicts, features)
+    anchors = _features(readout, anchors).unflatten(0, (-1, len(VERDICTS)))
+    negative, _, positive = anchors.mean(dim=0)
+
+    # Neutral texts would teach the sides nothing but their subjects.
+    facts = factuality(anchors)
+    first_guess = texts @ three_verdicts(anchored(negative, positive), facts, texts).T
+    opinions = texts[first_guess.argmax(dim=1) != VERDICTS.index(NEUTRAL)]
+    sides = polarity(opinions, negative, positive)
+    weights = dict(zip(VERDICTS, three_verdicts(sides, facts, texts), strict=True))
+
+    if set(classes) == set(POLES):
+        doubt = torch.stack([weights[NEUTRAL] - weights[side] for side in POLES])
+        doubt[:, -1] -= _DOUBT_FROM
+        readout.doubt.copy_(_DOUBT_SLOPE * doubt)
+    rows = [weights.get(name, torch.zeros_like(facts)) for name in classes]
+    return _with_weights(readout, torch.stack(rows))
 
 
 @torch.no_grad()
-def fitted_to_labels(readout: Readout, texts: Tensor, labels: Tensor, counts: Tensor) -> Readout:
+def fitted_to_labels(
+    readout: Readout, texts: Tensor, labels: Tensor, counts: Tensor, *, classes: Sequence[str]
+) -> Readout:
     """Returns a copy that has moved towards the labels, the further the more of them there are.
 
     Args:
@@ -46,9 +64,11 @@ def fitted_to_labels(readout: Readout, texts: Tensor, labels: Tensor, counts: Te
         texts: The pooled states of the labelled texts. Shape: (rows, hidden)
         labels: The number of each row's class.
         counts: How many times each row counts.
+        classes: The names of the classes.
     """
-    known = readout.weight.any(dim=1, keepdim=True)
-    ridge = torch.where(known, torch.tensor(_KNOWN_CLASS), torch.tensor(_NEW_CLASS))
+    # A new class has no weights worth keeping, and a user's "neutral" may mean mixed.
+    firm = readout.weight.any(dim=1) & torch.tensor([name != NEUTRAL for name in classes])
+    ridge = torch.where(firm[:, None], torch.tensor(_FIRM), torch.tensor(_LOOSE))
     weights = regress(
         _features(readout, texts),
         labels,
@@ -61,13 +81,21 @@ def fitted_to_labels(readout: Readout, texts: Tensor, labels: Tensor, counts: Te
 
 @torch.no_grad()
 def held_out_probs(
-    readout: Readout, texts: Tensor, labels: Tensor, counts: Tensor, *, folds: Tensor
+    readout: Readout,
+    texts: Tensor,
+    labels: Tensor,
+    counts: Tensor,
+    *,
+    classes: Sequence[str],
+    folds: Tensor,
 ) -> Tensor:
     """Returns each row's probabilities by a readout of the other folds. Shape: (rows, classes)"""
     logits = texts.new_zeros(len(texts), len(readout.bias))
     for fold in folds.unique():
         training = folds != fold
-        fitted = fitted_to_labels(readout, texts[training], labels[training], counts[training])
+        fitted = fitted_to_labels(
+            readout, texts[training], labels[training], counts[training], classes=classes
+        )
         logits[~training] = fitted(texts[~training])
     return logits.softmax(dim=-1)
 

@@ -20,10 +20,15 @@ def pool(states: Tensor, inputs: Inputs, *, mask_id: int) -> Tensor:
 
 
 class Readout(nn.Module):
-    """Logits from a standardised pooled state. Its weights are 0 until it is fitted."""
+    """Logits from a standardised pooled state. Its weights are 0 until it is fitted.
+
+    A model of two classes cannot call a text neutral. So `doubt` scores how far neutral is ahead of
+    either side, and the logits of such a text shrink towards even chances.
+    """
 
     mean: Tensor
     spread: Tensor
+    doubt: Tensor
 
     def __init__(self, *, state_size: int, num_classes: int) -> None:
         super().__init__()
@@ -31,9 +36,13 @@ class Readout(nn.Module):
         self.bias = nn.Parameter(torch.zeros(num_classes))
         self.register_buffer("mean", torch.zeros(state_size))
         self.register_buffer("spread", torch.ones(state_size))
+        self.register_buffer("doubt", torch.zeros(2, state_size + 1))
 
     def forward(self, pooled: Tensor) -> Tensor:
-        return functional.linear(self.standardised(pooled), self.weight, self.bias)
+        state = self.standardised(pooled)
+        # Shape: (batch, 1)
+        doubt = functional.linear(state, self.doubt[:, :-1], self.doubt[:, -1]).amin(-1, True)
+        return functional.linear(state, self.weight, self.bias) / (1 + doubt.relu())
 
     def classify(self, states: Tensor, inputs: Inputs, *, mask_id: int) -> Tensor:
         """Returns the logits of a batch's states. (batch, pieces, hidden) -> (batch, classes)"""

@@ -15,21 +15,37 @@ _MAX_GROWTH = 1.2
 _PRIOR_TEXTS, _PRIOR_VARIANCE = 10.0, 0.1
 
 
-def polarity(texts: Tensor, anchors: Tensor) -> Tensor:
-    """Returns weights for the log-odds that a text is positive.
+def anchored(negative: Tensor, positive: Tensor) -> Tensor:
+    """Returns weights under which `negative` scores -1 and `positive` 1. The last feature is 1."""
+    weights = 2 * (positive - negative) / (positive - negative).square().sum().clamp(min=1e-9)
+    return _shifted(weights, -weights @ (positive + negative) / 2)
 
-    The last feature is 1, and `anchors` are negative and positive in turn. (texts, features),
-    (anchors, features) -> (features,)
+
+def polarity(texts: Tensor, negative: Tensor, positive: Tensor) -> Tensor:
+    """Returns weights that score a text from about -1 for negative to 1 for positive.
+
+    They are the mean of what the anchors say and what self-training finds, which err differently.
+
+    Args:
+        texts: Their last feature is 1. Shape: (texts, features)
+        negative: The mean of the negative anchors. Shape: (features,)
+        positive: That of the positive ones.
     """
-    negative, positive = anchors[::2].mean(dim=0), anchors[1::2].mean(dim=0)
-    weights = positive - negative
-    weights[-1] = -weights @ (positive + negative) / 2
+    given = anchored(negative, positive)
+    if len(texts) < _FEWEST_TEXTS:
+        return given
+    learned = _self_trained(given, texts, negative, positive)
+    return (given + learned * (texts @ given).std() / (texts @ learned).std().clamp(min=1e-6)) / 2
+
+
+def _self_trained(weights: Tensor, texts: Tensor, negative: Tensor, positive: Tensor) -> Tensor:
+    """Returns weights for the log-odds that a text is positive, starting from `weights`."""
     initial_sides = torch.stack([texts @ weights <= 0, texts @ weights > 0])
     max_shares = _MAX_GROWTH * initial_sides.float().mean(dim=1)
     weights = _capped(_calibrated(weights, texts, negative, positive), texts, max_shares)
     ridge = torch.full_like(weights, _RIDGE)
     ridge[-1] = 1e-3
-    for _ in range(_ROUNDS if len(texts) >= _FEWEST_TEXTS else 0):
+    for _ in range(_ROUNDS):
         odds = texts @ weights
         # Both sides' most confident texts weigh the same, or the larger would crowd out the other.
         sides = [

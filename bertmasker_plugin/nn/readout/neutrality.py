@@ -1,0 +1,52 @@
+"""Tells texts without an opinion from the others, without labels.
+
+A text gets two scores. Its polarity is -1 at the negative anchors and 1 at the positive ones. Its
+factuality is 0 at both, and 1 at the neutral ones. Each verdict is a Gaussian in that plane.
+"""
+
+import torch
+from torch import Tensor
+
+# Reviews are less plain than the anchors. Here lie negative, neutral and positive sentences that
+# people labelled, and so far do they spread, in polarity and in factuality.
+_CENTRES = torch.tensor([[-0.7, 0.2], [0.1, 0.75], [0.85, 0.3]])
+_SPREAD = torch.tensor([0.4, 0.3])
+# The anchors are too few to tell their covariance, so it is drawn towards a sphere.
+_SHRINKAGE = 20.0
+_SHARE_STEPS = 30
+# Real scores have longer tails than a Gaussian, so the logits would be too sure.
+_CONFIDENCE = 0.8
+# So that a plain fact is still neutral where the user's texts had none, and so for the sides.
+_LEAST_SHARE = 0.1
+
+
+def factuality(anchors: Tensor) -> Tensor:
+    """Returns the weights of that score, by linear discriminant analysis of the anchors.
+
+    The last feature is 1. (sets, verdicts, features) -> (features,)
+    """
+    means = anchors.mean(dim=0)
+    opinion, fact = (means[0] + means[2]) / 2, means[1]
+    covariance = (anchors - means).flatten(end_dim=1).T.cov()
+    sphere = covariance.diagonal().mean().clamp(min=1e-9) * torch.eye(len(covariance))
+    weights = torch.linalg.solve(covariance + _SHRINKAGE * sphere, fact - opinion)
+    weights = weights / (weights @ (fact - opinion)).clamp(min=1e-9)
+    weights[-1] = -weights @ opinion
+    return weights
+
+
+def three_verdicts(polarity: Tensor, factuality: Tensor, texts: Tensor) -> Tensor:
+    """Returns the weights of the logits of negative, neutral and positive. Shape: (3, features)
+
+    How common each verdict is among `texts` is estimated by expectation maximisation (Saerens et
+    al. 2002), so that the neutral range widens and narrows with the user's reviews.
+    """
+    centres = _CENTRES / _SPREAD
+    weights = centres @ (torch.stack([polarity, factuality]) / _SPREAD[:, None])
+    weights[:, -1] -= centres.square().sum(dim=1) / 2
+    logits, shares = texts @ weights.T, torch.ones(3) / 3
+    for _ in range(_SHARE_STEPS):
+        counts = (logits + shares.log()).softmax(dim=1).sum(dim=0) + 1
+        shares = (counts / counts.sum()).clamp(min=_LEAST_SHARE)
+    weights[:, -1] += shares.log()
+    return _CONFIDENCE * (weights - (weights[0] + weights[2]) / 2)
