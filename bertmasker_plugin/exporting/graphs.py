@@ -8,11 +8,13 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from transformers import PreTrainedModel
 
 from bertmasker_plugin.errors import import_extra
 from bertmasker_plugin.models.encoded import EncoderModel
 from bertmasker_plugin.nn.additions.contributions import log_odds
 from bertmasker_plugin.nn.additions.student import Student
+from bertmasker_plugin.nn.encoder import Encoder
 from bertmasker_plugin.nn.fitted_gates.word_counts import WordCounts
 from bertmasker_plugin.nn.inputs import Inputs
 
@@ -134,6 +136,27 @@ def write_small(fp32: Path, path: Path) -> None:
         path,
         op_types_to_quantize=["Gather"],
         nodes_to_quantize=[node.name for node in proto.graph.node if table in node.input],
+    )
+
+
+def write_sentence_encoder(transformer: PreTrainedModel, path: Path) -> None:
+    """Writes the topics' encoder, from `ids` to `states`, in 8 bits."""
+    encoder, traced = Encoder(transformer, mask_id=0, frozen=True), BytesIO()
+    torch.onnx.export(
+        _Function(encoder, lambda ids: encoder(encoder.embed(ids), ids >= 0)).eval(),
+        (torch.arange(8)[None],),
+        traced,  # type: ignore[arg-type]
+        input_names=["ids"],
+        output_names=["states"],
+        dynamic_axes={"ids": {1: "pieces"}},
+        opset_version=_OPSET,
+        dynamo=False,
+    )
+    _write_folded(traced.getvalue(), path)
+    proto = import_extra("onnx", "export").load(path)
+    del proto.graph.value_info[:]
+    import_extra("onnxruntime.quantization", "export").quantize_dynamic(
+        proto, path, op_types_to_quantize=["MatMul", "Gather"], per_channel=True, reduce_range=True
     )
 
 

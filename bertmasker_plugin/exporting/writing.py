@@ -18,19 +18,22 @@ from bertmasker_plugin.exporting import distilling, graphs
 from bertmasker_plugin.exporting.targets import excerpts, teacher_targets
 from bertmasker_plugin.models.encoded import EncoderModel
 from bertmasker_plugin.nn.devices import CPU, choose_device
-from bertmasker_plugin.predictors.archives import open_archive
+from bertmasker_plugin.predictors.archives import Archive, open_archive
 from bertmasker_plugin.predictors.backend import GRADIENTS, Contributions
 from bertmasker_plugin.predictors.loading import FILE_BATCH, load
 from bertmasker_plugin.predictors.predictor import ReviewPredictor
+from bertmasker_plugin.predictors.topic_models import undamaged
 from bertmasker_plugin.predictors.torch_backend import TorchBackend
+from bertmasker_plugin.predictors.torch_topics import transformer_of
 from bertmasker_plugin.stored import export as files
+from bertmasker_plugin.stored import topics
 from bertmasker_plugin.text.records import Record
 from bertmasker_plugin.text.reviews import Review
 
 # As in setup.py. Without transformers, nothing else holds tokenizers to the interface that we use.
 _REQUIREMENTS = (
     "chardet>=7.7 dateparser defusedxml flask ftfy jinja2 numpy onnxruntime openpyxl>=3.1,<4 "
-    "regex textblob tokenizers<1 tqdm vaderSentiment waitress"
+    "py3langid regex textblob tokenizers<1 tqdm vaderSentiment waitress"
 )
 _SAMPLES = ["The lid leaks, but it boils water quickly.", "Superb", "A dull, slow story. " * 150]
 _DRAFT = ".unfinished-"
@@ -50,7 +53,7 @@ def export(
         say: It is given a line for each step.
         gradients: Add the backward pass, for contributions by integrated gradients.
     """
-    model, reader = _exportable(archive)
+    model, reader, opened = _exportable(archive)
     if sum(4 * parameter.numel() for parameter in model.parameters()) >= _ONNX_BYTES:
         raise InputError(f"{archive}: over 2 GB, ONNX's limit. Use it as an archive.")
     if gradients := gradients or model.explainer is None:
@@ -66,6 +69,7 @@ def export(
         if gradients:
             say(f"Writing {files.GRADIENT}, for contributions. This step takes the longest by far.")
             graphs.write_gradient(model, row, draft / files.GRADIENT)
+        _carry_over(opened, draft)
         _describe(backend, reader, draft)
         written = load(draft / files.FP32, device=CPU)
         _check(archive, expected, _sample_records(written, gradients=gradients))
@@ -82,7 +86,7 @@ def distil(
         folder: The export's folder.
         device: Where the teacher runs. None is a GPU if one works.
     """
-    model, reader = _exportable(archive)
+    model, reader, opened = _exportable(archive)
     if (number := choose_device(device)) != CPU:
         model.cuda(number)
     teacher = TorchBackend(model, reader, batch_size=FILE_BATCH if number == CPU else None)
@@ -93,6 +97,7 @@ def distil(
         student = distilling.train_student(model, reader.tokenizer, examples)
         graphs.write_prediction(student, _sample_row(reader), draft / files.FP32)
         graphs.write_small(draft / files.FP32, draft / files.INT8)
+        _carry_over(opened, draft)
         _describe(teacher, reader, draft)
         pair = (load(draft, device=CPU), ReviewPredictor(teacher))
         figures = agreement(*(predictor.predict_reviews(held_out) for predictor in pair))
@@ -101,14 +106,27 @@ def distil(
     return figures
 
 
-def _exportable(archive: Path) -> tuple[EncoderModel, MultiDomainReviewsReader]:
+def _exportable(archive: Path) -> tuple[EncoderModel, MultiDomainReviewsReader, Archive]:
     for library in ("onnx", "onnxruntime", "onnxscript"):
         import_extra(library, "export")
-    model, reader, model_settings, _ = open_archive(archive)
+    opened = open_archive(archive)
+    model, reader = opened.model, opened.reader
     if not isinstance(model, EncoderModel) or not isinstance(reader, MultiDomainReviewsReader):
-        kind = model_settings["type"]
+        kind = opened.model_settings["type"]
         raise InputError(f"{archive}: {kind} has no export. Use it as an archive.")
-    return model, reader
+    return model, reader, opened
+
+
+def _carry_over(archive: Archive, folder: Path) -> None:
+    """Writes the archive's topics, and how its files were read."""
+    if archive.reading is not None:
+        (folder / topics.READING).write_text(json.dumps(archive.reading))
+    if archive.topics is not None:
+        (folder / topics.TOPICS).write_bytes(archive.topics.topics)
+        (folder / topics.TOKENIZER).write_bytes(archive.topics.tokenizer)
+        with undamaged():
+            transformer = transformer_of(archive.topics)
+        graphs.write_sentence_encoder(transformer, folder / topics.GRAPH)
 
 
 def _sample_records(predictor: ReviewPredictor, *, gradients: bool) -> list[Record]:

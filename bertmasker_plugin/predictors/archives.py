@@ -37,7 +37,8 @@ from bertmasker_plugin.models.baselines import (
     tfidf_svm,  # noqa: F401 (registers them)
 )
 from bertmasker_plugin.models.gates import Gate
-from bertmasker_plugin.stored.archive import CONFIG, REMEDY, WEIGHTS, unpacked
+from bertmasker_plugin.stored.archive import ASSETS, CONFIG, REMEDY, WEIGHTS, unpacked
+from bertmasker_plugin.stored.topics import READING, TopicFiles, read_reading
 
 _PARTS: dict[str, type[Registrable]] = {
     "shared_gate": Gate,
@@ -54,6 +55,8 @@ class Archive(NamedTuple):
     model_settings: dict[str, Any]
     reader_settings: dict[str, Any]
     """Both are checked, and safe to build again."""
+    topics: TopicFiles | None
+    reading: dict[str, Any] | None
 
 
 def open_archive(path: str | PathLike[str]) -> Archive:
@@ -94,7 +97,8 @@ def _build(folder: Path) -> Archive:
     # A run that was cut off has its best weights so far under another name.
     weights = folder / (WEIGHTS if (folder / WEIGHTS).exists() else "best.th")
     model.load_state_dict(_tensors(weights))
-    return Archive(model.eval(), reader, model_settings, reader_settings)
+    kept = TopicFiles.read(folder / ASSETS), read_reading(folder / ASSETS / READING)
+    return Archive(model.eval(), reader, model_settings, reader_settings, *kept)
 
 
 def _reader_class(name: Any) -> type[ReviewReader]:

@@ -24,6 +24,8 @@ class Backend(Protocol):
     domains: list[str]
     constraints: Constraints
     """The words that a model which masks never does."""
+    device: int
+    """The number of its GPU, or -1."""
 
     def run(self, reviews: list[Review], contributions: Contributions) -> list[Output]:
         """Returns an output for each review, in order."""

@@ -31,7 +31,10 @@ def load(
     from bertmasker_plugin.predictors.onnx_backend import OnnxBackend
     from bertmasker_plugin.predictors.predictor import ReviewPredictor
 
-    return ReviewPredictor(OnnxBackend(Path(path).expanduser()))
+    backend = OnnxBackend(Path(path).expanduser())
+    predictor = ReviewPredictor(backend)
+    predictor.kept_topics, predictor.reading = backend.topics, backend.reading
+    return predictor
 
 
 def load_for_files(path: str | PathLike[str], device: str | int | None = None) -> "ReviewPredictor":
@@ -48,8 +51,12 @@ def load_archive(
     # isort: split
     from bertmasker_plugin.nn.devices import CPU, choose_device
     from bertmasker_plugin.predictors.allennlp_predictor import BertMaskerPredictor
+    from bertmasker_plugin.predictors.topic_models import ArchivedTopics
 
     number = choose_device(device)
-    model, reader, *_ = open_archive(path)
-    placed = model if number == CPU else model.cuda(number)
-    return BertMaskerPredictor(placed, reader, batch_size=batch_size)
+    archive = open_archive(path)
+    model = archive.model if number == CPU else archive.model.cuda(number)
+    predictor = BertMaskerPredictor(model, archive.reader, batch_size=batch_size)
+    predictor.kept_topics = ArchivedTopics(archive.topics, number) if archive.topics else None
+    predictor.reading = archive.reading
+    return predictor

@@ -2,23 +2,29 @@
 
 import json
 import os
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from bertmasker_plugin.errors import InputError, import_extra
 from bertmasker_plugin.predictors.backend import GRADIENTS, Contributions, Output, domain_index
+from bertmasker_plugin.predictors.topic_models import classifier_of
 from bertmasker_plugin.stored import export as files
+from bertmasker_plugin.stored import topics
 from bertmasker_plugin.text.constraints import Constraints
 from bertmasker_plugin.text.pieces import PieceTokenizer
 from bertmasker_plugin.text.reviews import Review
+from bertmasker_plugin.topics.classifier import TopicClassifier
+from bertmasker_plugin.topics.encoder import SentenceEncoder
 
 # On a CPU the fused kernel is several times slower than its two parts.
 SLOW_FUSIONS = ["SkipLayerNormFusion"]
 _CONTRIBUTION = "contribution"
+_Result = TypeVar("_Result")
 
 
 class OnnxBackend:
@@ -29,6 +35,8 @@ class OnnxBackend:
     Args:
         path: An export's folder, which means its int8 graph, or one of the two graphs.
     """
+
+    device = -1
 
     def __init__(self, path: Path) -> None:
         self.path = path if path.suffix == ".onnx" and not path.is_dir() else path / files.INT8
@@ -52,6 +60,9 @@ class OnnxBackend:
         except Exception as error:  # The tokenizers library raises no narrower kind.
             raise files.incomplete(folder.path, error) from error
         self._graph = _Graph(folder.verified(self.path.name))
+        has_topics, has_reading = map(folder.was_written, (topics.TOPICS, topics.READING))
+        self.topics = _ExportedTopics(folder) if has_topics else None
+        self.reading = topics.read_reading(folder.verified(topics.READING)) if has_reading else None
 
     def run(self, reviews: list[Review], contributions: Contributions) -> list[Output]:
         has_explainer = _CONTRIBUTION in self._graph.outputs
@@ -59,14 +70,7 @@ class OnnxBackend:
         gradient = self._gradient if by_gradients else None
         run_one = partial(self._run_one, contributions=bool(contributions), gradient=gradient)
         # A student's time goes to Python, where threads only hinder each other.
-        if len(reviews) < 2 or self.is_distilled:
-            return list(map(run_one, reviews))
-        pool = ThreadPoolExecutor(cores())
-        try:
-            return list(pool.map(run_one, reviews))
-        finally:
-            # Ctrl-C should not wait for every text.
-            pool.shutdown(cancel_futures=True)
+        return list(map(run_one, reviews)) if self.is_distilled else _on_all_cores(run_one, reviews)
 
     @cached_property
     def _gradient(self) -> "_Graph":
@@ -94,6 +98,21 @@ class OnnxBackend:
         return Output(pieces, values | {"probs": values["probs"].tolist()})
 
 
+class _ExportedTopics:
+    def __init__(self, folder: files.ExportFolder) -> None:
+        self._folder = folder
+
+    @cached_property
+    def encoder(self) -> SentenceEncoder:
+        graph = _Graph(self._folder.verified(topics.GRAPH))
+        network = partial(_on_all_cores, lambda ids: graph({"ids": np.array(ids, "i8")})["states"])
+        return SentenceEncoder(self._folder.verified(topics.TOKENIZER).read_bytes(), network)
+
+    @cached_property
+    def classifier(self) -> TopicClassifier:
+        return classifier_of(self._folder.verified(topics.TOPICS).read_bytes())
+
+
 class _Graph:
     def __init__(self, path: Path) -> None:
         runtime = import_extra("onnxruntime", "export")
@@ -116,6 +135,17 @@ class _Graph:
             None, {name: np.asarray(row[name])[None] for name in self._inputs}
         )
         return {name: values[0] for name, values in zip(self.outputs, results, strict=True)}
+
+
+def _on_all_cores(work: Callable[[Any], _Result], jobs: Sequence[Any]) -> list[_Result]:
+    if len(jobs) < 2:
+        return list(map(work, jobs))
+    pool = ThreadPoolExecutor(cores())
+    try:
+        return list(pool.map(work, jobs))
+    finally:
+        # Ctrl-C should not wait for every text.
+        pool.shutdown(cancel_futures=True)
 
 
 def cores() -> int:

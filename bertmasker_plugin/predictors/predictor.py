@@ -1,8 +1,8 @@
 """The predictor: what `load` returns, for an archive and for an export."""
 
 import weakref
-from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any
 
 from bertmasker_plugin.errors import import_extra
 from bertmasker_plugin.files.output import sheet_fields
@@ -10,10 +10,13 @@ from bertmasker_plugin.files.read_back import ASPECTS, SHEET_FIELDS
 from bertmasker_plugin.pages.notebook import shown
 from bertmasker_plugin.predictors.arguments import aligned_reviews, checked_spans, reviews_of
 from bertmasker_plugin.predictors.backend import Backend, Contributions, Output
+from bertmasker_plugin.predictors.topic_models import KeptTopics, without_topics
 from bertmasker_plugin.text.aspects.judging import with_aspects
 from bertmasker_plugin.text.pieces import Span
 from bertmasker_plugin.text.records import PieceScores, Record, format_record
 from bertmasker_plugin.text.reviews import Review, with_first_spelling
+from bertmasker_plugin.topics.finding import find_mentions
+from bertmasker_plugin.topics.mentions import Topic, TopicResults
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -37,6 +40,9 @@ class ReviewPredictor:
         self.labels, self.domains = backend.labels, backend.domains
         self.constraints = backend.constraints
         self._always_contributions, self._always_aspects = contributions, aspects
+        self.kept_topics: KeptTopics | None = None
+        self.reading: dict[str, Any] | None = None
+        """How `fit` read the files of its reviews."""
 
     def predict(
         self,
@@ -97,6 +103,30 @@ class ReviewPredictor:
         topics = findings_of(rows, self.labels).topic_table() if rows else []
         return pandas.DataFrame(topics, columns=TOPIC_COLUMNS)
 
+    def find_mentions(
+        self,
+        reviews: Sequence[Review],
+        records: Sequence[Record],
+        topic_list: Sequence[Topic] | None = None,
+    ) -> TopicResults:
+        """Returns what each review says of each topic. `records` are the reviews' own.
+
+        The topics are those of `topic_list`, or else the model's, or else found in these reviews.
+        """
+        if self.kept_topics is None:
+            texts = [review.text for review in reviews]
+            self.kept_topics = without_topics(texts, self.backend.device)
+        kept = self.kept_topics.classifier
+        is_kept = kept and kept.topics and (not topic_list or list(topic_list) == kept.topics)
+        return find_mentions(
+            reviews,
+            records,
+            kept if is_kept else topic_list or None,
+            encoder=self.kept_topics.encoder,
+            classify=self._probs,
+            constraints=self.constraints,
+        )
+
     def predict_reviews(
         self, reviews: list[Review], contributions: Contributions = False, aspects: bool = False
     ) -> list[Record]:
@@ -123,6 +153,10 @@ class ReviewPredictor:
 
     def _records(self, reviews: list[Review], contributions: Contributions = False) -> list[Record]:
         return list(map(self.record_of, reviews, self.backend.run(reviews, contributions)))
+
+    def _probs(self, reviews: list[Review]) -> list[dict[str, float]]:
+        outputs = self.backend.run(reviews, False)
+        return [dict(zip(self.labels, output.values["probs"], strict=True)) for output in outputs]
 
     def _explain_later(self) -> Callable[[list[Review]], list[Record] | None]:
         """Holds the predictor weakly, so that kept records do not keep their model in memory."""

@@ -51,10 +51,10 @@ class TorchBackend:
         self.constraints = (
             tokenizer.constraints if tokenizer else Constraints([], punctuation=False)
         )
-        self._device: int = model._get_prediction_device()
+        self.device: int = model._get_prediction_device()
         # A batch changes rounding, which can tip a gate. So on a CPU each text runs alone unless
         # asked otherwise, and no other text can change its record.
-        self._batch_size = batch_size or (1 if self._device < 0 else _GPU_BATCH)
+        self._batch_size = batch_size or (1 if self.device < 0 else _GPU_BATCH)
 
     def run(self, reviews: list[Review], contributions: Contributions) -> list[Output]:
         return self.run_instances(list(map(self.reader.instance_of, reviews)), contributions)
@@ -69,7 +69,7 @@ class TorchBackend:
 
         texts = [instance["text"] for instance in instances]
         batches = list(self._batches([len(text) for text in texts]))
-        alone = self._batch_size == 1 and self._device < 0
+        alone = self._batch_size == 1 and self.device < 0
         results = side_by_side(run, batches) if alone else list(map(run, batches))
         values = dict(zip(chain(*batches), chain(*results), strict=True))
         return [Output(text.pieces, values[row]) for row, text in enumerate(texts)]
@@ -77,7 +77,7 @@ class TorchBackend:
     @torch.no_grad()
     def _run_batch(self, batch: Batch, contributions: Contributions) -> list[dict[str, Any]]:
         batch.index_instances(self.model.vocab)
-        tensors = move_to_device(batch.as_tensor_dict(), self._device)
+        tensors = move_to_device(batch.as_tensor_dict(), self.device)
         text, domain = tensors["text"], tensors["domain"]
         if contributions:
             results = self.model.predict_with_contributions(

@@ -1,6 +1,7 @@
 """The folder of an export: its files, their checksums, and its older formats.
 
 Format 2 adds the prompt, the checksums and the distilled student, and may lack the gradient graph.
+It may also have the files of `topics.py`, which a release that knows none passes over.
 """
 
 import json
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.stored import topics
 
 FORMAT_VERSION = 2
 MANIFEST = "export.json"
@@ -17,9 +19,10 @@ TOKENIZER = "tokenizer.json"
 WORDS = "protected-words.json"
 FP32, INT8, GRADIENT = "fp32.onnx", "int8.onnx", "gradient.onnx"
 REQUIREMENTS = "requirements.txt"
-FILES = (MANIFEST, TOKENIZER, WORDS, FP32, INT8, GRADIENT, REQUIREMENTS)
+_IN_FORMAT_1 = (TOKENIZER, WORDS, FP32, INT8, GRADIENT)
+_CHECKED = (*_IN_FORMAT_1, topics.TOPICS, topics.TOKENIZER, topics.GRAPH, topics.READING)
+FILES = (MANIFEST, *_CHECKED, REQUIREMENTS)
 _CHECKSUMS = "crc32"
-_CHECKED = (TOKENIZER, WORDS, FP32, INT8, GRADIENT)
 _ADDED_IN_FORMAT_2 = {"prompt": "{text}", "mask_id": 0, "distilled": None}
 
 
@@ -69,7 +72,7 @@ class ExportFolder:
         except (KeyError, OSError, TypeError, ValueError) as error:
             raise incomplete(path / MANIFEST, error) from error
         # Format 1 always has every file, and may have no checksum for any.
-        self._checksums: dict[str, int | None] = checksums or dict.fromkeys(_CHECKED)
+        self._checksums: dict[str, int | None] = checksums or dict.fromkeys(_IN_FORMAT_1)
 
     def was_written(self, name: str) -> bool:
         return name in self._checksums

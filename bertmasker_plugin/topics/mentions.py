@@ -1,15 +1,14 @@
 """What is found of topics in some reviews."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from bertmasker_plugin.text.topic import Topic
+
+if TYPE_CHECKING:
+    from bertmasker_plugin.topics.classifier import TopicClassifier
+
+__all__ = ["REQUEST", "Mention", "Topic", "TopicResults"]
 REQUEST = "request"
-
-
-class Topic(NamedTuple):
-    """A row of `topic-list.csv`."""
-
-    name: str
-    description: str = ""
 
 
 class Mention(NamedTuple):
@@ -38,9 +37,11 @@ class TopicResults(NamedTuple):
         mentions: A list for each review, in order.
         phrases: For each topic's name, the reviews' commonest words for it.
         offered: New topics among the complaints that fit none, each with its number of reviews.
+        classifier: What assigned the topics, for a model to keep.
     """
 
     topics: list[Topic]
     mentions: list[list[Mention]]
     phrases: dict[str, list[str]]
     offered: list[tuple[Topic, int]]
+    classifier: "TopicClassifier | None" = None
