@@ -19,18 +19,16 @@ class Encoded(NamedTuple):
     Attributes:
         text: The text.
         vector: Its meaning. Shape: (hidden,)
-        spans: Where each of its words starts and ends.
+        words: Its words, in lower case.
+        spans: Where each of them starts and ends.
         states: The meaning of each word in its context. Shape: (words, hidden)
     """
 
     text: str
     vector: np.ndarray
+    words: list[str]
     spans: list[Span]
     states: np.ndarray
-
-    @property
-    def words(self) -> list[str]:
-        return [self.text[start:end].lower() for start, end in self.spans]
 
 
 class SentenceEncoder:
@@ -67,11 +65,23 @@ def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
 
 
+def softmax(logits: np.ndarray) -> np.ndarray:
+    powers = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return powers / powers.sum(axis=-1, keepdims=True)
+
+
 def _by_word(text: str, offsets: np.ndarray, states: np.ndarray) -> Encoded:
-    read = offsets.max()
-    spans = [(a, b) for a, b in word_spans(text) if a < read and text[a].isalnum()]
+    spans: list[Span] = []
+    piece_ends = set(offsets[:, 1].tolist())
+    read = max(piece_ends)
+    for start, end in word_spans(text):
+        if start < read and text[start].isalnum():
+            # In a script without spaces, the characters of one piece are a word.
+            goes_on = spans and spans[-1][1] == start and start not in piece_ends
+            spans.append((spans.pop()[0] if goes_on else start, end))
     starts, ends = np.array(spans, int).reshape(-1, 2).T
     # Shape: (words, pieces)
     overlaps = ((offsets[:, 0] < ends[:, None]) & (starts[:, None] < offsets[:, 1])).astype("f4")
     means = overlaps @ states / np.maximum(overlaps.sum(axis=1, keepdims=True), 1)
-    return Encoded(text, states.mean(axis=0), spans, means)
+    words = [text[start:end].lower() for start, end in spans]
+    return Encoded(text, states.mean(axis=0), words, spans, means)
