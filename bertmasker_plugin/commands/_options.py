@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from bertmasker_plugin.errors import InputError
 
 if TYPE_CHECKING:
+    from bertmasker_plugin.analysis.answers.options import ReportOptions
     from bertmasker_plugin.files.columns import Options
 
 
@@ -98,6 +99,33 @@ def reading_options(args: argparse.Namespace) -> "Options":
         date_column=args.date_column,
         date_order=args.date_order,
     )
+
+
+def add_topic_list(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--topic-list",
+        type=Path,
+        metavar="FILE",
+        help="your own topics: a table of `topic` and, optionally, `description`",
+    )
+
+
+def add_report(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("the report", "A date is 2025-03-31, 2025-03 or 2025.")
+    group.add_argument("--since", metavar="DATE", help="count only the reviews from then on")
+    group.add_argument("--until", metavar="DATE", help="count only those up to its end")
+    group.add_argument(
+        "--period", help="day, week, month, quarter or year; by default what suits the dates"
+    )
+    group.add_argument(
+        "--no-reviews", action="store_true", help="leave out the reviews, but for some quotes"
+    )
+
+
+def report_options(args: argparse.Namespace) -> "ReportOptions":
+    from bertmasker_plugin.analysis.answers.options import ReportOptions
+
+    return ReportOptions(args.since, args.until, args.period, args.no_reviews)
 
 
 def add_output(parser: argparse.ArgumentParser, kinds: str) -> None:

@@ -38,6 +38,10 @@ class Options:
     date_column: str | None = NONE
     """Unlike the others, it is looked for only on request, which None makes."""
     date_order: str | None = None
+    usual_date_order: str | None = None
+    """For dates that do not show their order."""
+    remembered: Mapping[str, Any] | None = None
+    """From `remembered.reading_of`. It holds where the other options say nothing."""
 
     @property
     def named(self) -> list[str]:

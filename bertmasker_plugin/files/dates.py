@@ -19,6 +19,8 @@ class Dates(NamedTuple):
     column: str
     order: str
     languages: Collection[str]
+    needs_order: bool
+    """Whether they are written as 03/04/25 is."""
 
     def read(self, cells: Cells, place: str, notes: Notes) -> date | None:
         """Returns the day of the row `cells`, or adds its `place` to `notes`."""
@@ -46,8 +48,12 @@ def find_dates(
             notes.add(f"table without the date column {given!r}", table.name)
         return None
     orders, example = _orders(table, column, options.date_order)
+    if len(orders) > 1 and options.usual_date_order in orders:
+        orders = [options.usual_date_order]
+        notes.add(f"column of dates read as by `fit`, with --date-order {orders[0]}", example)
     if len(orders) == 1:
-        return Dates(column, orders[0], languages_of(profile.columns[column].values))
+        cells = profile.columns[column].values
+        return Dates(column, orders[0], languages_of(cells), any(map(separator_of, cells)))
     remedy = " or ".join(f"--date-order {order}" for order in orders)
     if given is not None:
         raise InputError(f"{example}: day and month cannot be told apart. Add {remedy}.")

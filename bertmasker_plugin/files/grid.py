@@ -69,6 +69,7 @@ class Grid:
         self._remarks = Remarks(layout, self._width)
         self._top = {line.number: "title above the table" for line in layout.titles}
         self._top |= {line.number: "further header" for line in layout.subheaders}
+        self._top_end = max([*self._top, layout.header.number if layout.header else 0])
         self._again = {tuple(cells) for _, cells in layout.subheaders}
         self._spellings = _TEXT_NAMES | {str(cell).strip().lower() for cell in self.header if cell}
 
@@ -77,7 +78,8 @@ class Grid:
         columns = _column_names(self.header, self._width)
         header = self.layout.header
         lines: Iterator[Any] = chain(self._filled(notes), [None])
-        for (number, cells, apart), following in pairwise(lines):
+        for (number, cells, apart, empty_rows), following in pairwise(lines):
+            notes.skipped_rows += empty_rows
             place = self._place(number)
             if header and number == header.number:
                 if not self.layout.named:
@@ -95,6 +97,7 @@ class Grid:
                 reason = "further header"
             if reason:
                 notes.add(f"{reason}, which is no row", place)
+                notes.skipped_rows += number > self._top_end
                 continue
             if len(cells) > self._width and filled(cells[self._width :]):
                 remedy = "Put a text that holds the separator in double quotes."
@@ -108,18 +111,25 @@ class Grid:
                 notes.add("row with too few cells, read as if the last were empty", place)
             yield place, dict(zip(columns, [*cells, *[None] * self._width], strict=False))
 
-    def _filled(self, notes: Notes) -> Iterator[tuple[int, Sequence[Any], bool]]:
-        """Yields each line that holds something, and whether a blank line sets it apart."""
+    def _filled(self, notes: Notes) -> Iterator[tuple[int, Sequence[Any], bool, int]]:
+        """Yields each line that holds something.
+
+        With it come whether a blank line sets it apart, and the table's empty rows just before it.
+        """
         blank = spaced = False
-        before = 0
+        before = empty_rows = 0
         for number, cells in self._lines():
             if not all(map(is_blank, cells)):
                 # A sheet leaves its blank rows out, while a text's row may span several lines.
                 blank = blank or (not self._quoted and number > before + 1)
-                yield number, cells, blank and not spaced
-                blank, spaced, before = False, blank, number
+                if not self._quoted:
+                    empty_rows = max(number - max(before, self._top_end) - 1, 0)
+                yield number, cells, blank and not spaced, empty_rows
+                blank, spaced, before, empty_rows = False, blank, number, 0
                 continue
             blank = True
+            # A CSV's empty line is no record, unlike a line of empty cells.
+            empty_rows += number > self._top_end and bool(cells)
             if self._quoted and len(cells) > 1:
                 notes.add("line of separators only, which is no row", self._place(number))
 

@@ -17,6 +17,7 @@ from bertmasker_plugin.text.labels import (
     class_on_scale,
     label_value,
 )
+from bertmasker_plugin.text.reviews import Stars
 
 MOST_CLASSES = 50
 _MOST_SUGGESTED = 7
@@ -138,6 +139,30 @@ def meanings(
         if isinstance(value, Rating) and label and not {value, value.number} & given.keys():
             classes[value] = given.get(label, label)
     return classes
+
+
+def ratings(
+    classes: Mapping[Value, str | None], *, column: str, scale: Scale | None
+) -> dict[Value, Stars]:
+    """Returns the rating behind each value in `classes`, or none if they only number classes."""
+    stars: dict[Value, Stars] = {}
+    numbers: dict[Value, float] = {}
+    for value in (value for value, label in classes.items() if label in SENTIMENTS):
+        if isinstance(value, Rating) and value.top:
+            stars[value] = Stars(value.number, 0 if value.top == 100 else 1, value.top)
+        elif isinstance(value, Rating):
+            numbers[value] = value.number
+        elif isinstance(value, float) or value in NUMBER_WORDS:
+            numbers[value] = value if isinstance(value, float) else NUMBER_WORDS[value]
+    scale = _scale_of(numbers, set(), column, scale) if numbers else None
+    if scale is None or abs(scale.best - scale.worst) < len(SENTIMENTS):
+        return stars
+    # --label-map may move a class's border, but ratings do not get worse towards the best.
+    ordered = sorted(numbers, key=numbers.__getitem__, reverse=scale.best < scale.worst)
+    steps = [SENTIMENTS.index(str(classes[value])) for value in ordered]
+    if steps == sorted(steps):
+        stars |= {value: Stars(number, *scale) for value, number in numbers.items()}
+    return stars
 
 
 def _is_few_stars(value: Value) -> bool:

@@ -47,5 +47,8 @@ def _joined(rows: list[tuple[str, Review]]) -> list[Review]:
         copies = waiting.get((text_key(review.text), review.domain), []) if review.label else []
         if (copy := next((other for other in copies if rows[other][0] != name), None)) is not None:
             copies.remove(copy)
-            reviews[copy], reviews[n] = replace(rows[copy][1], label=review.label), None
+            reviews[copy], reviews[n] = (
+                replace(rows[copy][1], label=review.label, stars=review.stars),
+                None,
+            )
     return [review for review in reviews if review]

@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.files import remembered
 from bertmasker_plugin.files.columns import NONE, Columns, Options, find_columns
 from bertmasker_plugin.files.formats.class_folders import read_class_folders
 from bertmasker_plugin.files.formats.detection import read_tables
@@ -37,7 +38,7 @@ class ReviewFiles:
     def __init__(self, tables: list[ReviewTable], options: Options, notes: Notes) -> None:
         self.tables = tables
         self.notes = notes
-        self._drop_neutral = options.drop_neutral
+        self.options = options
         self._noted = False
 
     def rows(self) -> Iterator[Row]:
@@ -47,11 +48,16 @@ class ReviewFiles:
     def rows_with_tables(self) -> Iterator[tuple[Table, Row]]:
         notes, self._noted = Notes() if self._noted else self.notes, True
         spellings: dict[str, str] = {}
+        row = 0
         for understood in self.tables:
+            # What is skipped at the end of one table does not move the next one's numbers.
+            skipped = notes.skipped_rows
             with reading(understood.table.name):
                 for place, cells in understood.table.rows(notes):
-                    review = with_first_spelling(understood.review(cells, place, notes), spellings)
-                    if self._drop_neutral and review.label == "neutral":
+                    row, skipped = row + 1 + notes.skipped_rows - skipped, notes.skipped_rows
+                    review = understood.review(cells, place, notes, row)
+                    review = with_first_spelling(review, spellings)
+                    if self.options.drop_neutral and review.label == "neutral":
                         notes.add("neutral row, dropped as asked", place)
                     else:
                         yield understood.table, Row(review, cells)
@@ -111,7 +117,11 @@ def _profiles(
     for source in sources:
         with reading(source.name):
             tables = read_sheet(source, scratch, notes) or read_tables(
-                source, scratch, notes, encoding=options.encoding, wanted=options.named
+                source,
+                scratch,
+                notes,
+                encoding=remembered.encoding_for(source, options),
+                wanted=[*options.named, *remembered.names_in(options.remembered)],
             )
             profiles = [p for p in map(profile, tables) if p.columns]
             flagged = ((p, find_predictions(p) or is_sheet(p)) for p in profiles)
@@ -133,20 +143,22 @@ def _earlier_outputs(files: list[_File]) -> list[Source]:
 def _understand(
     source: Source | None, sheets: list[Profile], options: Options, notes: Notes, classes: bool
 ) -> list[ReviewTable]:
-    def options_for(sheet: Profile) -> Options:
-        return sheet_options(options) if is_sheet(sheet) else options
+    def options_for(sheet: Profile, notes: Notes) -> Options:
+        if is_sheet(sheet):
+            return sheet_options(options)
+        return options if find_predictions(sheet) else remembered.completed(options, sheet, notes)
 
     def find(sheet: Profile) -> Columns:
         predictions = find_predictions(sheet)
         return find_columns(
-            sheet, options_for(sheet), reserved=predictions.reserved if predictions else ()
+            sheet, options_for(sheet, Notes()), reserved=predictions.reserved if predictions else ()
         )
 
     return [
         understand(
             sheet,
             columns,
-            options_for(sheet),
+            options_for(sheet, notes),
             notes,
             named_class=class_of(source.place, sheet.table.sheet, among_classes=classes)
             if source

@@ -1,21 +1,21 @@
 """A table whose columns are known, and how each of its rows becomes a review."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.files.columns import NONE, Columns, Options
 from bertmasker_plugin.files.dates import Dates, find_dates
 from bertmasker_plugin.files.label_sheets import is_sheet
-from bertmasker_plugin.files.labels import MOST_CLASSES, meanings, parse_scale
+from bertmasker_plugin.files.labels import MOST_CLASSES, meanings, parse_scale, ratings
 from bertmasker_plugin.files.names import ID, LABEL, rank
 from bertmasker_plugin.files.profile import Profile
 from bertmasker_plugin.files.read_back import Predictions
 from bertmasker_plugin.files.table import Cells, Notes, Table, flattened, is_blank
 from bertmasker_plugin.text import limits
 from bertmasker_plugin.text.labels import Value, label_value
-from bertmasker_plugin.text.reviews import Half, Review, parse_domain
+from bertmasker_plugin.text.reviews import Half, Review, Stars, parse_domain
 
 _MOST_NUMBERS = 100_000
 _Meanings = dict[Value, str | None]
@@ -40,9 +40,11 @@ class ReviewTable:
     keeps_given_domains: bool = False
     dates: Dates | None = None
     is_label_sheet: bool = False
+    stars: dict[Value, Stars] = field(default_factory=dict)
+    """The rating that each label stands for, if they are ratings."""
 
-    def review(self, cells: Cells, place: str, notes: Notes) -> Review:
-        """Makes a review of the row `cells` at `place`, and adds what it assumes to `notes`."""
+    def review(self, cells: Cells, place: str, notes: Notes, row: int | None = None) -> Review:
+        """Makes a review of `cells`, row `row` at `place`, and adds what it assumes to `notes`."""
         cells = cells | flattened(cells)
         try:
             text, halves = "", []
@@ -59,6 +61,8 @@ class ReviewTable:
                 id=cells.get(self.id_column) if self.id_column else None,
                 source=place,
                 date=self.dates.read(cells, place, notes) if self.dates else None,
+                row=row,
+                stars=self._stars(cells),
             )
         except InputError as error:
             raise InputError(f"{place}: {error}") from None
@@ -73,6 +77,10 @@ class ReviewTable:
             return self.label
         value = label_value(cells.get(self.columns.label))
         return None if value is None else self.labels[value]
+
+    def _stars(self, cells: Cells) -> Stars | None:
+        value = label_value(cells.get(self.columns.label or "")) if self.stars else None
+        return None if value is None else self.stars.get(value)
 
     def _domain(self, cells: Cells) -> str | None:
         if self.columns.domain:
@@ -149,6 +157,7 @@ def understand(
         no_domain,
         find_dates(profile, [*columns.text, name, columns.domain], options, notes),
         is_sheet(profile),
+        ratings(labels, column=name or "", scale=parse_scale(options.label_scale)),
     )
 
 

@@ -33,6 +33,8 @@ class Notes:
     def __init__(self) -> None:
         self._counts: Counter[str] = Counter()
         self._places: dict[str, list[str]] = {}
+        self.skipped_rows = 0
+        """The rows below a header that hold no review. They count in the numbers of the others."""
 
     def add(self, reason: str, place: str) -> None:
         """Counts `reason` once more, at `place`."""

@@ -3,7 +3,7 @@
 import datetime
 import unicodedata
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from numbers import Integral, Real
 from typing import Any, Literal, NamedTuple
@@ -30,6 +30,14 @@ class Half(NamedTuple):
     end: int
 
 
+class Stars(NamedTuple):
+    """A rating, with the two ends of its scale."""
+
+    value: float
+    worst: float
+    best: float
+
+
 @dataclass(frozen=True)
 class Review:
     """One text, with what the user's file says of it."""
@@ -43,6 +51,9 @@ class Review:
     date: datetime.date | None = None
     halves: tuple[Half, ...] = ()
     """Empty unless the text was joined from columns for likes and dislikes."""
+    row: int | None = field(default=None, compare=False)
+    """Its number in the user's input. The first is 1, and several files count as one."""
+    stars: Stars | None = field(default=None, compare=False)
 
     @property
     def has_text(self) -> bool:
