@@ -1,40 +1,91 @@
-"""Reviews whose aspects a keyword judges, so that the report's counts are known."""
+"""Model-written reviews with planted records and mentions, so that a report's figures are known."""
 
 import random
 from datetime import date, timedelta
+from typing import NamedTuple
 
-from bertmasker_plugin.analysis.answers.findings import findings_of
-from bertmasker_plugin.analysis.answers.rows import row_of
-from bertmasker_plugin.text.aspects.judging import with_aspects
-from bertmasker_plugin.text.reviews import Review
+from bertmasker_plugin.analysis.answers.findings import Findings
+from bertmasker_plugin.analysis.answers.options import ReportOptions
+from bertmasker_plugin.analysis.answers.selection import select
+from bertmasker_plugin.text.labels import class_on_scale
+from bertmasker_plugin.text.reviews import Review, Stars
+from bertmasker_plugin.topics.mentions import Mention, Topic, TopicResults
 
-LABELS = ["negative", "positive"]
-
-
-def by_keywords(reviews):
-    def record(text):
-        lead = text.count("great") - sum(map(text.count, ("lost", "awful", "not ", "broke")))
-        positive = 1 / (1 + 9.0**-lead)
-        probs = {"negative": 1 - positive, "positive": positive}
-        return {"label": max(probs, key=probs.get), "probs": probs}
-
-    return [record(review.text) for review in reviews]
+LABELS = ["negative", "neutral", "positive"]
+_CLAUSES = {
+    "negative": "The {} was awful.",
+    "positive": "The {} was great.",
+    "request": "Please add a better {}.",
+}
 
 
-def findings(reviews):
-    records = with_aspects(reviews, by_keywords(reviews), by_keywords)
-    return findings_of(list(map(row_of, reviews, records)), LABELS)
+class Planted(NamedTuple):
+    review: Review
+    record: dict
+    mentions: list[Mention]
 
 
-def airlines(seed=0, rows=900, lost_from=None):
-    """Skyway does worse. From the month `lost_from` of 2025 on, it loses more bags."""
-    draw = random.Random(seed)
-    for _ in range(rows):
-        line = draw.choice(["Skyway", "Nimbus", "Zephyr"])
+def planted(
+    blame=(), praise=(), ask=(), *, text=None, guess=None, stars=None, record=None, **known
+):
+    """A review that says those things of those topics, after `text`. `known` are its fields."""
+    text, mentions = text or "", []
+    for verdict, topics in (("negative", blame), ("positive", praise), ("request", ask)):
+        for topic in topics:
+            clause = _CLAUSES[verdict].format(topic or "rest")
+            text += " " * bool(text) + clause
+            mentions.append(Mention(topic, verdict, len(text) - len(clause), len(text)))
+    if stars is not None:
+        known |= {"stars": Stars(stars, 1, 5), "label": class_on_scale(stars, 1, 5)}
+    label = guess or ("negative" if blame else "positive")
+    record = {"status": "ok", "label": label, "unsure": False, "truncated": False} | (record or {})
+    return Planted(Review(text, **known), record | {"probs": dict.fromkeys(LABELS, 0.3)}, mentions)
+
+
+def several(number, *args, **kwargs):
+    """Reviews that say the same, and are no copies."""
+    tag = f"{args}{kwargs}".encode()
+    return [
+        planted(*args, text=f"Trip {random.Random(tag).randrange(999)}-{n}.", **kwargs)
+        for n in range(number)
+    ]
+
+
+def results_of(cases, offered=()):
+    names = {mention.topic for case in cases for mention in case.mentions} - {None}
+    phrases = {name: [name.lower()] for name in names}
+    mentions = [case.mentions for case in cases]
+    return TopicResults(list(map(Topic, sorted(names))), mentions, phrases, list(offered))
+
+
+def findings(cases, labels=LABELS, offered=(), **options):
+    options = ReportOptions(**options)
+    selection = select([case.review for case in cases], options)
+    cases = selection.pick(cases)
+    return Findings(
+        selection, [c.record for c in cases], results_of(cases, offered), labels, options
+    )
+
+
+COSTS = {"bags": 2.0, "seat": 1.0, "food": 0.0}
+"""The stars that a review loses for each complaint."""
+
+
+def airlines(seed=0, rows=900, lost_in=(), names=("Skyway", "Nimbus", "Zephyr")):
+    """The first line does worse, and in the months `lost_in` of 2025 it loses more bags.
+
+    Those who blame the seat mostly blame the food too, which costs nothing.
+    """
+    draw, cases = random.Random(seed), []
+    for n in range(rows):
+        line = draw.choice(names)
         day = date(2025, 1, 1) + timedelta(draw.randrange(365))
-        verdict = "awful" if draw.random() < (0.6 if line == "Skyway" else 0.3) else "great"
-        text = f"The {draw.choice(['seat', 'food', 'crew'])} was {verdict}."
-        losing = line == "Skyway" and lost_from and day.month >= lost_from
-        if draw.random() < (0.5 if losing else 0.05):
-            text = f"👎 They lost my {draw.choice(['bag', 'bags', 'luggage'])}."
-        yield Review(text, domain=line, date=day)
+        losing = line == names[0] and day.month in lost_in
+        blame = ["bags"] * (draw.random() < (0.6 if losing else 0.1))
+        blame += ["seat"] * (draw.random() < (0.5 if line == names[0] else 0.15))
+        blame += ["food"] * (draw.random() < (0.7 if "seat" in blame else 0.1))
+        stars = 5 - sum(COSTS[topic] for topic in blame) - (draw.random() < 0.5)
+        praise, ask = ["crew"] * (draw.random() < 0.5), ["app"] * (draw.random() < 0.1)
+        text = f"👍 Flight {n}."
+        cases.append(planted(blame, praise, ask, text=text, stars=stars, domain=line, date=day))
+    return cases

@@ -1,43 +1,77 @@
-"""The report and the topics of a model that has just been fitted."""
+"""The report and the tables of a model that has just been fitted."""
 
+import random
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
-from bertmasker_plugin.analysis.answers.findings import TOPIC_COLUMNS, findings_of
-from bertmasker_plugin.analysis.answers.rows import read_all, row_of
+from bertmasker_plugin.analysis.answers import tables
+from bertmasker_plugin.analysis.answers.findings import Findings
+from bertmasker_plugin.analysis.answers.options import ReportOptions
+from bertmasker_plugin.analysis.answers.selection import select
 from bertmasker_plugin.analysis.cases import Case
 from bertmasker_plugin.files.output import write_table
 from bertmasker_plugin.files.writing import write_whole
-from bertmasker_plugin.fitting.workspace import Workspace
-from bertmasker_plugin.pages.model_section import ModelSection
+from bertmasker_plugin.pages import sentences
+from bertmasker_plugin.pages.model_section import MOST_STUDIED, ModelSection
 from bertmasker_plugin.pages.report import build_report
+from bertmasker_plugin.pages.workbook import build_workbook
 from bertmasker_plugin.predictors.predictor import ReviewPredictor
 from bertmasker_plugin.text.records import Record
-from bertmasker_plugin.text.reviews import Review
+from bertmasker_plugin.text.reviews import Review, text_key
+from bertmasker_plugin.topics.mentions import TopicResults
+
+FILES = PAGE, WORKBOOK, TOPICS, MENTIONS = (
+    "report.html",
+    "report.xlsx",
+    "topics.csv",
+    "mentions.csv",
+)
 
 
 def write_report(
-    workspace: Workspace,
+    folder: Path,
     model: ReviewPredictor,
     reviews: Sequence[Review],
-    studied: Sequence[Case],
+    records: Sequence[Record],
+    results: TopicResults,
+    options: ReportOptions,
     *,
     scores: dict[str, Any] | None,
     remarks: Sequence[str],
-) -> None:
-    """Writes the report on `reviews`. The `studied` ones have their records already."""
-    known = {(review.text, review.domain): record for review, record in studied}
+    studied: Sequence[Case] | None = None,
+) -> list[str]:
+    """Writes `FILES`, and returns the report's summary as lines to print.
 
-    def predict(chunk: list[Review], contributions: bool, aspects: bool) -> list[Record]:
-        new = iter(model.predict_reviews([r for r in chunk if (r.text, r.domain) not in known]))
-        records = [known.get((review.text, review.domain)) or next(new) for review in chunk]
-        return model.add_aspects(chunk, records) if aspects else records
+    Args:
+        folder: Where the files go.
+        model: It gives the deciding words of the examples.
+        reviews: All rows of the user's input.
+        records: The record of each.
+        results: The topics, with the mentions of each.
+        options: What the user asks of the report.
+        scores: The model's scores on labelled rows, or None if there were none.
+        remarks: Sentences on how far to trust the model and its scores.
+        studied: The cases that the section on the model chooses from. By default, a sample.
+    """
+    selection = select(reviews, options)
+    records = selection.pick(records)
+    results = results._replace(mentions=selection.pick(results.mentions))
+    findings = Findings(selection, records, results, model.labels, options)
+    if studied is None:
+        cases = [c for c in map(Case, selection.reviews, records) if c.record["status"] == "ok"]
+        studied = random.Random(0).sample(cases, min(len(cases), MOST_STUDIED))
+    elif options.limits_dates:
+        texts = {text_key(review.text) for review in selection.reviews}
+        studied = [case for case in studied if text_key(case.review.text) in texts]
+    explain = partial(model.predict_reviews, contributions=True)
+    section = None if options.no_reviews else ModelSection(studied, explain)
 
-    rows = [row_of(*case) for case in read_all(reviews, predict)]
-    findings = findings_of(rows, model.labels)
-    section = ModelSection(studied, partial(model.predict_reviews, contributions=True))
-    unread = len(reviews) - len(rows)
-    page = build_report(findings, section, scores=scores, remarks=remarks, unread=unread)
-    write_table(workspace.topics, TOPIC_COLUMNS, findings.topic_table())
-    write_whole(workspace.report, page)
+    topics = tables.topic_rows(findings.lines, results.phrases)
+    write_table(folder / TOPICS, tables.TOPIC_COLUMNS, topics)
+    mentions = tables.mention_rows(findings.rows, quotes=not options.no_reviews)
+    write_table(folder / MENTIONS, tables.MENTION_COLUMNS, mentions)
+    write_whole(folder / WORKBOOK, build_workbook(findings, scores=scores))
+    write_whole(folder / PAGE, build_report(findings, section, scores=scores, remarks=remarks))
+    return sentences.for_terminal(findings)

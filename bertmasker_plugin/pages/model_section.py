@@ -11,6 +11,8 @@ from bertmasker_plugin.pages import clouds, figures
 from bertmasker_plugin.text.records import Record, domain_words
 from bertmasker_plugin.text.reviews import NO_DOMAIN, Review, text_key
 
+MOST_STUDIED = 5_000
+"""The most reviews that the section needs, which alone must keep their whole records."""
 # Contributions are computed for the reviews shown alone.
 _SHOWN = 30
 _CASES, _CASE_CHARACTERS = 6, 130

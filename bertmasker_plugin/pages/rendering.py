@@ -47,8 +47,14 @@ def spans(text: str, record: Record) -> Iterator[Span]:
     yield between(text[position:])
 
 
-def _percent(share: float) -> str:
+def percent(share: float) -> str:
+    """Writes `share` in whole per cent, unless that would hide that it is not 0 or 1."""
     return f"{share:.1%}" if 0 < share < 0.01 or 0.99 < share < 1 else f"{share:.0%}"
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    """Writes "1 review" or "1,200 reviews"."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def render(
@@ -65,7 +71,7 @@ def render(
     loader = PackageLoader(__package__)
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     environment.globals.update(spans=spans, deciding_words=deciding_words)
-    environment.filters.update(count="{:,}".format, percent=_percent)
+    environment.filters.update(count="{:,}".format, percent=percent, counted=counted)
     script = loader.get_source(environment, script)[0] if script else ""
     # The page may run this one script, and load nothing.
     digest = b64encode(sha256(script.encode()).digest()).decode()

@@ -1,21 +1,23 @@
 """The report: one HTML page that needs no other file.
 
-Every figure is in the HTML, so that a mail program's preview shows it. The script only filters, and
-lists the reviews.
+The answers are in the HTML, so that a mail program's preview shows them. The script filters and
+lists the reviews, and shows the sections of further product lines.
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 from urllib.parse import urlencode
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from bertmasker_plugin.analysis.answers.findings import Findings
 from bertmasker_plugin.analysis.answers.quotes import quotes_of
-from bertmasker_plugin.analysis.answers.rows import is_english
+from bertmasker_plugin.analysis.answers.rows import Row
+from bertmasker_plugin.analysis.answers.trends import FEWEST_ROWS
 from bertmasker_plugin.analysis.scores import RIVALS, verdicts, with_interval
-from bertmasker_plugin.pages import clouds, figures
+from bertmasker_plugin.pages import clouds, figures, sentences
 from bertmasker_plugin.pages.model_section import ModelSection, domain_of, place_of
 from bertmasker_plugin.pages.rendering import render
 from bertmasker_plugin.text.reviews import encodable
@@ -25,40 +27,35 @@ _TEXTS_A_BLOCK = 2000
 
 def build_report(
     findings: Findings,
-    model: ModelSection,
+    model: ModelSection | None,
     *,
     scores: dict[str, Any] | None,
     remarks: Sequence[str],
-    unread: int = 0,
 ) -> bytes:
     """Returns the report as HTML.
 
     Args:
         findings: What the reviews say, by product line, topic and period.
-        model: The section on the model.
+        model: The examples of how the model decides. They are left out with the reviews.
         scores: The model's scores on labelled rows, or None if there were none.
         remarks: Sentences on how far to trust the model and its scores.
-        unread: The number of rows without text.
     """
-    rows = findings.rows
-    texts, days = [encodable(row.text) for row in rows], [row.date for row in rows if row.date]
-    labels = sorted({row.verdict for row in rows} | {findings.ranked_by})
-    blocks = (texts[n : n + _TEXTS_A_BLOCK] for n in range(0, len(texts), _TEXTS_A_BLOCK))
+    has_reviews = not findings.options.no_reviews
+    link = _link if has_reviews else _unlinked
     return render(
         "report.html",
         script="report.js",
         findings=findings,
-        labels=labels,
-        labelled=sum(row.labelled for row in rows),
-        unread=unread,
-        english=is_english(texts),
-        days=(min(days), max(days), len(rows) - len(days)) if days else None,
-        index=_embedded(_index(findings, labels)),
-        texts=map(_embedded, blocks),
-        link=lambda **filters: "#" + urlencode({k: v for k, v in filters.items() if v is not None}),
-        quotes_of=quotes_of,
-        quoted=set(),
-        model=model,
+        has_reviews=has_reviews,
+        labels=sorted({findings.ranked_by, *(row.verdict for row in findings.rows if row.verdict)}),
+        data=_data(findings) if has_reviews else (),
+        embedded=_embedded,
+        link=link,
+        words=sentences,
+        said=partial(_as_html, link=link),
+        quotes_of=partial(quotes_of, shown=set()),
+        fewest_rows=FEWEST_ROWS,
+        model=model if has_reviews else None,
         scores=scores,
         verdicts=verdicts(scores) if scores else [],
         rivals=[name for name in RIVALS if scores and name in scores["overall"]],
@@ -72,37 +69,61 @@ def build_report(
     )
 
 
-def _index(findings: Findings, labels: list[str]) -> dict[str, Any]:
-    """Returns the script's data by column and in numbers, which a browser reads fastest."""
-    rows, periods = findings.rows, findings.periods
-    lines = {line.name: n for n, line in enumerate(findings.lines)}
-    days = {day: n for n, day in enumerate(sorted({row.date for row in rows if row.date}))}
-    numbers = {id(row): n for n, row in enumerate(rows)}
+def _link(text: object, **filters: Any) -> Markup:
+    """Returns `text` as a link to the reviews that pass `filters`."""
+    given = {name: encodable(value) for name, value in filters.items() if value is not None}
+    return Markup('<a href="#{}">{}</a>').format(urlencode(given or {"at": "reviews"}), text)
+
+
+def _unlinked(text: object, **filters: Any) -> Markup:
+    return escape(text)
+
+
+def _as_html(sentence: sentences.Sentence, link: Any) -> Markup:
+    def part_as_html(part: str | sentences.Figure) -> Markup:
+        if isinstance(part, sentences.Figure):
+            return link(part.text, **part.filters)
+        is_name = isinstance(part, sentences.Name)
+        return Markup("<b><bdi>{}</bdi></b>").format(part) if is_name else escape(part)
+
+    return Markup().join(map(part_as_html, sentence))
+
+
+def _data(findings: Findings) -> Iterator[tuple[str, Any]]:
+    """Yields the script's data in named parts, of which it parses only those that it needs."""
+    rows = findings.rows
+    yield "index", _index(rows)
+    yield "mentions", _mentions(rows)
+    for n, start in enumerate(range(0, len(rows), _TEXTS_A_BLOCK)):
+        yield f"texts-{n}", [encodable(row.text) for row in rows[start : start + _TEXTS_A_BLOCK]]
+
+
+def _index(rows: Sequence[Row]) -> dict[str, Any]:
+    """A column has its distinct values and a code for each row, which a browser reads fastest."""
+
+    def column(values: list[Any]) -> dict[str, list[Any]]:
+        codes = {value: n for n, value in enumerate(dict.fromkeys(values))}
+        return {"values": list(codes), "codes": [codes[value] for value in values]}
+
     return {
-        "labels": labels,
-        "days": [day.isoformat() for day in days],
-        "periodOfDay": [periods.of_day[day] for day in days] if periods else [],
-        "periods": periods.names if periods else [],
-        "line": [lines[row.line] for row in rows],
-        "label": [labels.index(row.verdict) for row in rows],
-        "day": [days[row.date] if row.date else -1 for row in rows],
-        # For each line's topics: the row, start and end of each mention.
-        "topics": [
-            [
-                {"name": topic.name}
-                | {
-                    side: [
-                        n
-                        for row, span in mentions
-                        for n in (numbers[id(row)], span.start, span.end)
-                    ]
-                    for side, mentions in (("blame", topic.blamed), ("praise", topic.praised))
-                }
-                for topic in line.topics
-            ]
-            for line in findings.lines
-        ],
+        "textsABlock": _TEXTS_A_BLOCK,
+        "line": column([row.line for row in rows]),
+        "label": column([row.verdict for row in rows]),
+        "day": column([row.date and row.date.isoformat() for row in rows]),
+        "stars": column([None if row.stars is None else round(row.stars, 1) for row in rows]),
+        "flags": column([row.flags for row in rows]),
+        "copies": {n: row.copies for n, row in enumerate(rows) if row.copies},
     }
+
+
+def _mentions(rows: Sequence[Row]) -> list[tuple[str, str, list[int]]]:
+    """Returns each topic and verdict with the row, start and end of each of its mentions."""
+    spans: dict[tuple[str, str], list[int]] = {}
+    for n, row in enumerate(rows):
+        for mention in row.mentions:
+            key = mention.topic or sentences.NO_TOPIC, mention.verdict
+            spans.setdefault(key, []).extend((n, mention.start, mention.end))
+    return [(*key, numbers) for key, numbers in spans.items()]
 
 
 def _embedded(value: Any) -> Markup:

@@ -1,109 +1,102 @@
-"""All that the report says of each product line."""
+"""All that the report says of the reviews."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from datetime import date
 
-from bertmasker_plugin.analysis.answers import trends
-from bertmasker_plugin.analysis.answers.mentions import NEGATIVE
-from bertmasker_plugin.analysis.answers.ranking import Rank, Share, ranked
-from bertmasker_plugin.analysis.answers.rows import Row
-from bertmasker_plugin.analysis.answers.topics import Topic, complaints, topics_of
+from bertmasker_plugin.analysis.answers.comparison import compare
+from bertmasker_plugin.analysis.answers.groups import Group
+from bertmasker_plugin.analysis.answers.lines import class_to_rank_by, lines_of
+from bertmasker_plugin.analysis.answers.options import ReportOptions
+from bertmasker_plugin.analysis.answers.periods import periods_of
+from bertmasker_plugin.analysis.answers.ranking import fewest_ranked
+from bertmasker_plugin.analysis.answers.rows import rows_of, scale_of
+from bertmasker_plugin.analysis.answers.selection import Selection
+from bertmasker_plugin.analysis.answers.trends import Rise, Series, trends_of
 from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.text.records import Record
+from bertmasker_plugin.text.reviews import NO_DOMAIN
+from bertmasker_plugin.topics.mentions import TopicResults
 
-TOPIC_COLUMNS = ["domain", "topic", "negative", "positive", "phrases"]
-_TOPICS_WATCHED, _TOPICS_CHARTED, _PHRASES = 30, 5, 30
-
-
-class Series(NamedTuple):
-    topic: Topic | None
-    """None for the negative reviews."""
-    shares: list[Share]
-    rise: trends.Rise | None
+_MOST_MOVERS = 5
 
 
-@dataclass(eq=False)
-class Line:
-    name: str
-    rank: Rank
-    complaints: int
-    topics: list[Topic]
-    over_time: list[Series] = field(default_factory=list)
+class Findings:
+    """Counts, ranks and compares. The page and the workbook only show the results.
 
-    @property
-    def blamed(self) -> list[Topic]:
-        return [topic for topic in self.topics if len(topic.blamed) >= len(topic.praised)]
+    Args:
+        selection: The reviews that count.
+        records: The record of each.
+        results: The topics, with the mentions of each.
+        labels: The model's classes.
+        options: What the user asks of the report.
+    """
 
-    @property
-    def praised(self) -> list[Topic]:
-        topics = (topic for topic in self.topics if len(topic.praised) > len(topic.blamed))
-        return sorted(topics, key=lambda topic: (-len(topic.praised), len(topic.blamed)))
-
-
-class Findings(NamedTuple):
-    rows: Sequence[Row]
-    ranked_by: str
-    lines: list[Line]
-    """Worst first."""
-    periods: trends.Periods | None
-
-    def topic_table(self) -> list[dict[str, str | int]]:
-        """With TOPIC_COLUMNS."""
-        cells = (
-            (
-                line.name,
-                topic.name,
-                len(topic.blamed),
-                len(topic.praised),
-                ", ".join(topic.phrases[:_PHRASES]),
+    def __init__(
+        self,
+        selection: Selection,
+        records: Sequence[Record],
+        results: TopicResults,
+        labels: Sequence[str],
+        options: ReportOptions,
+    ) -> None:
+        self.selection, self.results, self.options = selection, results, options
+        self.rows = rows = rows_of(selection, records, results.mentions)
+        self.without_text = selection.without_text + len(selection.reviews) - len(rows)
+        if not rows:
+            raise InputError("No row has text. Check the files with `bertmasker inspect`.")
+        self.overall = Group(None, rows)
+        if not self.overall.rows:
+            raise InputError(
+                "The model can read none of these reviews, and none has a label. "
+                "Run `bertmasker fit` on them, for a model of their language."
             )
-            for line in self.lines
-            for topic in line.topics
+        self.flags = Counter(flag for row in rows for flag in row.flags)
+        self.ranked_by = class_to_rank_by(rows, labels)
+        self.scale = scale_of(selection.reviews)
+        self.lines = lines_of(rows, self.ranked_by, self.scale)
+        self.named_lines = sum(line.name != NO_DOMAIN for line in self.lines)
+        self.fewest_ranked = fewest_ranked({line.name: line.rank.share for line in self.lines})
+        self.comparison = compare(self.lines, self.fewest_ranked)
+
+        days = [row.date for row in self.overall.rows if row.date]
+        self.dates: tuple[date, date] | None = (min(days), max(days)) if days else None
+        self.periods = periods_of(days, options.period) if days else None
+        self.trends: dict[str | None, list[Series]] = {}
+        """By line, and under None for several together. Empty without two periods to compare."""
+        if self.periods:
+            groups, topics = [line.reviews for line in self.lines], self.overall.topics()
+            self.trends = trends_of(groups, topics, self.ranked_by, self.periods)
+
+    @property
+    def overall_trend(self) -> list[Series]:
+        """The series of all reviews, be they of one line or of several."""
+        return self.trends.get(None if len(self.lines) > 1 else self.lines[0].name, [])
+
+    @property
+    def rises(self) -> list[tuple[Series, Rise]]:
+        """Those that go on come first, and among them the clearest rise of a topic."""
+        rises = [(series, rise) for series in self._series() for rise in series.rises]
+        # A line's rise also lifts the share of all lines, which is no further news.
+        explained = {(s.topic, rise.state) for s, rise in rises if s.line is not None}
+        return sorted(
+            ((s, r) for s, r in rises if s.line is not None or (s.topic, r.state) not in explained),
+            key=lambda pair: (pair[1].state != "goes on", pair[0].topic is None, pair[1].chance),
         )
-        return [dict(zip(TOPIC_COLUMNS, row, strict=True)) for row in cells]
 
+    @property
+    def movers(self) -> list[Series]:
+        """The series that changed most in the last period, each topic once, clear ones first."""
+        changed = [(series, series.change) for series in self._series() if series.change]
+        # Among many lines, the largest change within chance is only the luckiest.
+        few = len(self.lines) <= _MOST_MOVERS
+        changed = [(s, c) for s, c in changed if c.is_clear or few or s.line is None]
+        changed.sort(key=lambda pair: (not pair[1].is_clear, -pair[1].surprise))
+        movers: dict[str | None, Series] = {}
+        for series, change in changed:
+            if change.last.value != change.before.value:
+                movers.setdefault(series.topic, series)
+        return list(movers.values())[:_MOST_MOVERS]
 
-def findings_of(rows: Sequence[Row], labels: Sequence[str]) -> Findings:
-    """`labels` are the model's."""
-    ranked_by = NEGATIVE if NEGATIVE in labels else min(labels)
-    if not rows:
-        raise InputError("No row has text. Check the files with `bertmasker inspect`.")
-    groups: dict[str, list[Row]] = {}
-    for row in rows:
-        groups.setdefault(row.line, []).append(row)
-    topics = topics_of(groups)
-    shares = {
-        name: Share(sum(row.verdict == ranked_by for row in group), len(group))
-        for name, group in groups.items()
-    }
-    lines = [
-        Line(rank.line, rank, complaints(groups[rank.line]), topics[rank.line])
-        for rank in ranked(shares)
-    ]
-    days = [row.date for row in rows if row.date]
-    dated = [line for line in lines if any(row.date for row in groups[line.name])]
-    if periods := trends.periods_of(days, len(dated)) if days else None:
-        for line in dated:
-            level = trends.FALSE_ALARMS / len(dated)
-            line.over_time = _over_time(line, groups[line.name], ranked_by, periods, level)
-    return Findings(rows, ranked_by, lines, periods)
-
-
-def _over_time(
-    line: Line, rows: Sequence[Row], ranked_by: str, periods: trends.Periods, level: float
-) -> list[Series]:
-    """The negative reviews, the most blamed topics, and any other that has risen."""
-    sizes = trends.counted((row.date for row in rows), periods)
-
-    def series(topic: Topic | None, hits: Sequence[Row], level: float) -> Series:
-        counts = trends.counted((row.date for row in hits), periods)
-        return Series(topic, list(map(Share, counts, sizes)), trends.rise(counts, sizes, level))
-
-    watched, charted = line.topics[:_TOPICS_WATCHED], line.blamed[:_TOPICS_CHARTED]
-    trends_of_topics = (
-        series(t, [row for row, _ in t.blamed], level / 2 / len(watched)) for t in watched
-    )
-    return [
-        series(None, [row for row in rows if row.verdict == ranked_by], level / 2),
-        *(trend for trend in trends_of_topics if trend.rise or trend.topic in charted),
-    ]
+    def _series(self) -> list[Series]:
+        return [series for of_line in self.trends.values() for series in of_line]

@@ -2,56 +2,46 @@
 
 import re
 from heapq import nlargest
-from typing import NamedTuple
 
-from bertmasker_plugin.analysis.answers.mentions import NEGATIVE, Mention
+from bertmasker_plugin.analysis.answers.groups import Said
 from bertmasker_plugin.analysis.answers.rows import Row
-from bertmasker_plugin.analysis.answers.topics import Said
-from bertmasker_plugin.text.aspects.tokens import valence_of
-from bertmasker_plugin.text.pieces import words_of
+from bertmasker_plugin.text.records import without_markup
+from bertmasker_plugin.text.reviews import text_key
+from bertmasker_plugin.topics.mentions import Mention
 
-_QUOTES, _CANDIDATES = 2, 60
-_REACH, _BEST_LENGTH = 110, 80
-_SENTENCE_END = re.compile(r"[.!?]+\s+|\n")
-
-
-class Quote(NamedTuple):
-    before: str
-    phrase: str
-    after: str
+_CANDIDATES = 12
+# In characters.
+_SHORTEST, _LONGEST, _MOST_SHOWN = 30, 130, 200
+_LONG_NUMBER = re.compile(r"\d(?:[ ()./-]{0,2}\d){6,}")
 
 
-def quotes_of(said: Said, shown: set[str]) -> list[Quote]:
-    """Sure, whole and short ones, from reviews that agree. `shown` gains them, and is avoided."""
+def quotes_of(said: Said, most: int, shown: set[str]) -> list[tuple[Row, str]]:
+    """Returns up to `most` typical clauses of `said`, with their reviews.
 
-    def promise(pair: tuple[Row, Mention]) -> tuple[bool, bool, float]:
+    Those in `shown` are avoided, and `shown` gains the new ones.
+    """
+
+    def merit(pair: tuple[Row, Mention]) -> float:
         row, mention = pair
-        return mention.blames == (row.verdict == NEGATIVE), mention.worded, mention.sureness
+        length = mention.end - mention.start
+        awkward = max(1 - length / _SHORTEST, min(length / _LONGEST - 1, 1), 0)
+        # A review that agrees as a whole is seldom misread.
+        return mention.typicality + 0.15 * (row.verdict == mention.verdict) - 0.5 * awkward
 
-    def merit(quote: Quote, pair: tuple[Row, Mention]) -> tuple[bool, bool, float]:
-        whole, (agrees, has_opinion, sureness) = "".join(quote), promise(pair)
-        tone = sum(map(valence_of, words_of(whole.lower()))) * (-1 if pair[1].blames else 1)
-        awkward = whole.count("\u2026") + abs(len(whole) - _BEST_LENGTH) / _BEST_LENGTH
-        return whole not in shown, agrees, has_opinion + 3 * sureness + min(tone, 1) - awkward
-
-    candidates = [(_quote(*pair), pair) for pair in nlargest(_CANDIDATES, said, key=promise)]
-    best = list(
-        dict.fromkeys(
-            q for q, _ in sorted(candidates, key=lambda candidate: merit(*candidate), reverse=True)
-        )
-    )
-    shown.update("".join(quote) for quote in best[:_QUOTES])
-    return best[:_QUOTES]
+    candidates: dict[str, tuple[Row, str]] = {}
+    for row, mention in nlargest(_CANDIDATES, said, key=merit):
+        quote = _quote(row, mention)
+        candidates.setdefault(text_key(quote), (row, quote))
+    best = sorted(candidates, key=shown.__contains__)[:most]
+    shown.update(best)
+    return [candidates[key] for key in best]
 
 
-def _quote(row: Row, mention: Mention) -> Quote:
-    text, start, end = row.text, mention.start, mention.end
-    *earlier, before = _SENTENCE_END.split(text[max(start - _REACH, 0) : start])
-    if not earlier and start > _REACH:
-        before = "\u2026" + before.partition(" ")[2]
-    after = text[end : end + _REACH]
-    if stop := _SENTENCE_END.search(after):
-        after = after[: stop.end()]
-    elif end + _REACH < len(text):
-        after = after.rpartition(" ")[0] + "\u2026"
-    return Quote(before.lstrip(), text[start:end], after.rstrip())
+def _quote(row: Row, mention: Mention) -> str:
+    """Quotes are passed on, so they hold no link, mail address, or phone or account number."""
+    clause = " ".join(without_markup(row.text[mention.start : mention.end]).split())
+    clause = _LONG_NUMBER.sub("\u2026", clause)
+    if len(clause) <= _MOST_SHOWN:
+        return clause.strip(" ,;:")
+    start = clause[:_MOST_SHOWN]
+    return (start.rpartition(" ")[0] or start) + "\u2026"

@@ -4,7 +4,12 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
-_Z = 1.959964
+import numpy as np
+
+from bertmasker_plugin.text.reviews import NO_DOMAIN
+
+Z_95 = 1.959964
+_ENOUGH_ROWS, _FEWEST_ROWS = 20, 5
 
 
 class Share(NamedTuple):
@@ -18,33 +23,52 @@ class Share(NamedTuple):
     @property
     def interval(self) -> tuple[float, float]:
         """Wilson's, at 95%."""
-        middle = self.hits + _Z**2 / 2
-        reach = _Z * math.sqrt(self.hits * (1 - self.value) + _Z**2 / 4)
-        size = self.rows + _Z**2
-        return max((middle - reach) / size, 0), min((middle + reach) / size, 1)
+        return wilson(self.hits, self.rows)
+
+
+def wilson(hits: float, rows: int) -> tuple[float, float]:
+    """Returns Wilson's interval, at 95%, for the share of `hits` among `rows`."""
+    middle = hits + Z_95**2 / 2
+    reach = Z_95 * math.sqrt(hits * max(1 - hits / max(rows, 1), 0) + Z_95**2 / 4)
+    size = rows + Z_95**2
+    return max((middle - reach) / size, 0), min((middle + reach) / size, 1)
 
 
 class Rank(NamedTuple):
+    """A product line's place.
+
+    Attributes:
+        line: Its name.
+        share: Its share of negative reviews.
+        place: From 1, or None for a line that is too small to rank, and for the rows without one.
+        tied: The ranked lines that these reviews cannot tell from it.
+    """
+
     line: str
     share: Share
+    place: int | None
     tied: list[str]
-    """The lines that these reviews cannot tell from it."""
+
+
+def fewest_ranked(shares: Mapping[str, Share]) -> int:
+    """Returns how many reviews a line needs for a place: fewer where all lines are small."""
+    largest = max((share.rows for line, share in shares.items() if line != NO_DOMAIN), default=0)
+    return max(min(_ENOUGH_ROWS, largest // 2), _FEWEST_ROWS)
 
 
 def ranked(shares: Mapping[str, Share]) -> list[Rank]:
-    order = sorted(shares, key=lambda line: (-shares[line].value, -shares[line].rows, line))
+    """Returns the lines that have a place, by their share, and then the others, by their size."""
+    fewest = fewest_ranked(shares)
+    placed = {line for line in shares if shares[line].rows >= fewest and line != NO_DOMAIN}
+    order = sorted(placed, key=lambda line: (-shares[line].value, -shares[line].rows, line))
+    rest = sorted(shares.keys() - placed, key=lambda n: (n == NO_DOMAIN, -shares[n].rows, n))
     bounds = [(shares[line].value, *shares[line].interval) for line in order]
-
-    def is_tie(worse: int, better: int) -> bool:
-        """Newcombe's interval of the difference holds 0."""
-        (high_share, low, _), (low_share, _, high) = bounds[worse], bounds[better]
-        return high_share - low_share <= math.hypot(high_share - low, high - low_share)
-
+    value, low, high = np.array(bounds).reshape(-1, 3).T
+    # Two lines are tied if Newcombe's interval of their difference holds 0.
+    worse = value[:, None] - value > np.hypot((value - low)[:, None], high - value)
+    tied = ~(worse | worse.T | np.eye(len(order), dtype=bool))
+    names = np.array(order, dtype=object)
     return [
-        Rank(
-            line,
-            shares[line],
-            [o for m, o in enumerate(order) if m != n and is_tie(*sorted((n, m)))],
-        )
-        for n, line in enumerate(order)
+        *(Rank(line, shares[line], n + 1, names[tied[n]].tolist()) for n, line in enumerate(order)),
+        *(Rank(line, shares[line], None, []) for line in rest),
     ]

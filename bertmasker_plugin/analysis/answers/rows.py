@@ -1,64 +1,109 @@
 """What the report keeps of each review."""
 
 import datetime
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from bertmasker_plugin.analysis.answers.mentions import Mention, mentions_of
-from bertmasker_plugin.analysis.cases import Case
-from bertmasker_plugin.progress import Progress
-from bertmasker_plugin.text import language
+from bertmasker_plugin.analysis.answers.selection import Selection
+from bertmasker_plugin.files.labels import Scale
 from bertmasker_plugin.text.cleaning import CleanText, clean
 from bertmasker_plugin.text.records import Record
-from bertmasker_plugin.text.reviews import NO_DOMAIN, Review
+from bertmasker_plugin.text.reviews import NO_DOMAIN, Review, Stars
+from bertmasker_plugin.topics.mentions import Mention
 
-_ROWS_AT_ONCE, _LANGUAGE_SAMPLE = 256, 500
+UNSURE, CUT_SHORT, UNREADABLE = "unsure", "cut-short", "unreadable"
+NO_TOPIC, COPIED = "no-topic", "copied"
+_CANNOT_READ = ("language", "unknown_characters")
 Predict = Callable[[list[Review], bool, bool], list[Record]]
-"""Takes the reviews, and whether to give contributions and aspects."""
 
 
 class Row(NamedTuple):
+    """A review that counts.
+
+    Attributes:
+        number: Its row in the user's input, from 1.
+        text: The repaired text, which the mentions point into.
+        line: The product line: an analyst's word for the domain.
+        date: The day on which it was written, if that is known.
+        verdict: The user's label, or else the model's. None if the model could only guess.
+        labelled: Whether the verdict is the user's.
+        stars: Its rating, on the scale of the whole report.
+        flags: What the reader may want to know of it, from UNSURE to COPIED.
+        copies: How many copies of it were left out.
+        mentions: For each topic and verdict, the most typical.
+    """
+
+    number: int
     text: str
-    """The repaired text, which the mentions point into."""
     line: str
-    """The product line: an analyst's word for the domain."""
     date: datetime.date | None
-    verdict: str
-    """The user's label, or else the model's."""
+    verdict: str | None
     labelled: bool
+    stars: float | None
+    flags: tuple[str, ...]
+    copies: int
     mentions: list[Mention]
 
 
-def row_of(review: Review, record: Record) -> Row:
-    """Joins `review` and the `record` of its prediction."""
-    if (cleaned := clean(review.text)).text != review.text:
-        review = replace(review, text=cleaned.text, halves=())
-        if "aspects" in record:
-            record = record | {"aspects": [_moved(span, cleaned) for span in record["aspects"]]}
-    verdict = review.label or record["label"]
-    mentions = mentions_of(review, record, verdict) if "aspects" in record else []
-    line = review.domain or NO_DOMAIN
-    return Row(review.text, line, review.date, verdict, review.label is not None, mentions)
+def scale_of(reviews: Iterable[Review]) -> Scale | None:
+    """Returns the commonest scale of the ratings, or None if there are none."""
+    scales = Counter(Scale(r.stars.worst, r.stars.best) for r in reviews if r.stars)
+    return scales.most_common(1)[0][0] if scales else None
 
 
-def _moved(span: Record, cleaned: CleanText) -> Record:
-    """Moves an aspect, and its opinion words, from the user's text to the repaired one."""
-    start, end = cleaned.to_clean((span["start"], span["end"]))
-    opinion = [_moved(words, cleaned) for words in span.get("opinion", [])]
-    return span | {"text": cleaned.text[start:end], "start": start, "end": end, "opinion": opinion}
+def rows_of(
+    selection: Selection, records: Sequence[Record], mentions: Sequence[Sequence[Mention]]
+) -> list[Row]:
+    """Joins each selected review with its record and mentions. One without words gives no row."""
+    scale, rows = scale_of(selection.reviews), []
+    for review, place, copies, record, found in zip(
+        selection.reviews, selection.places, selection.copies, records, mentions, strict=True
+    ):
+        if record["status"] != "ok":
+            continue
+        unreadable = record.get("unsure_reason") in _CANNOT_READ
+        cleaned = clean(review.text)
+        kept = [] if unreadable else [_moved(mention, cleaned) for mention in _most_typical(found)]
+        flags = {
+            UNSURE: record["unsure"] and not unreadable,
+            CUT_SHORT: record["truncated"] and not unreadable,
+            UNREADABLE: unreadable,
+            NO_TOPIC: not unreadable and all(mention.topic is None for mention in kept),
+            COPIED: copies,
+        }
+        rows.append(
+            Row(
+                number=review.row or place + 1,
+                text=cleaned.text,
+                line=review.domain or NO_DOMAIN,
+                date=review.date,
+                verdict=review.label or (None if unreadable else record["label"]),
+                labelled=review.label is not None,
+                stars=_rescaled(review.stars, scale) if review.stars and scale else None,
+                flags=tuple(flag for flag, has in flags.items() if has),
+                copies=copies,
+                mentions=kept,
+            )
+        )
+    return rows
 
 
-def is_english(texts: Sequence[str]) -> bool:
-    return not language.is_mostly_foreign(texts[:: max(len(texts) // _LANGUAGE_SAMPLE, 1)])
+def _most_typical(mentions: Sequence[Mention]) -> Iterable[Mention]:
+    best: dict[tuple[str | None, str], Mention] = {}
+    for mention in mentions:
+        key = mention.topic, mention.verdict
+        if key not in best or mention.typicality > best[key].typicality:
+            best[key] = mention
+    return best.values()
 
 
-def read_all(reviews: Sequence[Review], predict: Predict) -> Iterator[Case]:
-    """Those that can be read, with their aspects if they are in English."""
-    aspects = is_english([review.text for review in reviews])
-    progress = Progress("Reviews", len(reviews))
-    for start in range(0, len(reviews), _ROWS_AT_ONCE):
-        chunk = list(reviews[start : start + _ROWS_AT_ONCE])
-        cases = map(Case, chunk, predict(chunk, False, aspects))
-        yield from (case for case in cases if case.record["status"] == "ok")
-        progress.advance(len(chunk))
+def _moved(mention: Mention, cleaned: CleanText) -> Mention:
+    """Moves `mention` from the user's text to the repaired one."""
+    start, end = cleaned.to_clean((mention.start, mention.end))
+    return Mention(mention.topic, mention.verdict, start, end, mention.typicality)
+
+
+def _rescaled(stars: Stars, scale: Scale) -> float:
+    share = (stars.value - stars.worst) / (stars.best - stars.worst)
+    return scale.worst + share * (scale.best - scale.worst)

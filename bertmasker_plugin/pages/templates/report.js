@@ -1,132 +1,284 @@
 // The address's fragment holds the filters, so that every count is a link and Back works.
 const PAGE = 20;
+const FILTERS = ["line", "label", "topic", "side", "dates", "flag", "search"];
+const SIDES = { negative: "blame", positive: "praise", request: "a request", neutral: "a mention" };
+const FLAGS = {
+  unsure: "unsure",
+  "cut-short": "cut short",
+  unreadable: "unreadable",
+  "no-topic": "without a topic",
+  copied: "copied",
+};
 const byId = (id) => document.getElementById(id);
-const index = JSON.parse(byId("index").textContent);
-const lines = [...byId("domain").options].slice(1).map((option) => option.value);
+const control = (name) => byId(name === "line" ? "domain" : name);
 const count = (number) => number.toLocaleString("en");
+const lines = [...byId("domain").options].slice(1).map((option) => option.value);
 let filters = {};
-let matches = [];
+let matches;
 
-// The texts are most of the file, so each block is read only when it is needed.
-const blocks = [...document.querySelectorAll("script.texts")];
-const parsed = [];
-const block = (n) => (parsed[n] ??= JSON.parse(blocks[n].textContent));
-const textOf = (row) => block(Math.floor(row / block(0).length))[row % block(0).length];
+// The texts and the mentions are most of the file, so each part is parsed only when it is needed.
+const parsed = new Map();
+function data(id) {
+  if (!parsed.has(id)) parsed.set(id, JSON.parse(byId(id).textContent));
+  return parsed.get(id);
+}
+// A report that was written with --no-reviews has none.
+const index = byId("index") && data("index");
+const valueOf = (column, row) => index[column].values[index[column].codes[row]];
+const textOf = (row) => data(`texts-${Math.floor(row / index.textsABlock)}`)[row % index.textsABlock];
+
+// Search
+
+const IGNORED = "[\\u0300-\\u036f'`\\u00b4\\u2018\\u2019\\u02bc]";
+// These letters have no accent that Unicode could take off.
+const STRUCK = { "\u00f8": "o", "\u0142": "l", "\u0111": "d", "\u0131": "i" };
+const fold = (text) =>
+  text
+    .toLowerCase()
+    .normalize("NFD")
+    .replace(new RegExp(IGNORED, "g"), "")
+    .replace(/[\u00f8\u0142\u0111\u0131]/g, (letter) => STRUCK[letter])
+    .normalize("NFC");
+let accented;
+
+// One pattern for each word. Folding the word, and not every review, keeps a search quick.
+function searchPatterns() {
+  const words = fold(filters.search ?? "").match(/[^\s,"\u201c\u201d]+/g) ?? [];
+  if (words.length && !accented) {
+    accented = new Map();
+    for (let code = 0xc0; code < 0x2000; code++) {
+      const letter = String.fromCharCode(code);
+      const plain = fold(letter);
+      if (plain !== letter.toLowerCase()) accented.set(plain, (accented.get(plain) ?? "") + letter);
+    }
+  }
+  const pattern = (letter) =>
+    accented.has(letter)
+      ? `[${letter}${accented.get(letter)}]`
+      : letter.replace(/[.*+?^${}()|[\]\\]/, "\\$&");
+  return words.map((word) => new RegExp([...word].map(pattern).join(`${IGNORED}*`), "i"));
+}
+
+// The list of reviews
+
+// By row, the code points at which the wanted mentions start and end.
+function mentioned() {
+  const spans = new Map();
+  for (const [topic, side, numbers] of data("mentions")) {
+    if ((filters.topic ?? topic) !== topic || (filters.side ?? side) !== side) continue;
+    for (let n = 0; n < numbers.length; n += 3) {
+      spans.set(numbers[n], [...(spans.get(numbers[n]) ?? []), numbers.slice(n + 1, n + 3)]);
+    }
+  }
+  return spans;
+}
+
+function find() {
+  const { line, label, topic, side, dates, flag } = filters;
+  const [first, last] = dates?.split("..") ?? [];
+  const tests = {
+    line: (value) => !line || value === line,
+    // A review without a verdict counts in no figure, so only its flag leads to it.
+    label: (value) => (label ? value === label : value !== null || Boolean(flag)),
+    day: (value) => !dates || (value !== null && first <= value && value <= last),
+    flags: (value) => !flag || value.includes(flag),
+  };
+  let rows = [...index.line.codes.keys()];
+  for (const [column, test] of Object.entries(tests)) {
+    const passes = index[column].values.map(test);
+    if (passes.includes(false)) rows = rows.filter((row) => passes[index[column].codes[row]]);
+  }
+  const spans = topic || side ? mentioned() : null;
+  if (spans) rows = rows.filter((row) => spans.has(row));
+  const patterns = searchPatterns();
+  for (const pattern of patterns) rows = rows.filter((row) => pattern.test(textOf(row)));
+  return { rows, spans, patterns };
+}
 
 function element(tag, text, className = "") {
   return Object.assign(document.createElement(tag), { textContent: text, className });
 }
 
-function searchPattern() {
-  const words = (filters.search ?? "").trim().replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
-  return words ? new RegExp(words.replace(/\s+/g, "\\s+"), "i") : null;
-}
-
-// Each match is a row, and perhaps the code points at which its topic starts and ends.
-function find() {
-  const line = lines.indexOf(filters.line);
-  const label = index.labels.indexOf(filters.label);
-  const said = index.topics[line]?.find((topic) => topic.name === filters.topic)?.[filters.side];
-  const pattern = searchPattern();
-  const rows = said
-    ? Array.from({ length: said.length / 3 }, (_, n) => said.slice(3 * n, 3 * n + 3))
-    : index.line.map((_, row) => [row]);
-  return rows.filter(
-    ([row]) =>
-      (line < 0 || index.line[row] === line) &&
-      (label < 0 || index.label[row] === label) &&
-      (!filters.period || index.periodOfDay[index.day[row]] === Number(filters.period)) &&
-      (!pattern || pattern.test(textOf(row))),
-  );
-}
-
-function card([row, start, end]) {
-  const text = textOf(row);
-  const label = element("b", index.labels[index.label[row]], "label");
-  label.dataset.kind = label.textContent;
-  const header = element("header", "");
-  header.append(label, element("span", lines[index.line[row]]));
-  header.append(element("span", index.days[index.day[row]] ?? ""));
-  const body = Object.assign(element("p", text, "text"), { dir: "auto" });
-  const hit = searchPattern()?.exec(text);
-  const units = (points) => [...text].slice(0, points).join("").length;
-  const span = end ? [units(start), units(end)] : hit && [hit.index, hit.index + hit[0].length];
-  if (span) {
-    const mark = element("mark", text.slice(...span));
-    body.replaceChildren(text.slice(0, span[0]), mark, text.slice(span[1]));
+function marked(text, spans) {
+  const parts = [];
+  let position = 0;
+  for (const [start, end] of spans.sort(([a], [b]) => a - b)) {
+    if (end <= position) continue;
+    const from = Math.max(start, position);
+    parts.push(text.slice(position, from), element("mark", text.slice(from, end)));
+    position = end;
   }
-  const article = element("article", "");
+  return [...parts, text.slice(position)];
+}
+
+function card(row) {
+  const text = textOf(row);
+  const label = element("b", valueOf("label", row) ?? "no verdict", "label");
+  label.dataset.kind = label.textContent;
+  const stars = valueOf("stars", row);
+  const facts = [
+    valueOf("line", row),
+    valueOf("day", row),
+    stars !== null && `rated ${stars}`,
+    index.copies[row] && `written ${count(index.copies[row] + 1)} times`,
+  ];
+  const header = element("header", "");
+  header.append(label, ...facts.filter(Boolean).map((fact) => element("span", fact)));
+  const units = (points) => [...text].slice(0, points).join("").length;
+  const clauses = (matches.spans?.get(row) ?? []).map((span) => span.map(units));
+  const words = matches.patterns.flatMap((pattern) =>
+    [...text.matchAll(new RegExp(pattern, "gi"))].map((hit) => [hit.index, hit.index + hit[0].length]),
+  );
+  const body = Object.assign(element("p", "", "text"), { dir: "auto" });
+  body.append(...marked(text, [...clauses, ...words]));
+  const article = Object.assign(element("article", ""), { tabIndex: -1 });
   article.append(header, body);
   return article;
 }
 
 function showMore() {
   const list = byId("list");
-  list.append(...matches.slice(list.children.length, list.children.length + PAGE).map(card));
-  const { line, label, topic, side, period, search } = filters;
+  const { rows } = matches;
+  list.append(...rows.slice(list.children.length, list.children.length + PAGE).map(card));
+  const { line, label, topic, side, dates, flag, search } = filters;
   const shown = list.children.length;
   const words = [
     label,
-    matches.length === 1 ? "review" : "reviews",
+    rows.length === 1 ? "review" : "reviews",
     line && `of ${line}`,
-    topic && `with ${side} for “${topic}”`,
-    search && `holding “${search}”`,
-    period && `in ${index.periods[period]}`,
+    (topic || side) && `with ${SIDES[side] ?? SIDES.neutral}`,
+    topic && `${side === "negative" || side === "positive" ? "for" : "on"} \u201c${topic}\u201d`,
+    search && `holding \u201c${search}\u201d`,
+    dates && `from ${byId("dates")?.selectedOptions[0].text ?? dates}`,
+    flag && `(${FLAGS[flag] ?? flag})`,
   ];
   byId("found").replaceChildren(
-    element("b", count(matches.length)),
+    element("b", count(rows.length)),
     ` ${words.filter(Boolean).join(" ")}.`,
-    shown < matches.length ? ` Showing ${count(shown)} of ${count(matches.length)}.` : "",
+    shown < rows.length ? ` Showing ${count(shown)} of ${count(rows.length)}.` : "",
   );
-  byId("more").hidden = shown >= matches.length;
+  byId("more").hidden = shown >= rows.length;
 }
 
-function apply(wanted) {
-  filters = Object.fromEntries(Object.entries(wanted).filter(([, value]) => value));
-  for (const id of ["label", "search"]) byId(id).value = filters[id] ?? "";
-  byId("domain").value = filters.line ?? "";
+// The filters and the address
+
+// On a narrow screen, the latest periods matter most.
+function showLatest(within) {
+  for (const { parentNode } of within.querySelectorAll(".trend")) {
+    parentNode.scrollLeft = parentNode.scrollWidth;
+  }
+}
+
+function showLine() {
+  const waiting = `card-${lines.indexOf(filters.line) + 1}`;
+  if ((byId("further").firstElementChild?.dataset.domain ?? null) !== filters.line) {
+    // This HTML comes from the page's own template, which has escaped it.
+    byId("further").innerHTML = byId(waiting) ? data(waiting) : "";
+    showLatest(byId("further"));
+  }
   for (const item of document.querySelectorAll("[data-domain]")) {
     item.hidden = Boolean(filters.line) && item.dataset.domain !== filters.line;
   }
+}
+
+function apply(wanted) {
+  filters = Object.fromEntries(FILTERS.filter((name) => wanted[name]).map((n) => [n, wanted[n]]));
+  // A rise, or the dates that the lines share, may span several periods.
+  byId("span")?.remove();
+  const dates = byId("dates");
+  if (filters.dates && dates && ![...dates.options].some(({ value }) => value === filters.dates)) {
+    const option = new Option(filters.dates.replace("..", " to "), filters.dates);
+    dates.add(Object.assign(option, { id: "span" }));
+  }
+  for (const name of FILTERS) {
+    const value = filters[name] ?? "";
+    if (control(name) && control(name).value !== value) control(name).value = value;
+  }
+  showLine();
+  if (!index) return;
   byId("clear").hidden = Object.keys(filters).length === 0;
   matches = find();
   byId("list").replaceChildren();
   showMore();
-  history.replaceState(filters, "");
 }
 
-function follow() {
-  const isFilter = location.hash.includes("=");
-  const { reviews, ...linked } = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
-  const returning = history.state;
-  apply(returning ?? (isFilter ? linked : filters));
-  if (isFilter && !returning) byId("reviews").scrollIntoView();
+// `at` is the id of the place to go to. Filters without one lead to the reviews.
+function parse(fragment) {
+  if (!fragment.includes("=")) return { at: fragment.slice(1) };
+  return { at: "reviews", ...Object.fromEntries(new URLSearchParams(fragment.slice(1))) };
 }
 
-byId("domain").addEventListener("change", ({ target }) =>
-  apply({ ...filters, line: target.value, topic: "", side: "" }),
-);
-byId("label").addEventListener("change", ({ target }) => apply({ ...filters, label: target.value }));
-byId("search").addEventListener("input", ({ target }) => {
-  apply({ line: filters.line, search: target.value });
-  byId("reviews").scrollIntoView();
+function address(at) {
+  const query = new URLSearchParams(at === "reviews" ? filters : { ...filters, at });
+  return `#${Object.keys(filters).length ? query : at}`;
+}
+
+function goTo(at) {
+  byId(at)?.scrollIntoView();
+  // From the list's heading, one Tab reaches "Show more".
+  const target = byId(at === "reviews" ? "found" : at);
+  target?.setAttribute("tabindex", "-1");
+  target?.focus({ preventScroll: true });
+}
+
+// The link that was followed from each entry of the history, for the focus to return to.
+const followed = [];
+const step = () => history.state?.step ?? 0;
+
+function arrive() {
+  const { at, ...wanted } = parse(location.hash);
+  apply(wanted);
+  if (history.state) return followed[step()]?.focus({ preventScroll: true });
+  history.replaceState({ step: followed.push(null) - 1 }, "");
+  goTo(at);
+}
+
+function change(name, value) {
+  const listed = index && (name !== "line" || byId("reviews").getBoundingClientRect().top < innerHeight / 2);
+  apply({ ...filters, [name]: value });
+  const at = listed ? "reviews" : "topics";
+  history.replaceState(history.state, "", address(at));
+  byId(at).scrollIntoView();
+}
+
+addEventListener("click", (event) => {
+  const link = event.target.closest("a[href^='#']");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  const { at, ...wanted } = parse(link.hash);
+  const line = lines[/^(?:line|trend)-(\d+)$/.exec(at)?.[1] - 1];
+  followed[step()] = link;
+  // First the new entry, so that the browser keeps this one's place before the page changes.
+  history.pushState({ step: followed.push(null) - 1 }, "");
+  if (link.hash.includes("=")) apply(wanted);
+  else if (line) apply(byId(`card-${lines.indexOf(line) + 1}`) ? { line } : {});
+  history.replaceState(history.state, "", address(at));
+  goTo(at);
 });
-byId("search").form.addEventListener("submit", (event) => event.preventDefault());
-byId("more").addEventListener("click", showMore);
-// The link that was followed last changes no fragment, but the filters may have moved since.
-addEventListener("click", ({ target }) => {
-  if (location.hash.includes("=") && target.closest("a")?.hash === location.hash) {
-    history.replaceState(null, "");
-    setTimeout(follow);
-  }
+addEventListener("popstate", arrive);
+for (const name of FILTERS) {
+  control(name)?.addEventListener("input", ({ target }) => change(name, target.value));
+}
+byId("search")?.form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  goTo("reviews");
 });
-addEventListener("hashchange", follow);
+byId("more")?.addEventListener("click", () => {
+  const shown = byId("list").children.length;
+  showMore();
+  byId("list").children[shown].focus({ preventScroll: true });
+});
+
+// On paper nothing can be opened.
+addEventListener("beforeprint", () => {
+  const closed = [...document.querySelectorAll("details.printed:not([open])")];
+  const toggle = () => closed.forEach((details) => details.toggleAttribute("open"));
+  toggle();
+  addEventListener("afterprint", toggle, { once: true });
+});
 // A heading that one jumps to must clear the bar, whose height follows the screen's width.
 new ResizeObserver(([{ target }]) => {
   document.documentElement.style.scrollPaddingTop = `${target.offsetHeight + 8}px`;
 }).observe(document.querySelector("nav"));
-// On a narrow screen, the latest periods matter most.
-for (const { parentNode } of document.querySelectorAll(".trend")) {
-  parentNode.scrollLeft = parentNode.scrollWidth;
-}
-follow();
+showLatest(document);
+arrive();

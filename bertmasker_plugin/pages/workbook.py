@@ -1,0 +1,201 @@
+"""The report as an Excel workbook, with native charts. Of the reviews it holds only quotes."""
+
+from collections.abc import Sequence
+from io import BytesIO
+from typing import Any
+
+from openpyxl import Workbook
+from openpyxl.chart import BarChart, LineChart
+
+from bertmasker_plugin.analysis.answers.findings import Findings
+from bertmasker_plugin.analysis.answers.groups import NEGATIVE, POSITIVE
+from bertmasker_plugin.analysis.answers.quotes import quotes_of
+from bertmasker_plugin.analysis.answers.tables import topic_rows
+from bertmasker_plugin.pages import sentences
+from bertmasker_plugin.pages.rendering import counted
+from bertmasker_plugin.pages.worksheets import COUNT, DATE, NUMBER, SHARE, Column, Sheet
+from bertmasker_plugin.topics.mentions import REQUEST
+
+_LINES_CHARTED, _TOPICS_CHARTED, _SERIES_CHARTED = 20, 8, 5
+_QUOTES, _TOPICS_QUOTED = 2, 5
+_LINE, _TOPIC = Column("Product line", width=26), Column("Topic", width=28)
+_ALL_LINES = "All product lines"
+_ASSOCIATION = "A cost is an association, and no promise of what a fix would bring."
+
+
+def build_workbook(findings: Findings, *, scores: dict[str, Any] | None) -> bytes:
+    """Returns the workbook of `findings`. `scores` are the model's, if it has any."""
+    book = Workbook()
+    book.remove(book.active)
+    _summary(book, findings, scores)
+    for add_sheet in (_ranking, _fix_first, _matrix, _over_time, _topics, _requests, _quotes):
+        add_sheet(book, findings)
+    book.save(content := BytesIO())
+    return content.getvalue()
+
+
+def _summary(book: Workbook, findings: Findings, scores: dict[str, Any] | None) -> None:
+    def stated(heading: str, sentence: sentences.Sentence) -> tuple[str, str]:
+        return heading, sentences.plain(sentence)
+
+    headings = ("Who does worst", "The biggest complaint", "What has changed")
+    rows = list(map(stated, headings, sentences.summary(findings)))
+    rows += [stated("A rise", sentences.rise_in_words(*pair, findings)) for pair in findings.rises]
+    rows.append(stated("Can you trust it", sentences.trust(findings)))
+    rows.append(("The verdicts", sentences.source_of_verdicts(findings, scores)))
+    if findings.dates:
+        rows.append(("Dates", sentences.dates_in_words(*findings.dates)))
+    if strays := findings.overall.share(None).hits:
+        rows.append(("Complaints that fit no topic", counted(strays, "review")))
+    for topic, reviews in findings.results.offered:
+        rows.append(("A possible new topic", f"{topic.name}: {counted(reviews, 'review')}"))
+    columns = [Column("Question", width=28), Column("Answer", width=100)]
+    Sheet(book, "Summary", columns, rows, can_filter=False)
+
+
+def _ranking(book: Workbook, findings: Findings) -> None:
+    bad, lines = findings.ranked_by, findings.lines
+    columns = [_LINE, Column("Place", COUNT), Column("Reviews", COUNT)]
+    columns += [Column(bad.capitalize(), COUNT), Column(f"Share {bad}", SHARE)]
+    columns += [Column("At least (95%)", SHARE), Column("At most (95%)", SHARE)]
+    columns += [Column("Mean rating", NUMBER)] * (findings.scale is not None)
+    rows = (
+        (name, rank.place, *reversed(rank.share), rank.share.value, *rank.share.interval)
+        + (reviews.mean_stars,) * (findings.scale is not None)
+        for name, reviews, rank, *_ in lines
+    )
+    note = "A line without a place has too few reviews to rank."
+    sheet = Sheet(book, "Ranking", columns, rows, note=note)
+    charted = sum(line.rank.place is not None for line in lines) or len(lines)
+    sheet.add_chart(_bars(), f"Share of {bad} reviews", [5], min(charted, _LINES_CHARTED))
+
+
+def _fix_first(book: Workbook, findings: Findings) -> None:
+    in_stars = any(line.stars_lost for line in findings.lines)
+    title = f"{sentences.rating_unit(findings).capitalize()} lost"
+    columns = [_LINE, _TOPIC, Column("Reviews that blame it", COUNT)]
+    for heading, form in [(title, NUMBER)] * in_stars + [("Part of the negative share", SHARE)]:
+        columns += [Column(name, form) for name in (heading, "At least (95%)", "At most (95%)")]
+    rows = (
+        (line.name, topic, len(line.reviews.said(topic)))
+        + tuple(line.stars_lost.get(topic, (None, None, None))) * in_stars
+        + line.negative_parts[topic]
+        for line in findings.lines
+        for topic, _ in line.to_fix
+    )
+    sheet = Sheet(book, "Fix first", columns, rows, note=_ASSOCIATION)
+    worst = findings.lines[0]
+    column = 4 if worst.stars_lost or not in_stars else 7
+    heading = f"{worst.name}: {columns[column - 1].heading.lower()}"
+    sheet.add_chart(_bars(), heading, [column], min(len(worst.to_fix), _TOPICS_CHARTED), names=2)
+
+
+def _matrix(book: Workbook, findings: Findings) -> None:
+    """A sheet has more rows than columns, and can sort them, so here the lines are the rows."""
+    comparison, topics = findings.comparison, findings.comparison.topics
+    columns = [_LINE, Column("Reviews", COUNT), Column(f"Share {findings.ranked_by}", SHARE)]
+    columns += [Column(topic, SHARE) for topic in topics]
+    shown = set(comparison.largest)
+    rows = (
+        (
+            name + " *" * own_dates,
+            len(reviews.rows),
+            reviews.share_judged(findings.ranked_by).value,
+            *(reviews.share(topic).value for topic in topics),
+        )
+        for name, (reviews, own_dates, _) in sorted(
+            comparison.columns.items(), key=lambda item: item[0] not in shown
+        )
+    )
+    note = "The share of all of a line's reviews that blame each topic"
+    if comparison.dates:
+        note += f", {sentences.dates_in_words(*comparison.dates)}. "
+        note += "* has too few reviews from then, so all of its own count"
+    sheet = Sheet(book, "Matrix", columns, rows, note=f"{note}.")
+    sheet.shade(first_column=4)
+    charted = range(4, 4 + min(len(topics), _TOPICS_CHARTED))
+    lines = min(len(shown), _SERIES_CHARTED)
+    sheet.add_chart(_bars(), "Share of reviews that blame", charted, lines, series_in_rows=True)
+
+
+def _over_time(book: Workbook, findings: Findings) -> None:
+    if findings.periods is None or not findings.overall_trend:
+        return
+    periods, topics = findings.periods, findings.overall.topics()
+    columns = [_LINE, Column(periods.unit.capitalize()), Column("First day", DATE)]
+    columns += [Column("Reviews", COUNT), Column(f"Share {findings.ranked_by}", SHARE)]
+    columns += [Column(topic, SHARE) for topic in topics]
+    rows = []
+    for name in sorted(findings.trends, key=lambda name: name is not None):
+        shares = {series.topic: series.shares for series in findings.trends[name]}
+        for n, span in enumerate(periods.spans):
+            if size := shares[None][n].rows:
+                values = (shares[key][n].value if key in shares else 0 for key in (None, *topics))
+                rows.append((name or _ALL_LINES, span.name, span.first, size, *values))
+    note = f"The share of each {periods.unit}'s reviews that blame each topic."
+    sheet = Sheet(book, "Over time", columns, rows, note=note)
+    charted = range(5, 6 + min(len(topics), _SERIES_CHARTED - 1))
+    sheet.add_chart(LineChart(), rows[0][0], charted, len(periods.spans), names=2)
+
+    changes = [findings.overall_trend[0]]
+    changes += [series for series in findings.movers if series is not changes[0]]
+    columns = [Column("Share of", width=44)]
+    columns += [Column(periods.phrase(n), SHARE, 16) for n in (-2, -1)] + [Column("Beyond chance")]
+    moves = [
+        (
+            f"{topic or findings.ranked_by + ' reviews'}, {line or _ALL_LINES.lower()}",
+            *(change.before.value, change.last.value, "yes" if change.is_clear else "no"),
+        )
+        for line, topic, _, _, change in changes
+        if change
+    ]
+    if moves:
+        title = f"The last {periods.unit} against the one before"
+        Sheet(book, "New", columns, moves).add_chart(_bars(), title, [2, 3], len(moves))
+
+
+def _topics(book: Workbook, findings: Findings) -> None:
+    columns = {
+        "domain": _LINE,
+        "topic": _TOPIC,
+        "reviews": Column("All reviews", COUNT),
+        "negative": Column("Blame", COUNT),
+        "negative_share": Column("Share that blame", SHARE),
+        "positive": Column("Praise", COUNT),
+        "positive_share": Column("Share that praise", SHARE),
+        "neutral": Column("Neutral", COUNT),
+        "requests": Column("Requests", COUNT),
+    }
+    rows = ([row[key] for key in columns] for row in topic_rows(findings.lines, {}))
+    Sheet(book, "Topics", list(columns.values()), rows)
+
+
+def _requests(book: Workbook, findings: Findings) -> None:
+    rows = [
+        (line.name, topic or sentences.NO_TOPIC, len(said), quotes_of(said, 1, set())[0][1])
+        for line in findings.lines
+        for topic in (*line.reviews.topics(REQUEST), None)
+        if (said := line.reviews.said(topic, REQUEST))
+    ]
+    columns = [_LINE, _TOPIC, Column("Reviews", COUNT), Column("For example", width=90)]
+    Sheet(book, "Requests", columns, rows)
+
+
+def _quotes(book: Workbook, findings: Findings) -> None:
+    most = 1 if findings.options.no_reviews else _QUOTES
+    rows: list[Sequence[Any]] = [
+        (line.name, topic, word, row.date, row.number, quote)
+        for line in findings.lines
+        for verdict, word in ((NEGATIVE, "blame"), (POSITIVE, "praise"))
+        for topic in line.reviews.topics(verdict)[:_TOPICS_QUOTED]
+        for row, quote in quotes_of(line.reviews.said(topic, verdict), most, set())
+    ]
+    columns = [_LINE, _TOPIC, Column("Verdict"), Column("Date", DATE), Column("Row", "0")]
+    Sheet(book, "Quotes", [*columns, Column("Quote", width=90)], rows)
+
+
+def _bars() -> BarChart:
+    chart = BarChart(barDir="bar", gapWidth=60)
+    # The first row on top, as in the table, and the scale below.
+    chart.x_axis.scaling.orientation, chart.y_axis.crosses = "maxMin", "max"
+    return chart

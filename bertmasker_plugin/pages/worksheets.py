@@ -1,0 +1,143 @@
+"""A table on a sheet of a workbook, with formats and charts. Its text is never a formula."""
+
+import re
+from collections.abc import Iterable, Sequence
+from math import ceil
+from typing import Any, NamedTuple
+
+from openpyxl import Workbook
+from openpyxl.chart import LineChart, Reference, Series
+from openpyxl.chart.shapes import GraphicalProperties
+from openpyxl.drawing.line import LineProperties
+from openpyxl.formatting.rule import ColorScaleRule
+from openpyxl.styles import Alignment, Font, PatternFill
+from openpyxl.utils import get_column_letter
+
+from bertmasker_plugin.text.reviews import encodable
+
+COUNT, SHARE, NUMBER, DATE = "#,##0", "0.0%", "0.00", "yyyy-mm-dd"
+_COLOURS = ("D0594F", "1558B0", "B07D00", "2D6A4F", "7A5195")
+_GREY = "B9C0CB"
+_LINE_POINTS, _HEADER_LINES, _MOST_CHARACTERS = 15, 4, 32_767
+# What XML cannot hold, and what Excel would take for its escape of that.
+_UNFIT = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+# A chart stands beside a narrow table, and below a short one.
+_NARROW_COLUMNS, _SHORT_ROWS = 10, 25
+
+
+class Column(NamedTuple):
+    """A column's heading, the format of its numbers (None for text), and its width in letters."""
+
+    heading: str
+    number_format: str | None = None
+    width: int = 13
+
+
+class Sheet:
+    """Adds the sheet `title` to `book`, with `columns` in its first row and then `rows`.
+
+    A `note` stands below them. `can_filter` gives the headings Excel's buttons to sort and filter.
+    """
+
+    def __init__(
+        self,
+        book: Workbook,
+        title: str,
+        columns: Sequence[Column],
+        rows: Iterable[Sequence[Any]],
+        *,
+        note: str | None = None,
+        can_filter: bool = True,
+    ) -> None:
+        self._sheet = sheet = book.create_sheet(title)
+        self._columns, self._size = columns, 0
+        wrapped, top = Alignment(wrap_text=True, vertical="top"), Alignment(vertical="top")
+        for n, column in enumerate(columns, start=1):
+            cell = self._put(1, n, column.heading)
+            cell.font, cell.fill = Font(bold=True), PatternFill("solid", fgColor="E6E9EE")
+            cell.alignment = wrapped
+            sheet.column_dimensions[get_column_letter(n)].width = column.width
+        # A heading leaves room for its filter's button.
+        lines = max(ceil(len(column.heading) / (column.width - 3)) for column in columns)
+        sheet.row_dimensions[1].height = _LINE_POINTS * min(lines, _HEADER_LINES) + 3
+        for row in rows:
+            self._size += 1
+            for n, (value, column) in enumerate(zip(row, columns, strict=True), start=1):
+                cell = self._put(self._size + 1, n, value)
+                cell.number_format = column.number_format or "General"
+                cell.alignment = top if column.number_format else wrapped
+        if note:
+            self._put(self._size + 3, 1, note).font = Font(italic=True, color="566070")
+        if can_filter and self._size:
+            sheet.auto_filter.ref = f"A1:{self._last_cell}"
+        sheet.freeze_panes = "B2"
+        sheet.page_setup.orientation, sheet.page_setup.fitToHeight = "landscape", 0
+        sheet.sheet_properties.pageSetUpPr.fitToPage = True
+        sheet.print_title_rows = "1:1"
+
+    def shade(self, *, first_column: int) -> None:
+        """Shades the cells from `first_column` on by their value."""
+        if self._size and first_column <= len(self._columns):
+            rule = ColorScaleRule("min", None, "FFFFFF", None, None, None, "max", None, "DD7A72")
+            cells = f"{get_column_letter(first_column)}2:{self._last_cell}"
+            self._sheet.conditional_formatting.add(cells, rule)
+
+    def add_chart(
+        self,
+        chart: Any,
+        title: str,
+        columns: Sequence[int],
+        rows: int,
+        *,
+        names: int = 1,
+        series_in_rows: bool = False,
+    ) -> None:
+        """Draws the first `rows` of the adjacent `columns`, which count from 1.
+
+        The column `names` names the rows. A series is a column, or with `series_in_rows` a row.
+        """
+        if not rows or not columns:
+            return
+        sheet, first, last = self._sheet, columns[0], columns[-1]
+        if series_in_rows:
+            for row in range(2, rows + 2):
+                name = sheet.cell(row, names).value
+                chart.append(Series(Reference(sheet, first, row, last, row), title=name))
+            chart.set_categories(Reference(sheet, first, 1, last, 1))
+        else:
+            chart.add_data(Reference(sheet, first, 1, last, rows + 1), titles_from_data=True)
+            chart.set_categories(Reference(sheet, names, 2, names, rows + 1))
+        # Of two columns, the first is what the second is compared with.
+        is_pair = len(columns) == 2 and not series_in_rows and not isinstance(chart, LineChart)
+        for series, colour in zip(chart.series, (_GREY,) * is_pair + _COLOURS, strict=False):
+            if isinstance(chart, LineChart):
+                series.smooth, series.graphicalProperties.line.solidFill = False, colour
+            else:
+                series.graphicalProperties.solidFill = colour
+        chart.title = _escaped(title)
+        chart.title.overlay = False
+        chart.legend = chart.legend if len(chart.series) > 1 else None
+        chart.x_axis.delete = chart.y_axis.delete = False
+        chart.y_axis.scaling.min = 0
+        chart.y_axis.majorGridlines.spPr = GraphicalProperties(
+            ln=LineProperties(solidFill="E6E9EE")
+        )
+        chart.width, chart.height = 22, 11
+        is_beside = len(self._columns) <= _NARROW_COLUMNS and self._size > _SHORT_ROWS
+        beside = f"{get_column_letter(len(self._columns) + 2)}2"
+        sheet.add_chart(chart, beside if is_beside else f"A{self._size + 5}")
+
+    @property
+    def _last_cell(self) -> str:
+        return f"{get_column_letter(len(self._columns))}{self._size + 1}"
+
+    def _put(self, row: int, column: int, value: Any) -> Any:
+        is_text = isinstance(value, str)
+        cell = self._sheet.cell(row, column, _escaped(value) if is_text else value)
+        if is_text:
+            cell.data_type = "s"
+        return cell
+
+
+def _escaped(text: str) -> str:
+    return _UNFIT.sub(lambda match: f"_x{ord(match[0]):04X}_", encodable(text))[:_MOST_CHARACTERS]
