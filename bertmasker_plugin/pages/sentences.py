@@ -155,9 +155,9 @@ def _news(findings: Findings) -> Sentence:
     rises = findings.rises
     if rises and rises[0][1].state == "goes on":
         return rise_in_words(*rises[0], findings)
-    for series in findings.movers:
-        if series.change and series.change.is_clear:
-            return change_in_words(series, findings)
+    if clear := [s for s in findings.changes if s.change and s.change.is_clear]:
+        # A topic says more than the negative share does.
+        return _change_in_words(min(clear, key=lambda series: series.topic is None), findings)
     if rises:
         return rise_in_words(*rises[0], findings)
     change = findings.overall_trend[0].change if findings.overall_trend else None
@@ -194,7 +194,7 @@ def rise_in_words(series: Series, rise: Rise, findings: Findings) -> Sentence:
     return [*start, f" {when}, and too few reviews follow to tell whether that is over."]
 
 
-def change_in_words(series: Series, findings: Findings) -> Sentence:
+def _change_in_words(series: Series, findings: Findings) -> Sentence:
     """Says how the last period differs from the one before."""
     periods, change = findings.periods, series.change
     assert periods is not None and change is not None

@@ -1,6 +1,6 @@
 """The report as an Excel workbook, with native charts. Of the reviews it holds only quotes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from io import BytesIO
 from typing import Any
 
@@ -11,6 +11,7 @@ from bertmasker_plugin.analysis.answers.findings import Findings
 from bertmasker_plugin.analysis.answers.groups import NEGATIVE, POSITIVE
 from bertmasker_plugin.analysis.answers.quotes import quotes_of
 from bertmasker_plugin.analysis.answers.tables import topic_rows
+from bertmasker_plugin.analysis.answers.trends import Series
 from bertmasker_plugin.pages import sentences
 from bertmasker_plugin.pages.rendering import counted
 from bertmasker_plugin.pages.worksheets import COUNT, DATE, NUMBER, SHARE, Column, Sheet
@@ -28,7 +29,7 @@ def build_workbook(findings: Findings, *, scores: dict[str, Any] | None) -> byte
     book = Workbook()
     book.remove(book.active)
     _summary(book, findings, scores)
-    for add_sheet in (_ranking, _fix_first, _matrix, _over_time, _topics, _requests, _quotes):
+    for add_sheet in (_ranking, _fix_first, _matrix, _new, _over_time, _requests, _topics, _quotes):
         add_sheet(book, findings)
     book.save(content := BytesIO())
     return content.getvalue()
@@ -40,7 +41,8 @@ def _summary(book: Workbook, findings: Findings, scores: dict[str, Any] | None) 
 
     headings = ("Who does worst", "The biggest complaint", "What has changed")
     rows = list(map(stated, headings, sentences.summary(findings)))
-    rows += [stated("A rise", sentences.rise_in_words(*pair, findings)) for pair in findings.rises]
+    rises = [stated("A rise", sentences.rise_in_words(*pair, findings)) for pair in findings.rises]
+    rows += [rise for rise in rises if rise[1] != rows[-1][1]]
     rows.append(stated("Can you trust it", sentences.trust(findings)))
     rows.append(("The verdicts", sentences.source_of_verdicts(findings, scores)))
     if findings.dates:
@@ -118,40 +120,49 @@ def _matrix(book: Workbook, findings: Findings) -> None:
     sheet.add_chart(_bars(), "Share of reviews that blame", charted, lines, series_in_rows=True)
 
 
-def _over_time(book: Workbook, findings: Findings) -> None:
-    if findings.periods is None or not findings.overall_trend:
+def _new(book: Workbook, findings: Findings) -> None:
+    if findings.periods is None:
         return
-    periods, topics = findings.periods, findings.overall.topics()
-    columns = [_LINE, Column(periods.unit.capitalize()), Column("First day", DATE)]
-    columns += [Column("Reviews", COUNT), Column(f"Share {findings.ranked_by}", SHARE)]
-    columns += [Column(topic, SHARE) for topic in topics]
-    rows = []
-    for name in sorted(findings.trends, key=lambda name: name is not None):
-        shares = {series.topic: series.shares for series in findings.trends[name]}
-        for n, span in enumerate(periods.spans):
-            if size := shares[None][n].rows:
-                values = (shares[key][n].value if key in shares else 0 for key in (None, *topics))
-                rows.append((name or _ALL_LINES, span.name, span.first, size, *values))
-    note = f"The share of each {periods.unit}'s reviews that blame each topic."
-    sheet = Sheet(book, "Over time", columns, rows, note=note)
-    charted = range(5, 6 + min(len(topics), _SERIES_CHARTED - 1))
-    sheet.add_chart(LineChart(), rows[0][0], charted, len(periods.spans), names=2)
-
-    changes = [findings.overall_trend[0]]
-    changes += [series for series in findings.movers if series is not changes[0]]
-    columns = [Column("Share of", width=44)]
-    columns += [Column(periods.phrase(n), SHARE, 16) for n in (-2, -1)] + [Column("Beyond chance")]
-    moves = [
+    periods = findings.periods
+    rows = [
         (
             f"{topic or findings.ranked_by + ' reviews'}, {line or _ALL_LINES.lower()}",
             *(change.before.value, change.last.value, "yes" if change.is_clear else "no"),
         )
-        for line, topic, _, _, change in changes
+        for line, topic, _, _, change in findings.changes
         if change
     ]
-    if moves:
+    if rows:
+        columns = [Column("Share of", width=44)]
+        columns += [Column(periods.phrase(n), SHARE) for n in (-2, -1)] + [Column("Beyond chance")]
         title = f"The last {periods.unit} against the one before"
-        Sheet(book, "New", columns, moves).add_chart(_bars(), title, [2, 3], len(moves))
+        Sheet(book, "New", columns, rows).add_chart(_bars(), title, [2, 3], len(rows))
+
+
+def _over_time(book: Workbook, findings: Findings) -> None:
+    if findings.periods is None or not findings.overall_trend:
+        return
+    periods, topics = findings.periods, findings.overall.topics()
+    columns = [Column(periods.unit.capitalize()), Column("First day", DATE)]
+    columns += [Column("Reviews", COUNT), Column(f"Share {findings.ranked_by}", SHARE)]
+    columns += [Column(topic, SHARE) for topic in topics]
+
+    def rows_of(trend: Sequence[Series]) -> Iterator[tuple[Any, ...]]:
+        shares = {series.topic: series.shares for series in trend}
+        for n, span in enumerate(periods.spans):
+            if size := shares[None][n].rows:
+                values = (shares[key][n].value if key in shares else 0 for key in (None, *topics))
+                yield span.name, span.first, size, *values
+
+    note = f"The share of each {periods.unit}'s reviews that blame each topic."
+    sheet = Sheet(book, "Over time", columns, rows_of(findings.overall_trend), note=note)
+    charted = range(4, 5 + min(len(topics), _SERIES_CHARTED - 1))
+    sheet.add_chart(LineChart(), "Share of all reviews", charted, len(periods.spans))
+    names = [name for name in findings.comparison.largest if name in findings.trends]
+    if names and len(findings.lines) > 1:
+        rows = ((name, *row) for name in names for row in rows_of(findings.trends[name]))
+        note += " Of many lines, only the largest are here."
+        Sheet(book, "Lines over time", [_LINE, *columns], rows, note=note)
 
 
 def _topics(book: Workbook, findings: Findings) -> None:
@@ -190,7 +201,7 @@ def _quotes(book: Workbook, findings: Findings) -> None:
         for topic in line.reviews.topics(verdict)[:_TOPICS_QUOTED]
         for row, quote in quotes_of(line.reviews.said(topic, verdict), most, set())
     ]
-    columns = [_LINE, _TOPIC, Column("Verdict"), Column("Date", DATE), Column("Row", "0")]
+    columns = [_LINE, _TOPIC, Column("Verdict"), Column("Date", DATE), Column("Row", COUNT)]
     Sheet(book, "Quotes", [*columns, Column("Quote", width=90)], rows)
 
 

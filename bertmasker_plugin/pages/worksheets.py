@@ -7,15 +7,17 @@ from typing import Any, NamedTuple
 
 from openpyxl import Workbook
 from openpyxl.chart import LineChart, Reference, Series
+from openpyxl.chart.data_source import AxDataSource, NumData, NumVal, StrData, StrRef, StrVal
 from openpyxl.chart.shapes import GraphicalProperties
 from openpyxl.drawing.line import LineProperties
 from openpyxl.formatting.rule import ColorScaleRule
-from openpyxl.styles import Alignment, Font, PatternFill
+from openpyxl.styles import Alignment, Font, NamedStyle, PatternFill
 from openpyxl.utils import get_column_letter
 
 from bertmasker_plugin.text.reviews import encodable
 
 COUNT, SHARE, NUMBER, DATE = "#,##0", "0.0%", "0.00", "yyyy-mm-dd"
+_STYLE_NAMES = {None: "Words", COUNT: "Count", SHARE: "Share", NUMBER: "Figure", DATE: "Day"}
 _COLOURS = ("D0594F", "1558B0", "B07D00", "2D6A4F", "7A5195")
 _GREY = "B9C0CB"
 _LINE_POINTS, _HEADER_LINES, _MOST_CHARACTERS = 15, 4, 32_767
@@ -30,7 +32,7 @@ class Column(NamedTuple):
 
     heading: str
     number_format: str | None = None
-    width: int = 13
+    width: int = 15
 
 
 class Sheet:
@@ -51,23 +53,21 @@ class Sheet:
     ) -> None:
         self._sheet = sheet = book.create_sheet(title)
         self._columns, self._size = columns, 0
-        wrapped, top = Alignment(wrap_text=True, vertical="top"), Alignment(vertical="top")
         for n, column in enumerate(columns, start=1):
-            cell = self._put(1, n, column.heading)
-            cell.font, cell.fill = Font(bold=True), PatternFill("solid", fgColor="E6E9EE")
-            cell.alignment = wrapped
+            cell = self._put(1, n, column.heading, _style(book, column.number_format))
+            cell.font, cell.fill = _font(bold=True), PatternFill("solid", fgColor="E6E9EE")
+            cell.alignment = Alignment(cell.alignment.horizontal, "top", wrap_text=True, indent=1)
             sheet.column_dimensions[get_column_letter(n)].width = column.width
         # A heading leaves room for its filter's button.
         lines = max(ceil(len(column.heading) / (column.width - 3)) for column in columns)
         sheet.row_dimensions[1].height = _LINE_POINTS * min(lines, _HEADER_LINES) + 3
+        styles = [_style(book, column.number_format) for column in columns]
         for row in rows:
             self._size += 1
-            for n, (value, column) in enumerate(zip(row, columns, strict=True), start=1):
-                cell = self._put(self._size + 1, n, value)
-                cell.number_format = column.number_format or "General"
-                cell.alignment = top if column.number_format else wrapped
+            for n, (value, style) in enumerate(zip(row, styles, strict=True), start=1):
+                self._put(self._size + 1, n, value, style)
         if note:
-            self._put(self._size + 3, 1, note).font = Font(italic=True, color="566070")
+            self._put(self._size + 3, 1, note, "Normal").font = _font(italic=True, color="566070")
         if can_filter and self._size:
             sheet.auto_filter.ref = f"A1:{self._last_cell}"
         sheet.freeze_panes = "B2"
@@ -100,13 +100,19 @@ class Sheet:
             return
         sheet, first, last = self._sheet, columns[0], columns[-1]
         if series_in_rows:
-            for row in range(2, rows + 2):
-                name = sheet.cell(row, names).value
-                chart.append(Series(Reference(sheet, first, row, last, row), title=name))
-            chart.set_categories(Reference(sheet, first, 1, last, 1))
+            categories = Reference(sheet, first, 1, last, 1)
+            data = [((n, names), Reference(sheet, first, n, last, n)) for n in range(2, rows + 2)]
         else:
-            chart.add_data(Reference(sheet, first, 1, last, rows + 1), titles_from_data=True)
-            chart.set_categories(Reference(sheet, names, 2, names, rows + 1))
+            categories = Reference(sheet, names, 2, names, rows + 1)
+            data = [((1, n), Reference(sheet, n, 2, n, rows + 1)) for n in columns]
+        # A preview draws the values that a chart holds itself, and reads no cell.
+        labels = StrData(pt=[StrVal(n, text) for n, text in enumerate(self._values(categories))])
+        for name, cells in data:
+            series = Series(cells, title=sheet.cell(*name).value)
+            points = [NumVal(n, v=value) for n, value in enumerate(self._values(cells))]
+            series.val.numRef.numCache = NumData(pt=points)
+            series.cat = AxDataSource(strRef=StrRef(str(categories), labels))
+            chart.append(series)
         # Of two columns, the first is what the second is compared with.
         is_pair = len(columns) == 2 and not series_in_rows and not isinstance(chart, LineChart)
         for series, colour in zip(chart.series, (_GREY,) * is_pair + _COLOURS, strict=False):
@@ -119,6 +125,7 @@ class Sheet:
         chart.legend = chart.legend if len(chart.series) > 1 else None
         chart.x_axis.delete = chart.y_axis.delete = False
         chart.y_axis.scaling.min = 0
+        chart.y_axis.number_format = self._columns[first - 1].number_format
         chart.y_axis.majorGridlines.spPr = GraphicalProperties(
             ln=LineProperties(solidFill="E6E9EE")
         )
@@ -131,12 +138,32 @@ class Sheet:
     def _last_cell(self) -> str:
         return f"{get_column_letter(len(self._columns))}{self._size + 1}"
 
-    def _put(self, row: int, column: int, value: Any) -> Any:
+    def _values(self, cells: Reference) -> list[Any]:
+        bounds = cells.min_row, cells.max_row, cells.min_col, cells.max_col
+        return [value for row in self._sheet.iter_rows(*bounds, values_only=True) for value in row]
+
+    def _put(self, row: int, column: int, value: Any, style: str) -> Any:
         is_text = isinstance(value, str)
         cell = self._sheet.cell(row, column, _escaped(value) if is_text else value)
+        cell.style = style
         if is_text:
             cell.data_type = "s"
         return cell
+
+
+def _font(**traits: Any) -> Font:
+    return Font("Calibri", 11, **traits)
+
+
+def _style(book: Workbook, number_format: str | None) -> str:
+    """Returns the name of the style for text, or for `number_format`, which `book` then has."""
+    name = _STYLE_NAMES[number_format]
+    if name not in book.named_styles:
+        side = "right" if number_format else "left"
+        alignment = Alignment(side, "top", wrap_text=not number_format, indent=1)
+        style = NamedStyle(name, _font(), alignment=alignment, number_format=number_format)
+        book.add_named_style(style)
+    return name
 
 
 def _escaped(text: str) -> str:

@@ -18,7 +18,7 @@ from bertmasker_plugin.text.records import Record
 from bertmasker_plugin.text.reviews import NO_DOMAIN
 from bertmasker_plugin.topics.mentions import TopicResults
 
-_MOST_MOVERS = 5
+_MOST_CHANGES, _FEW_LINES = 5, 6
 
 
 class Findings:
@@ -85,18 +85,19 @@ class Findings:
         )
 
     @property
-    def movers(self) -> list[Series]:
-        """The series that changed most in the last period, each topic once, clear ones first."""
+    def changes(self) -> list[Series]:
+        """All negative reviews, and then what changed most in the last period, each topic once."""
         changed = [(series, series.change) for series in self._series() if series.change]
         # Among many lines, the largest change within chance is only the luckiest.
-        few = len(self.lines) <= _MOST_MOVERS
+        few = len(self.lines) <= _FEW_LINES
         changed = [(s, c) for s, c in changed if c.is_clear or few or s.line is None]
         changed.sort(key=lambda pair: (not pair[1].is_clear, -pair[1].surprise))
         movers: dict[str | None, Series] = {}
         for series, change in changed:
             if change.last.value != change.before.value:
                 movers.setdefault(series.topic, series)
-        return list(movers.values())[:_MOST_MOVERS]
+        first = [series for series in self.overall_trend[:1] if series.change]
+        return [*first, *(s for s in movers.values() if s not in first)][:_MOST_CHANGES]
 
     def _series(self) -> list[Series]:
         return [series for of_line in self.trends.values() for series in of_line]
