@@ -8,7 +8,16 @@ from hypothesis import settings
 
 import bertmasker_plugin
 from bertmasker_plugin.commands import main
-from tests.helpers import DEV, EXPERIMENT, ROOT, TRAIN, fit_arguments, read_rows, write_rows
+from tests.helpers import (
+    DEV,
+    EXPERIMENT,
+    ROOT,
+    TRAIN,
+    fit_arguments,
+    read_rows,
+    tiny_encoder,
+    write_rows,
+)
 
 import_module_and_submodules("bertmasker_plugin")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -18,6 +27,14 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True, scope="session")
 def _from_the_root():
     os.chdir(ROOT)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _tiny_topic_encoder(tmp_path_factory):
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        encoder = tiny_encoder("bert", tmp_path_factory.mktemp("topic-encoder"), head=False)
+    os.environ["BERTMASKER_TOPIC_ENCODER"] = encoder
 
 
 @pytest.fixture(autouse=True)

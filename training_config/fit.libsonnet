@@ -16,7 +16,15 @@ local reading_keys = [
 
 function(plan)
   local start = plan.start, rows = plan.rows, on_gpu = plan.device >= 0;
-  local masks = if start == null then plan.domains > 1 else start.model.type == 'bertmasker';
+  // The gates change no verdict of a new model, so its trial does without them.
+  local masks = if start == null then plan.domains > 1 && !plan.is_trial else start.model.type == 'bertmasker';
+  // A trial holds rows out for the scores, and corrections keep those that the earlier model held out.
+  local labelled = [
+    name
+    for name in if plan.is_trial || plan.corrects then ['train'] else ['train', 'dev', 'test']
+    if rows[name] > 0
+  ];
+  local labelled_rows = std.foldl(function(sum, name) sum + rows[name], labelled, 0);
 
   local default_encoder =
     if plan.multilingual != null then plan.multilingual.encoder
@@ -61,9 +69,9 @@ function(plan)
   local data = {
     // They serve the gate, and a new readout.
     local reads_unlabelled = rows.unlabelled > 0 && (masks || start == null),
-    train_data_path: (if rows.train > 0 then ['train'] else []) + (if reads_unlabelled then ['unlabelled'] else []),
-    // After corrections the last epoch counts, since an earlier one may not know them yet.
-    validation_data_path: if rows.dev > 0 && !plan.corrects then 'dev' else null,
+    train_data_path: labelled + (if reads_unlabelled then ['unlabelled'] else []),
+    // The last epoch counts: the final run has no rows left to choose another by.
+    validation_data_path: null,
     dataset_reader+: if rows.unlabelled <= most_unlabelled then {} else {
       unlabelled_per_domain: std.floor(most_unlabelled / std.max(plan.domains, 1)),
     },
@@ -71,7 +79,7 @@ function(plan)
   };
 
   local tuning = {
-    local batches = std.ceil(rows.train / self.data_loader.batch_size),
+    local batches = std.ceil(labelled_rows / self.data_loader.batch_size),
     local enough = std.min(std.ceil(wanted_steps / batches), most_epochs),
     local epochs = first(plan.epochs, std.max(enough, if on_gpu then 3 else 1)),
     // So that a few corrections do not undo what the model knows.
@@ -87,7 +95,7 @@ function(plan)
 
   local frozen = {
     // The steps train only the private gate and the domain's guesser, if there are any.
-    local twice = std.ceil(2 * (rows.train + rows.unlabelled) / self.data_loader.batch_size),
+    local twice = std.ceil(2 * (labelled_rows + rows.unlabelled) / self.data_loader.batch_size),
     local steps = if masks then std.min(super.data_loader.batches_per_epoch, twice) else 1,
     data_loader+: { batches_per_epoch: steps },
     trainer+: { learning_rate_scheduler+: { warmup_steps: std.floor(steps / 10) } },
@@ -98,8 +106,11 @@ function(plan)
     trainer+: {
       // It never stops early. Saying so spares AllenNLP's warning.
       patience: self.num_epochs,
-      callbacks: [if callback.type == 'readout' then callback + readout else callback for callback in super.callbacks]
-                 + [{ type: 'time_left' }],
+      callbacks: [
+        if callback.type == 'readout' then callback + readout else callback
+        for callback in super.callbacks
+        if !(plan.is_trial && callback.type == 'explainer')
+      ] + [{ type: 'time_left' }],
       checkpointer: { type: 'exact', save_every_num_seconds: 120 },
     },
   };

@@ -1,14 +1,17 @@
-"""A review with its record, and the masked words that mark each domain."""
+"""Reviews with their records, and the masked words that mark each domain."""
 
 import math
+import random
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+from bertmasker_plugin.progress import Progress
 from bertmasker_plugin.text.records import Record, domain_words
 from bertmasker_plugin.text.reviews import Review
 
 _WORDS_SHOWN = 12
+_ROWS_AT_ONCE = 256
 
 
 class Case(NamedTuple):
@@ -39,3 +42,23 @@ def marking_words(by_domain: Mapping[str, Sequence[Case]]) -> dict[str, list[str
         return sorted(typical, key=z_score, reverse=True)[:_WORDS_SHOWN]
 
     return {name: ranked(counts[name], len(cases)) for name, cases in by_domain.items()}
+
+
+def predict_all(
+    reviews: Sequence[Review], predict: Callable[[list[Review]], list[Record]], *, studied: int
+) -> tuple[list[Record], list[Case]]:
+    """Returns each review's record without its words, which fill memory, and a sample with them.
+
+    The sample is drawn from `studied` reviews, of which those without text are left out.
+    """
+    drawn = set(random.Random(0).sample(range(len(reviews)), min(len(reviews), studied)))
+    records: list[Record] = []
+    sample, progress = [], Progress("Reviews", len(reviews))
+    for start in range(0, len(reviews), _ROWS_AT_ONCE):
+        chunk = list(reviews[start : start + _ROWS_AT_ONCE])
+        for review, record in zip(chunk, predict(chunk), strict=True):
+            if len(records) in drawn and record["status"] == "ok":
+                sample.append(Case(review, record))
+            records.append({k: v for k, v in record.items() if k not in ("words", "masked_text")})
+        progress.advance(len(chunk))
+    return records, sample

@@ -20,6 +20,8 @@ def add_parser(subparsers: Any) -> None:
         "--recover", action="store_true", help="go on with the unfinished run in DIR"
     )
     _options.add_device(parser, "where the model trains")
+    _options.add_topic_list(parser)
+    _options.add_report(parser)
     group = parser.add_argument_group("training")
     group.add_argument(
         "--classes",
@@ -62,6 +64,8 @@ def run(args: argparse.Namespace) -> None:
     options = Options(
         output=args.output,
         reading=_options.reading_options(args),
+        report=_options.report_options(args),
+        topic_list=args.topic_list,
         force=args.force,
         recover=args.recover,
         classes=args.classes,

@@ -135,10 +135,12 @@ def _classes(named: list[str] | None, labels_in_use: set[str]) -> list[str]:
 
 
 def _learned_texts(model: Path) -> list[str]:
-    """Returns the texts whose labels taught or calibrated it, if `fit` left them beside it."""
+    """Returns the texts whose labels taught it, if `fit` left them beside it."""
     from bertmasker_plugin.fitting.corrections import split_beside
 
-    paths = [path for name in ("train", "dev") if (path := split_beside(model, name)).is_file()]
+    paths = [
+        path for name in ("train", "dev", "test") if (path := split_beside(model, name)).is_file()
+    ]
     if not paths:
         say("If this model learned from some of your labels, its accuracy will flatter it.")
     return [json.loads(line)["text"] for path in paths for line in path.read_bytes().splitlines()]

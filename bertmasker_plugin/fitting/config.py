@@ -60,6 +60,7 @@ class Recipe:
         tunes_encoder: bool,
         corrects: bool,
         cross_validates: bool,
+        is_trial: bool,
     ) -> dict[str, Any]:
         """Returns the config. Its data paths are only the splits' names: see `with_splits_in`."""
         counts = Counter(str(review.label) for review in splits.train)
@@ -72,6 +73,7 @@ class Recipe:
             "tunes_encoder": tunes_encoder,
             "corrects": corrects,
             "cross_validates": cross_validates,
+            "is_trial": is_trial,
         }
         return self._evaluate("config", facts)
 

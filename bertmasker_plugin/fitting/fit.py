@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.files.merging import each_review_once
+from bertmasker_plugin.files.remembered import reading_of
 from bertmasker_plugin.files.review_files import open_reviews
 from bertmasker_plugin.files.summary import as_text, no_labels_found, summarise
 from bertmasker_plugin.files.table import Table
+from bertmasker_plugin.files.topic_list import read_topic_list
 from bertmasker_plugin.fitting.options import Options
 from bertmasker_plugin.fitting.workspace import Workspace
 from bertmasker_plugin.terminal import quiet_libraries, say
@@ -24,7 +26,11 @@ def fit(inputs: Sequence[Path | Table], options: Options) -> None:
     The steps that need torch are imported late, so that bad input is refused at once.
     """
     workspace = Workspace(options, [path for path in inputs if isinstance(path, Path)])
-    reviews = _read(inputs, options)
+    topic_list = options.topic_list
+    topics = read_topic_list(topic_list) if isinstance(topic_list, Path) else topic_list
+    reviews, reading = _read(inputs, options)
+    options.report.check(reviews)
+    say("Loading the libraries.")
     with quiet_libraries():
         from bertmasker_plugin.fitting.outputs import write_outputs
         from bertmasker_plugin.fitting.run import train
@@ -40,18 +46,18 @@ def fit(inputs: Sequence[Path | Table], options: Options) -> None:
                 "the scores flatter the new one."
             )
         train(plan, options, workspace)
-        write_outputs(plan, options, workspace, reviews)
+        write_outputs(plan, options, workspace, reviews, topics=topics, reading=reading)
     workspace.remove_run()
 
 
-def _read(inputs: Sequence[Path | Table], options: Options) -> list[Review]:
-    """Returns the reviews, and prints what was understood of the files."""
+def _read(inputs: Sequence[Path | Table], options: Options) -> tuple[list[Review], dict[str, Any]]:
+    """Returns the reviews and how they were read, and prints what was understood of the files."""
     with open_reviews(inputs, options.reading) as files:
         summary = summarise(files)
         if not summary["labels"] and options.start_from is None:
             print(no_labels_found(summary), end="\n\n")
         print(as_text(summary, files.notes.as_lines()), end="\n\n", flush=True)
-        return each_review_once(files)
+        return each_review_once(files), reading_of(files)
 
 
 def _plan(reviews: list[Review], options: Options, workspace: Workspace) -> "Plan":

@@ -2,18 +2,22 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
 from inspect import signature
 from pathlib import Path
 from typing import Any
 
+from bertmasker_plugin.analysis.answers.options import ReportOptions
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.files.columns import Options as ReadingOptions
 from bertmasker_plugin.files.formats.data_frames import read_frame
 from bertmasker_plugin.files.table import Table
+from bertmasker_plugin.files.topic_list import as_topics
 from bertmasker_plugin.fitting.fit import fit
 from bertmasker_plugin.fitting.options import Options
 from bertmasker_plugin.predictors.loading import load_for_files
 from bertmasker_plugin.predictors.predictor import ReviewPredictor
+from bertmasker_plugin.text.topic import Topic
 
 _Path = str | os.PathLike[str]
 _Column = str | int
@@ -46,6 +50,11 @@ def _options(
     label_map: Mapping[Any, str] | None = None,
     label_scale: str | tuple[float, float] | None = None,
     drop_neutral: bool = False,
+    topic_list: Any = None,
+    since: str | date | None = None,
+    until: str | date | None = None,
+    period: str | None = None,
+    no_reviews: bool = False,
     force: bool = False,
     recover: bool = False,
     classes: str | Sequence[str] | None = None,
@@ -88,6 +97,8 @@ def _options(
     return Options(
         output=Path(output).expanduser(),
         reading=reading,
+        report=ReportOptions(since=since, until=until, period=period, no_reviews=no_reviews),
+        topic_list=_topic_list(topic_list),
         force=force,
         recover=recover,
         classes=classes.split(",") if isinstance(classes, str) else classes,
@@ -101,6 +112,13 @@ def _options(
         device=device,
         word_lists={name: str(source) for name, source in word_lists.items() if source},
     )
+
+
+def _topic_list(value: Any) -> Path | list[Topic] | None:
+    # A file stays a path, so that the workspace knows it for an input.
+    if isinstance(value, str | os.PathLike):
+        return Path(value).expanduser()
+    return None if value is None else as_topics(value)
 
 
 def _text(value: Any) -> str | None:

@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 from numbers import Integral
 from pathlib import Path
 
+from bertmasker_plugin.analysis.answers.options import ReportOptions
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.files.columns import Options as ReadingOptions
 from bertmasker_plugin.stored.archive import ARCHIVE
 from bertmasker_plugin.text import WORD_LISTS
 from bertmasker_plugin.text.reviews import parse_label
+from bertmasker_plugin.text.topic import Topic
 
 _COUNTS = ("epochs", "max_pieces", "batch_size")
 
@@ -21,6 +23,8 @@ class Options:
     Attributes:
         output: The folder to write.
         reading: How the user's files are read.
+        report: What the report covers and shows.
+        topic_list: The topics, or a file of them. None keeps those of `start_from`, or finds some.
         force: Replace what the folder holds.
         recover: Go on with the folder's unfinished run.
         classes: The classes of a model without labels. With labels, they must include those.
@@ -37,6 +41,8 @@ class Options:
 
     output: Path
     reading: ReadingOptions = field(default_factory=lambda: ReadingOptions(date_column=None))
+    report: ReportOptions = field(default_factory=ReportOptions)
+    topic_list: Path | Sequence[Topic] | None = None
     force: bool = False
     recover: bool = False
     classes: Sequence[str] | None = None
@@ -72,6 +78,8 @@ class Options:
     def other_inputs(self) -> Sequence[Path]:
         """The files beside the reviews that these options name, some of which may not exist."""
         paths = [Path(self.word_lists[name]) for name in WORD_LISTS if name in self.word_lists]
+        if isinstance(self.topic_list, Path):
+            paths.append(self.topic_list)
         if self.start_from is not None:
             paths += [self.start_from, self.start_from / ARCHIVE]
         return paths

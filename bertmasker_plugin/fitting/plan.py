@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from hashlib import blake2b
 from typing import Any, Literal
 
@@ -38,6 +39,8 @@ class Plan:
         start_temperature: The calibration that stands if no rows give a new one.
         fingerprint: Of the rows and options, so that a recovery can tell that they are the same.
         languages: The codes of the texts' main languages, if a real share is not English.
+        trial_config: That of a run on the training rows alone, which gives the scores where
+            cross-validation would take too long. `config` then trains on all labelled rows.
     """
 
     splits: Splits
@@ -49,6 +52,7 @@ class Plan:
     start_temperature: float
     fingerprint: str | None
     languages: list[str] | None = None
+    trial_config: dict[str, Any] | None = None
 
     @property
     def facts(self) -> dict[str, Any]:
@@ -105,10 +109,10 @@ class Plan:
                 else "No test rows lie beside that model, so nothing shows what this one forgets."
             )
             return f"The {self.corrections} labelled rows all train, as corrections. {earlier}"
-        if test:
+        if self.trial_config:
             return (
-                f"{train:,} rows train, {dev:,} choose the epoch and calibrate, {test:,} give the "
-                f"scores, and {unlabelled:,} have no label."
+                f"A trial trains on {train:,} rows, is calibrated on {dev:,} and scored on "
+                f"{test:,}. Then the model trains on them all. {unlabelled:,} have no label."
             )
         if train:
             scored = ", and give the scores by cross-validation" if self.scored_by else ""
@@ -159,7 +163,8 @@ def choose_plan(reviews: Sequence[Review], options: Options) -> Plan:
             f"With --from, a new --mask-rate takes {ENOUGH_FOR_A_RATE} rows. Leave it out."
         )
     cross_validates = can_score and not tunes_encoder
-    config = recipe.config(
+    config = partial(
+        recipe.config,
         splits,
         classes=classes,
         tunes_encoder=tunes_encoder,
@@ -168,7 +173,7 @@ def choose_plan(reviews: Sequence[Review], options: Options) -> Plan:
     )
     return Plan(
         splits=splits,
-        config=config,
+        config=config(is_trial=False),
         tunes_encoder=tunes_encoder,
         scored_by="cross_validation" if cross_validates else "test_rows" if splits.test else None,
         corrections=corrections,
@@ -176,6 +181,7 @@ def choose_plan(reviews: Sequence[Review], options: Options) -> Plan:
         start_temperature=start.model.calibration_temperature if start else 1.0,
         fingerprint=fingerprint(reviews, options),
         languages=languages,
+        trial_config=config(is_trial=True) if tunes_encoder and not corrects else None,
     )
 
 
@@ -187,7 +193,7 @@ def _languages(texts: Sequence[str]) -> list[str] | None:
 def fingerprint(reviews: Sequence[Review], options: Options) -> str:
     """Returns a hash of what decides the model, whatever the order of the rows."""
     rows = sorted(ascii((review.text, review.label, review.domain)) for review in reviews)
-    unimportant = ("output", "reading", "force", "recover", "device")
+    unimportant = ("output", "reading", "report", "topic_list", "force", "recover", "device")
     settings = {name: value for name, value in vars(options).items() if name not in unimportant}
     return blake2b(ascii([rows, settings]).encode()).hexdigest()
 

@@ -1,12 +1,15 @@
 """Trains a plan with AllenNLP's own loop, in the workspace's unfinished run."""
 
 import json
+import shutil
 import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from functools import partial
+from pathlib import Path
+from typing import Any
 from unittest.mock import patch
 
 from bertmasker_plugin._compat import needs_allennlp  # noqa: F401
@@ -23,27 +26,46 @@ from bertmasker_plugin.files.writing import write_whole
 from bertmasker_plugin.fitting.config import with_splits_in
 from bertmasker_plugin.fitting.options import Options
 from bertmasker_plugin.fitting.plan import Plan
-from bertmasker_plugin.fitting.workspace import Workspace
+from bertmasker_plugin.fitting.scoring import write_held_out
+from bertmasker_plugin.fitting.workspace import Workspace, has_checkpoint
 from bertmasker_plugin.nn.devices import choose_device
+from bertmasker_plugin.predictors.loading import load_for_files
 from bertmasker_plugin.stored.archive import ASSETS, CONFIG, unpacked, word_list_asset
-from bertmasker_plugin.stored.unfinished_fit import SPLITS
+from bertmasker_plugin.stored.unfinished_fit import HELD_OUT, SPLITS
+from bertmasker_plugin.terminal import say
 from bertmasker_plugin.training import checkpoints, device, optimizers, readout  # noqa: F401
 from bertmasker_plugin.training.error_messages import is_out_of_memory
 
 
 def train(plan: Plan, options: Options, workspace: Workspace) -> None:
-    """Leaves the weights in the run's `best.th`. The trainer goes on from any checkpoint there."""
-    run, config = workspace.run, with_splits_in(workspace.run / SPLITS, deepcopy(plan.config))
+    """Leaves the weights in the run's `best.th`, and the held-out rows' verdicts in HELD_OUT.
+
+    It goes on from any checkpoint that it finds.
+    """
+    held_out, rows = workspace.run / HELD_OUT, plan.splits.dev + plan.splits.test
+    if plan.trial_config is not None and not held_out.exists():
+        say("Training the trial.")
+        _train(plan.trial_config, workspace.trial, options, workspace)
+        write_held_out(held_out, load_for_files(workspace.trial, options.device), rows)
+        say("Training the model.")
+    shutil.rmtree(workspace.trial, ignore_errors=True)
+    _train(plan.config, workspace.run, options, workspace)
+    if rows and plan.trial_config is None:
+        write_held_out(held_out, load_for_files(workspace.run, options.device), rows)
+
+
+def _train(config: dict[str, Any], run: Path, options: Options, workspace: Workspace) -> None:
+    config = with_splits_in(workspace.run / SPLITS, deepcopy(config))
     # A run may be recovered on another device than it began on.
     config["trainer"]["cuda_device"] = choose_device(options.device)
     write_whole(run / CONFIG, json.dumps(config, indent=2).encode())
     Meta.new().to_file(run / META_NAME)
-    if options.start_from is not None and not workspace.has_checkpoint:
-        # Its tokenizer and word lists come along, so no network is needed.
+    if options.start_from is not None and not has_checkpoint(run):
+        # Its tokenizer, word lists and topics come along, so no network is needed.
         # A list that the options name is read anew, since its file may have changed.
         renewed = set(map(word_list_asset, options.word_lists.values()))
         with unpacked(options.start_from) as folder:
-            for asset in (folder / ASSETS).glob("*.json"):
+            for asset in (folder / ASSETS).iterdir():
                 if asset.stem not in renewed:
                     write_whole(run / ASSETS / asset.name, asset.read_bytes())
     # Training starts uncalibrated, also when it is recovered or goes on from a calibrated model.
@@ -59,7 +81,7 @@ def train(plan: Plan, options: Options, workspace: Workspace) -> None:
         if not (isinstance(error, InputError) or is_out_of_memory(error)):
             raise
         # A mistyped option should leave no run that has to be forced aside.
-        if not workspace.has_checkpoint:
+        if not workspace.has_progress:
             workspace.discard_run()
         if isinstance(error, InputError):
             raise

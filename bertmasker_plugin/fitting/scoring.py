@@ -6,56 +6,62 @@ from pathlib import Path
 from typing import Any
 
 from bertmasker_plugin.analysis import calibration, scores
-from bertmasker_plugin.analysis.cases import Case
+from bertmasker_plugin.analysis.cases import Case, predict_all
 from bertmasker_plugin.analysis.folds import folds_of
 from bertmasker_plugin.analysis.mask_audit import sentence
-from bertmasker_plugin.fitting.plan import FEWEST_SCORED
+from bertmasker_plugin.files.writing import write_whole
+from bertmasker_plugin.fitting.plan import FEWEST_SCORED, Plan
+from bertmasker_plugin.predictors.predictor import ReviewPredictor
 from bertmasker_plugin.text.reviews import Review
 
 
-def cross_validated(path: Path, reviews: Sequence[Review]) -> list[Case]:
-    """Returns the uncalibrated verdicts that the callback `readout` has written to `path`."""
-    probs = json.loads(path.read_bytes())
-    rows = (probs[review.text] for review in reviews)
-    return list(map(Case, reviews, ({"label": max(p, key=p.get), "probs": p} for p in rows)))
+def write_held_out(path: Path, model: ReviewPredictor, reviews: list[Review]) -> None:
+    """Writes the model's probabilities for `reviews`, as the callback `readout` does for folds."""
+    records, _ = predict_all(reviews, model.predict_reviews, studied=0)
+    probs = {review.text: record["probs"] for review, record in zip(reviews, records, strict=True)}
+    write_whole(path, json.dumps(probs).encode())
 
 
-def temperature_of(cases: Sequence[Case]) -> float:
-    return calibration.fit_temperature([c.record for c in cases], [c.review.label for c in cases])
+def calibrate_and_score(plan: Plan, held_out: Path) -> tuple[float, dict[str, Any]]:
+    """Returns the temperature, and the entries of metrics.json that the file `held_out` gives."""
+    splits, by_folds = plan.splits, plan.scored_by == "cross_validation"
+    metrics: dict[str, Any] = {
+        "rows": {name: len(rows) for name, rows in splits._asdict().items()},
+        "copies_left_out": plan.copies,
+    }
+    temperature = plan.start_temperature
+    if cases := _read_held_out(held_out, splits.train if by_folds else splits.dev):
+        records, labels = [case.record for case in cases], [case.review.label for case in cases]
+        temperature = calibration.fit_temperature(records, labels)
+    if cases := cases if by_folds else _read_held_out(held_out, splits.test):
+        reviews = [case.review for case in cases]
+        rivals = (
+            _rivals_by_fold(reviews)
+            if by_folds
+            else scores.rival_predictions(splits.train, reviews)
+        )
+        metrics |= _metrics(cases, rivals, temperature) | {"scored_by": plan.scored_by}
+    return temperature, metrics
 
 
-def scores_by_folds(cases: Sequence[Case], temperature: float) -> dict[str, Any]:
-    """Returns the entries of metrics.json for held-out verdicts that are not yet calibrated."""
-    rivals = _rivals_by_fold([case.review for case in cases])
-    return _metrics(cases, rivals, "cross_validation", temperature, applied=1.0)
-
-
-def scores_by_test_rows(
-    cases: Sequence[Case], train: Sequence[Review], temperature: float
-) -> dict[str, Any]:
-    """Returns the entries of metrics.json for the calibrated model's verdicts on the test rows."""
-    rivals = scores.rival_predictions(train, [case.review for case in cases])
-    return _metrics(cases, rivals, "test_rows", temperature, applied=temperature)
+def _read_held_out(path: Path, reviews: Sequence[Review]) -> list[Case]:
+    """Returns those of `reviews` that could be read, with their uncalibrated verdicts."""
+    probs = json.loads(path.read_bytes()) if reviews else {}
+    rows = ((review, probs[review.text]) for review in reviews)
+    return [Case(review, {"label": max(p, key=p.get), "probs": p}) for review, p in rows if p]
 
 
 def _metrics(
-    cases: Sequence[Case],
-    rivals: dict[str, list[str]],
-    scored_by: str,
-    temperature: float,
-    *,
-    applied: float,
+    cases: Sequence[Case], rivals: dict[str, list[str]], temperature: float
 ) -> dict[str, Any]:
-    """`applied` is the temperature that the records have been divided by already."""
     reviews, records = [case.review for case in cases], [case.record for case in cases]
     labels = [review.label for review in reviews]
     before, after = (
-        round(calibration.calibration_error(records, labels, wanted / applied), 4)
+        round(calibration.calibration_error(records, labels, wanted), 4)
         for wanted in (1.0, temperature)
     )
     return {
         "test": scores.score(reviews, {"model": [record["label"] for record in records]} | rivals),
-        "scored_by": scored_by,
         "calibration": {
             "temperature": round(temperature, 4),
             "error_before": before,

@@ -10,19 +10,24 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from zlib import crc32
 
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.files.review_files import is_input
+from bertmasker_plugin.files.topic_list import write_topic_list
 from bertmasker_plugin.files.writing import whole_file, write_whole
 from bertmasker_plugin.fitting.options import Options
 from bertmasker_plugin.fitting.splits import Splits, split_file
 from bertmasker_plugin.stored import unfinished_fit
 from bertmasker_plugin.stored.archive import ARCHIVE, CONFIG
-from bertmasker_plugin.stored.unfinished_fit import PLAN, SPLITS
+from bertmasker_plugin.stored.unfinished_fit import HELD_OUT, PLAN, SPLITS
+from bertmasker_plugin.text.topic import Topic
 
 if TYPE_CHECKING:
     from bertmasker_plugin.fitting.plan import Plan
 
+REPORTS = ("report.html", "report.xlsx", "topics.csv", "mentions.csv")
+_TOPIC_LIST_CHECKSUM = "topic_list_crc32"
 _RUN = "unfinished-run"
 
 
@@ -38,17 +43,18 @@ class Workspace:
         folder = options.output
         self.model = folder / ARCHIVE
         self.metrics = folder / "metrics.json"
-        self.report = folder / "report.html"
-        self.topics = folder / "topics.csv"
+        self.reports = [folder / name for name in REPORTS]
+        self.topic_list = folder / "topic-list.csv"
         self.config = folder / CONFIG
         self.to_label = folder / "to-label.csv"
         self.splits = folder / SPLITS
         self.run = folder / _RUN
         """AllenNLP's folder. It is removed when all else is written."""
+        self.trial = self.run / "trial"
 
         if folder.exists() and not folder.is_dir():
             raise InputError(f"{folder} is a file. Name a folder.")
-        outputs = [self.model, self.metrics, self.report, self.topics, self.config]
+        outputs = [self.model, self.metrics, self.config, *self.reports]
         outputs += [split_file(self.splits, name) for name in Splits._fields]
         existing = [path for path in outputs if path.exists()]
         named = [*inputs, *(path for path in options.other_inputs if path.is_file())]
@@ -61,6 +67,12 @@ class Workspace:
         if options.start_from and options.start_from.resolve().is_relative_to(self.run.resolve()):
             raise InputError(f"{self.run} is an input, and would be replaced. Name another folder.")
         self.reads_to_label = is_read(self.to_label)
+        self.reads_topic_list = is_read(self.topic_list)
+        if self.topic_list.exists() and not (self.reads_topic_list or self._wrote_topic_list()):
+            raise InputError(
+                f"{self.topic_list} has your own changes, and would be replaced. "
+                "Give it with --topic-list, or move it away."
+            )
 
         if options.force or (options.recover and self.has_run):
             return
@@ -76,8 +88,10 @@ class Workspace:
         return has_unfinished_run(self.run.parent)
 
     @property
-    def has_checkpoint(self) -> bool:
-        return any(self.run.glob("model_state_*.th"))
+    def has_progress(self) -> bool:
+        """Whether discarding the run would lose any training."""
+        has_scores = (self.run / HELD_OUT).exists()
+        return has_scores or has_checkpoint(self.run) or has_checkpoint(self.trial)
 
     def begin(self, plan: "Plan") -> None:
         """Puts a new run in the place of any unfinished one."""
@@ -100,18 +114,35 @@ class Workspace:
         config = json.loads((self.run / CONFIG).read_bytes())
         return {"splits": Splits.read(self.run / SPLITS), "config": config, **facts}
 
-    def publish(self, archive: Path, splits: Splits, config: Any, metrics: Any) -> None:
+    def publish(
+        self, archive: Path, splits: Splits, config: Any, metrics: Any, topics: Sequence[Topic]
+    ) -> None:
         """Puts the new model, and all that describes it, in the place of the earlier one."""
         with whole_file(self.model) as partial:
             shutil.copyfile(archive, partial)
-            for stale in (self.report, self.topics, self.metrics):
+            written_list = [] if self.reads_topic_list else [self.topic_list]
+            for stale in (*self.reports, *written_list, self.metrics):
                 stale.unlink(missing_ok=True)
         splits.write(self.splits)
         write_whole(self.config, _as_json(config))
+        if not self.reads_topic_list:
+            write_topic_list(self.topic_list, topics)
+            metrics = metrics | {_TOPIC_LIST_CHECKSUM: crc32(self.topic_list.read_bytes())}
         write_whole(self.metrics, _as_json(metrics))
+
+    def _wrote_topic_list(self) -> bool:
+        """Tells whether the list is still as the last `fit` left it."""
+        with suppress(OSError, ValueError, KeyError):
+            written = json.loads(self.metrics.read_bytes())[_TOPIC_LIST_CHECKSUM]
+            return written == crc32(self.topic_list.read_bytes())
+        return False
 
     def remove_run(self) -> None:
         shutil.rmtree(self.run, ignore_errors=True)
+
+
+def has_checkpoint(run: Path) -> bool:
+    return any(run.glob("model_state_*.th"))
 
 
 def has_unfinished_run(folder: Path) -> bool:

@@ -80,8 +80,8 @@ def pack(run: Path, target: Path, *, weights: Path, included: Sequence[str] = (A
         member.uid, member.gid, member.uname, member.gname = 0, 0, "", ""
         return None if member.name in left_out or member.name in rewritten else member
 
-    # Weights hardly shrink, so a higher level would only take longer.
-    with tarfile.open(target, "w:gz", compresslevel=1) as archive:
+    # Compressing the weights would take longer than a small fit, and slow every opening.
+    with tarfile.open(target, "w:gz", compresslevel=0) as archive:
         archive.add(weights, WEIGHTS, filter=anonymous)
         for pattern in ("vocabulary", "meta.json", *included):
             for path in run.glob(pattern):

@@ -14,6 +14,8 @@ from bertmasker_plugin.stored.archive import CONFIG
 
 FORMAT_VERSION = 2
 PLAN, SPLITS = "plan.json", "splits"
+HELD_OUT = "cross-validation.json"
+"""The probabilities of labelled texts, from models that had not seen their labels."""
 _FEWEST_SCORED_IN_FORMAT_1 = 20
 
 

@@ -85,7 +85,9 @@ def learn(
 ) -> TopicClassifier:
     """Returns the classifier of `topics`, which learns from the vocabulary's clauses."""
     if not topics:
-        return TopicClassifier([], vocabulary.center, np.zeros((len(vocabulary.center), 0)), np.zeros(0), {})
+        return TopicClassifier(
+            [], vocabulary.center, np.zeros((len(vocabulary.center), 0)), np.zeros(0), {}
+        )
     phrases = [encoder(_phrases(topic)) for topic in topics]
     listed = [phrase for of_topic in phrases for phrase in of_topic]
     # A list may name what the reviews call "this camera".
@@ -102,7 +104,9 @@ def learn(
 
     of_topics = [np.stack([phrase.vector for phrase in of_topic]) for of_topic in phrases]
     # Shape: (words, topics)
-    of_words = np.stack([(states @ unit(v - vocabulary.center).T).max(axis=1) for v in of_topics], 1)
+    of_words = np.stack(
+        [(states @ unit(v - vocabulary.center).T).max(axis=1) for v in of_topics], 1
+    )
     best_word = np.zeros((len(clauses), len(topics)))
     np.maximum.at(best_word, rows, of_words)
     prototypes = unit(np.stack([unit(of_topic).mean(axis=0) for of_topic in of_topics]))

@@ -79,7 +79,9 @@ def _described(cluster: list[Term]) -> Topic:
     def in_full(term: Term) -> Term:
         """ "battery life" for "life"."""
         longer = (t for t in cluster if term.text in t.text and len(t.text) > len(term.text) + 2)
-        return next((t for t in longer if len(set(t.rows) & set(term.rows)) > 0.6 * len(term.rows)), term)
+        return next(
+            (t for t in longer if len(set(t.rows) & set(term.rows)) > 0.6 * len(term.rows)), term
+        )
 
     first, *others = sorted(cluster, key=fitness, reverse=True)
     name = in_full(first).text

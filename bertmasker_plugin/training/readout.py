@@ -25,13 +25,14 @@ from bertmasker_plugin.files.writing import write_whole
 from bertmasker_plugin.models.encoded import EncoderModel
 from bertmasker_plugin.nn.readout import fitting
 from bertmasker_plugin.nn.readout.layer import Readout
+from bertmasker_plugin.stored.unfinished_fit import HELD_OUT
 from bertmasker_plugin.text.anchors import read_anchors
 from bertmasker_plugin.text.reviews import Review, encodable
 from bertmasker_plugin.training.callbacks import is_fresh
 
 logger = logging.getLogger(__name__)
 
-CACHE, HELD_OUT = "states.sqlite", "cross-validation.json"
+CACHE = "states.sqlite"
 SELF_TRAINED = 2000
 # A correction must outweigh all that the readout has learned about its text.
 _CORRECTION_WEIGHT = 50
