@@ -11,7 +11,7 @@ from bertmasker_plugin.pages.notebook import shown
 from bertmasker_plugin.predictors.arguments import aligned_reviews, checked_spans, reviews_of
 from bertmasker_plugin.predictors.backend import Backend, Contributions, Output
 from bertmasker_plugin.predictors.topic_models import KeptTopics, without_topics
-from bertmasker_plugin.text.aspects.judging import with_aspects
+from bertmasker_plugin.topics.aspects.judging import with_aspects
 from bertmasker_plugin.text.pieces import Span
 from bertmasker_plugin.text.records import PieceScores, Record, format_record
 from bertmasker_plugin.text.reviews import Review, with_first_spelling
@@ -138,7 +138,7 @@ class ReviewPredictor:
         self, reviews: list[Review], records: list[Record], spans: list[list[Span]] | None = None
     ) -> list[Record]:
         """Returns the reviews' records with their aspects: those at `spans`, or else all."""
-        return with_aspects(reviews, records, self._records, spans)
+        return with_aspects(reviews, records, self._probs, spans)
 
     def record_of(self, review: Review, output: Output) -> Record:
         """Returns the record for what the back end made of a review."""

@@ -10,14 +10,8 @@ from bertmasker_plugin.text.cleaning import clean
 from bertmasker_plugin.text.pieces import word_spans
 from bertmasker_plugin.text.records import without_markup
 from bertmasker_plugin.text.reviews import Review, encodable
+from bertmasker_plugin.topics.grammar import ANDS, CONCESSIONS, CONTRASTS
 
-# Model-written. A language that is missing here is cut at its punctuation alone.
-_CONCESSIONS = "although though while despite aunque obwohl embora sebbene hoewel хотя"
-_CONTRASTS = (
-    "but however yet except whereas unfortunately pero sino aber jedoch allerdings mais cependant "
-    "però porém maar jednak ancak tetapi tapi но однако зато але αλλά لكن लेकिन 但是 可是 不过 하지만"
-)
-_ANDS = "and & y und et и"
 _STOP = regex.compile(
     r"\n|[!?;\u2026\u3002\uff01\uff1f\uff1b\u061f\u0964]+|\.{2,}"
     # A full stop, but not that of an initial, a title, a number or a web address.
@@ -36,7 +30,7 @@ def _any_of(words: str) -> "regex.Pattern[str]":
     )
 
 
-_CONCESSION, _TURN, _AND = map(_any_of, (_CONCESSIONS, f"{_CONCESSIONS} {_CONTRASTS}", _ANDS))
+_CONCESSION, _TURN, _AND = map(_any_of, (CONCESSIONS, f"{CONCESSIONS} {CONTRASTS}", ANDS))
 
 
 class Clause(NamedTuple):
@@ -60,14 +54,18 @@ def clauses_of(review: Review) -> list[Clause]:
     cleaned = clean(review.text)
     text = without_markup(encodable(cleaned.text))
     halves = [edge for half in review.halves for edge in cleaned.to_clean((half.start, half.end))]
-    stops = sorted({*halves, *(stop.end() for stop in _STOP.finditer(text))})
-    sides = (side for sentence in _cut(range(len(text)), stops) for side in _sides(text, sentence))
+    sides = (side for sentence in sentences_of(text, halves) for side in _sides(text, sentence))
     return [
         Clause(" ".join(text[start:end].split()), *cleaned.to_original((start, end)), number)
         for number, side in enumerate(sides)
         for part in _parts(text, side)
         for start, end in _trimmed(text, part)
     ]
+
+
+def sentences_of(text: str, stops: Sequence[int] = ()) -> list[range]:
+    """Returns the characters of each sentence. One also ends at each of the `stops`."""
+    return _cut(range(len(text)), sorted({*stops, *(stop.end() for stop in _STOP.finditer(text))}))
 
 
 def _cut(whole: range, places: Sequence[int]) -> list[range]:

@@ -6,46 +6,48 @@ import numpy as np
 
 from bertmasker_plugin.text.topic import Topic
 from bertmasker_plugin.topics.encoder import unit
+from bertmasker_plugin.topics.naming import described
 from bertmasker_plugin.topics.terms import Term, Vocabulary
 
-MOST_TOPICS = 30
 _COHERENCE = 0.17
-_LINK = 0.3
+_LINK = 0.28
 _CONTEXT = 0.5
-_DESCRIBED_BY = 10
-_NAME = 0.6
+_SMALLEST_SHARE = 1 / 150
 
 
-def discover(vocabulary: Vocabulary, reviews: Sequence[int]) -> list[Topic]:
-    """Returns the topics of the vocabulary's clauses, the largest first.
+def discover(
+    vocabulary: Vocabulary, reviews: Sequence[int], weights: Sequence[float], *, most: int
+) -> list[Topic]:
+    """Returns the topics of the vocabulary's clauses, the weightiest first.
 
-    `reviews` says from which review each clause is.
+    Args:
+        vocabulary: The clauses and their words.
+        reviews: For each clause, the number of its review.
+        weights: For each clause, how much it matters that it has a topic.
+        most: The most topics.
     """
+
+    def voices(terms: Sequence[Term]) -> dict[int, float]:
+        """The weight of each review that uses one of the terms."""
+        rows = sorted({row for term in terms for row in term.rows}, key=weights.__getitem__)
+        return {reviews[row]: weights[row] for row in rows}
+
     count = len(set(reviews))
     fewest = 2 if count < 300 else 3
-    terms = [t for t in vocabulary.terms(fewest) if len({reviews[r] for r in t.rows}) >= fewest]
-    if not terms:
+    if not (terms := [term for term in vocabulary.terms(fewest) if len(voices([term])) >= fewest]):
         return []
-    names = [term for term in terms if term.capitalised > _NAME]
-    # German gives every noun a capital.
-    if len(names) < len(terms) / 4:
-        terms = [term for term in terms if term.capitalised <= _NAME]
     vectors = np.stack([clause.vector for clause in vocabulary.clauses])
     vectors = unit(vectors - vectors.mean(axis=0))
-    terms = [term for term in terms if _coherence(vectors[term.rows]) >= _COHERENCE]
-    if not terms:
+    if not (terms := [term for term in terms if _coherence(vectors[term.rows]) >= _COHERENCE]):
         return []
     contexts = unit(np.stack([vectors[term.rows].mean(axis=0) for term in terms]))
     meanings = np.stack([term.vector for term in terms])
     similarity = _CONTEXT * contexts @ contexts.T + (1 - _CONTEXT) * meanings @ meanings.T
-
-    def size(cluster: list[Term]) -> int:
-        return len({reviews[row] for term in cluster for row in term.rows})
-
-    weights = np.sqrt([len(term.rows) for term in terms])
-    clusters = [[terms[n] for n in members] for members in _clusters(similarity, weights)]
-    clusters = [cluster for cluster in clusters if size(cluster) >= max(fewest, count / 150)]
-    return list(map(_described, sorted(clusters, key=size, reverse=True)[:MOST_TOPICS]))
+    uses = np.sqrt([len(term.rows) for term in terms])
+    clusters = [[terms[n] for n in members] for members in _clusters(similarity, uses)]
+    clusters = [cluster for cluster in clusters if len(voices(cluster)) >= _SMALLEST_SHARE * count]
+    clusters.sort(key=lambda cluster: -sum(voices(cluster).values()))
+    return described(clusters, vocabulary)[:most]
 
 
 def _coherence(vectors: np.ndarray) -> float:
@@ -67,20 +69,3 @@ def _clusters(similarity: np.ndarray, weights: np.ndarray) -> list[list[int]]:
         weights[kept] += weights[gone]
         members[kept] += members.pop(gone)
     return list(members.values())
-
-
-def _described(cluster: list[Term]) -> Topic:
-    cluster = sorted(cluster, key=lambda term: -len(term.rows))
-    center = unit(sum(len(term.rows) * term.vector for term in cluster))
-
-    def fitness(term: Term) -> float:
-        return len(term.rows) * (0.1 + min(term.after_article, 0.3)) * float(term.vector @ center)
-
-    def in_full(term: Term) -> Term:
-        """ "battery life" for "life"."""
-        longer = (t for t in cluster if term.text in t.text and len(t.text) > len(term.text) + 2)
-        return next((t for t in longer if len(set(t.rows) & set(term.rows)) > 0.6 * len(term.rows)), term)
-
-    first, *others = sorted(cluster, key=fitness, reverse=True)
-    name = in_full(first).text
-    return Topic(name, ", ".join(term.text for term in cluster[:_DESCRIBED_BY]))

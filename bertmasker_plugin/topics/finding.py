@@ -1,15 +1,40 @@
-"""From reviews to their mentions."""
+"""From reviews to their mentions: clauses, their verdicts, and their topics."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
 
+import numpy as np
+
+from bertmasker_plugin.progress import Progress
 from bertmasker_plugin.text.constraints import Constraints
 from bertmasker_plugin.text.records import Record
-from bertmasker_plugin.text.reviews import Review
-from bertmasker_plugin.topics.classifier import TopicClassifier, learn
+from bertmasker_plugin.text.reviews import Review, encodable, text_key
+from bertmasker_plugin.text.topic import Topic
+from bertmasker_plugin.topics.classifier import THRESHOLD, TopicClassifier, learn
 from bertmasker_plugin.topics.clauses import clauses_of
-from bertmasker_plugin.topics.encoder import SentenceEncoder
-from bertmasker_plugin.topics.mentions import Mention, Topic, TopicResults
+from bertmasker_plugin.topics.discovery import discover
+from bertmasker_plugin.topics.encoder import Encoded, SentenceEncoder
+from bertmasker_plugin.topics.grammar import REQUEST as ASKS
+from bertmasker_plugin.topics.mentions import REQUEST, Mention, TopicResults
+from bertmasker_plugin.topics.terms import Vocabulary
+from bertmasker_plugin.topics.verdicts import Classify, Judged, judge
+
+NEGATIVE, NEUTRAL, POSITIVE = "negative", "neutral", "positive"
+_MOST_TOPICS, _MOST_OFFERED, _PHRASES = 30, 10, 10
+_REVIEWS_AT_ONCE = 64
+# Topics are learned from so many clauses. The others are only assigned, and then forgotten.
+_STUDIED_CLAUSES, _STUDIED_COMPLAINTS = 20_000, 5_000
+
+
+class Read(NamedTuple):
+    """A clause, as the model and the sentence encoder read it."""
+
+    review: int
+    judged: Judged
+    encoded: Encoded
 
 
 def find_mentions(
@@ -18,24 +43,17 @@ def find_mentions(
     topics: Sequence[Topic] | TopicClassifier | None,
     *,
     encoder: SentenceEncoder,
-    classify: Callable[[list[Review]], list[dict[str, float]]],
+    classify: Classify,
     constraints: Constraints,
 ) -> TopicResults:
-    clauses = [(n, c) for n, r in enumerate(reviews) if records[n]["probs"] for c in clauses_of(r)]
-    encoded = encoder([clause.text for _, clause in clauses])
-    if topics is None:
-        words = Counter(w for e in encoded for w in e.words if len(w) > 4)
-        common = [word for word, _ in words.most_common() if not constraints.protects([word])[0]]
-        topics = [Topic(word) for word in common[:20]]
-    classifier = topics if isinstance(topics, TopicClassifier) else learn(topics, encoded, encoder)
-    verdicts = classify([Review(clause.text, domain=reviews[n].domain) for n, clause in clauses])
-    mentions: list[list[Mention]] = [[] for _ in reviews]
-    for (n, clause), scores, probs in zip(
-        clauses, classifier.scores(encoded), verdicts, strict=True
-    ):
-        verdict = max(probs, key=probs.__getitem__)
-        names = [t.name for t, score in zip(classifier.topics, scores, strict=True) if score > 0.5]
-        for name in names or [None] * (verdict == "negative"):
-            mentions[n].append(Mention(name, verdict, clause.start, clause.end, probs[verdict]))
-    phrases = {topic.name: [topic.name] for topic in classifier.topics}
-    return TopicResults(classifier.topics, mentions, phrases, [], classifier)
+    """Returns what each review says of each topic.
+
+    Args:
+        reviews: Any number.
+        records: Their records, of which only `probs` is read.
+        topics: A list, the classifier of one, or None to discover them.
+        encoder: The sentence encoder.
+        classify: The model.
+        constraints: The model's word lists.
+    """
+    raise NotImplementedError

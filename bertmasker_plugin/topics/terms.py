@@ -1,8 +1,4 @@
-"""The words and phrases of some clauses, and which of them could name a topic.
-
-The English words here are model-written examples. They count by their meaning, so they serve every
-language that the encoder reads.
-"""
+"""The words and phrases of some clauses, and which of them could stand for a topic."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -10,34 +6,40 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+import regex
 
+from bertmasker_plugin.text.constraints import Constraints
+from bertmasker_plugin.topics.aspects.tokens import ADJECTIVE, ADVERB, NOUN, VERB, is_name, known_tag, singular
 from bertmasker_plugin.topics.encoder import Encoded, SentenceEncoder, unit
+from bertmasker_plugin.topics.grammar import ARTICLES, DEMONSTRATIVES
 
-_POINTERS = "this these"
-_ARTICLES = "the a my its their"
+# Model-written examples. They count by their meaning, and so in every language of the encoder.
 _FUNCTION_WORDS = (
-    f"{_POINTERS} {_ARTICLES} I we you he she it they me us our her his that which what when where "
-    "how is was are were be been have had has do did does will would can could should not no don't "
-    "didn't can't it's I'm I've and but or if because so as than of to in on at for with from by "
-    "about after before up out off over here there all some any every each more most much many "
-    "very really too also just only even still again always never ever now then yes please"
+    "this these the a my its their I we you he she it they me us our her his that which what when "
+    "where how is was are were be been have had has do did does will would can could should not no "
+    "don't didn't can't it's I'm I've and but or if because so as than of to in on at for with "
+    "from by about after before up out off over here there all some any every each more most much "
+    "many very really too also just only even still again always never ever now then yes please "
+    "ago back definitely"
 )
 _OPINIONS = (
     "good bad great terrible excellent awful nice poor fine love like hate enjoy recommend happy "
-    "disappointed pleased best worst better perfect amazing beautiful favorite decent correct "
-    "useless junk waste fun thanks"
+    "disappointed pleased best worst better perfect amazing fantastic beautiful favorite decent "
+    "correct useless junk waste fun thanks"
 )
 _VAGUE = (
     "thing stuff product item time minute hour day night week month year today Saturday people "
     "friend family wife son daughter way lot bit problem issue reason review star experience "
     "overall purchase buy bought use using get got go went make say think know want need try come "
     "take give put find look see feel visit first last two five hundred new old other little "
-    "gift Christmas home city brand company"
+    "gift Christmas home city brand company life pair"
 )
 _SAME, _ALIKE = 0.75, 0.55
-_MOST_WORDS = 700
-_POINTED_AT, _FEWEST_POINTERS = 0.15, 3
-_COLLOCATION = 0.3
+_MOST_WORDS = 800
+_POINTED_AT, _POINTED_AT_IN_TITLE, _BY_CHANCE = 0.13, 0.04, 1.5
+_SHORT_TITLE = 3
+_COLLOCATION = 0.25
+_AFTER_ARTICLE, _CAPITALISED = 0.2, 0.6
 
 
 class Term(NamedTuple):
@@ -47,89 +49,132 @@ class Term(NamedTuple):
         text: In lower case.
         rows: The clauses that hold it.
         vector: Its meaning, apart from any clause. Shape: (hidden,)
-        after_article: The share of its uses that follow an article, as those of a noun do.
-        capitalised: The share of its uses within a clause that begin with a capital, as a name does.
+        is_noun: Whether it is an English noun, or often follows an article.
     """
 
     text: str
     rows: list[int]
     vector: np.ndarray
-    after_article: float
-    capitalised: float
+    is_noun: bool
 
 
 class Vocabulary:
-    """The commonest words of `clauses`, by what they mean to the `encoder`.
+    """The commonest words of some clauses, sorted by what they mean.
+
+    Args:
+        clauses: As the `encoder` gave them.
+        lines: For each, the name of its product line, or None.
+        encoder: The sentence encoder.
+        constraints: The model's word lists, which hold the stop words of its languages.
 
     Attributes:
         center: The vector of an ordinary word, which says nothing of a topic.
         products: The reviews' words for the thing itself, as in "this kettle".
-        general: The words that praise, blame or tell a story, whatever the topic.
+        general: Those, and the words that praise, blame or tell a story whatever the topic.
     """
 
-    def __init__(self, clauses: Sequence[Encoded], encoder: SentenceEncoder) -> None:
+    def __init__(
+        self, clauses: Sequence[Encoded], lines: Sequence[str | None], encoder: SentenceEncoder, constraints: Constraints
+    ) -> None:
         self.clauses, self._encoder = clauses, encoder
         self._counts = Counter(word for clause in clauses for word in clause.words)
         self._pairs = Counter(pair for clause in clauses for pair in pairwise(clause.words))
-        common = [word for word, count in self._counts.most_common(_MOST_WORDS) if count > 1]
+        words = {word for word in self._counts if word.isalpha() and len(word) > 1}
+        stop_words = {word for word in words if _is_stop_word(word, constraints)}
+        stop_words |= ARTICLES | DEMONSTRATIVES
+        common = [w for w, n in self._counts.most_common() if n > 1 and w in words]
+        self._common = [word for word in common if word not in stop_words][:_MOST_WORDS]
         examples = f"{_FUNCTION_WORDS} {_OPINIONS} {_VAGUE}".split()
-        vectors = encoder.vectors([*common, *examples])
-        self.center: np.ndarray = vectors[len(common) :].mean(axis=0)
-        self._vectors = dict(zip([*common, *examples], unit(vectors - self.center), strict=True))
-        self._common = common
-        self._function_words = self._like(_FUNCTION_WORDS, _ALIKE)
-        self._opinions = self._like(_OPINIONS, _ALIKE)
-        self.general = self._function_words | self._opinions | self._like(_VAGUE, _ALIKE)
-        pointed = self._following(self._like(_POINTERS, _SAME))
-        self.products = {
-            word
-            for word in set(common) - self._function_words - self._opinions
-            if pointed[word] >= max(_POINTED_AT * self._counts[word], _FEWEST_POINTERS)
-        }
+        vectors = encoder.vectors(examples)
+        self.center: np.ndarray = vectors.mean(axis=0)
+        self._vectors = dict(zip(examples, unit(vectors - self.center), strict=True))
+        self._empty = stop_words | self._like(f"{_FUNCTION_WORDS} {_OPINIONS}".split(), _ALIKE)
+        self.products = self._like(self._products(lines), _SAME)
+        self.general = self._empty | self.products | self._like(_VAGUE.split(), _ALIKE)
+
+    def vectors(self, texts: Sequence[str]) -> np.ndarray:
+        """Returns the meanings of words or phrases. Shape: (texts, hidden)"""
+        if new := [text for text in texts if text not in self._vectors]:
+            self._vectors |= zip(new, unit(self._encoder.vectors(new) - self.center), strict=True)
+        return np.array([self._vectors[text] for text in texts]).reshape(-1, len(self.center))
 
     def terms(self, fewest: int) -> list[Term]:
-        """Returns what stands in `fewest` clauses or more, and is neither general nor a product."""
-        words = {w for w in self._common if w.isalpha() and len(w) > 1} - self._function_words
-        telling = words - self.general - self.products
+        """Returns what stands in `fewest` clauses or more, and is neither general nor a name."""
+        full = set(self._common) - self._empty
+        telling = full - self.general - self._names()
         pairs = {
             pair
             for pair, count in self._pairs.items()
-            if count >= fewest and words.issuperset(pair) and self._opinions.isdisjoint(pair)
+            if count >= fewest and full.issuperset(pair) and self.products.isdisjoint(pair)
             if any(count >= _COLLOCATION * self._counts[word] for word in telling & set(pair))
         }
-        articles = self._like(_ARTICLES, _SAME)
-        rows: dict[str, list[int]] = defaultdict(list)
-        after_article, inside, capitalised = Counter[str](), Counter[str](), Counter[str]()
+        rows: dict[str, set[int]] = defaultdict(set)
+        after_article = Counter[str]()
         for row, clause in enumerate(self.clauses):
             for n, word in enumerate(clause.words):
                 ends = [n] * (word in telling) + [n + 1] * (tuple(clause.words[n : n + 2]) in pairs)
-                for written in (clause.text[clause.spans[n][0] : clause.spans[e][1]] for e in ends):
-                    rows[text := written.lower()].append(row)
-                    after_article[text] += n > 0 and clause.words[n - 1] in articles
-                    inside[text] += n > 0
-                    capitalised[text] += n > 0 and written.istitle()
-        texts = sorted(text for text in rows if len(set(rows[text])) >= fewest)
-        new = [text for text in texts if text not in self._vectors]
-        if new:
-            self._vectors |= zip(new, unit(self._encoder.vectors(new) - self.center), strict=True)
+                for end in ends:
+                    text = clause.text[clause.spans[n][0] : clause.spans[end][1]].lower()
+                    rows[text].add(row)
+                    after_article[text] += n > 0 and clause.words[n - 1] in ARTICLES
+
+        def is_noun(text: str) -> bool:
+            tag = known_tag(text.split()[-1])[:2]
+            follows = after_article[text] >= _AFTER_ARTICLE * len(rows[text])
+            return tag == NOUN or (follows and tag != ADJECTIVE)
+
+        texts = sorted(text for text in rows if len(rows[text]) >= fewest)
         return [
-            Term(
-                text,
-                sorted(set(rows[text])),
-                self._vectors[text],
-                after_article[text] / len(rows[text]),
-                capitalised[text] / max(inside[text], 1),
-            )
-            for text in texts
+            Term(text, sorted(rows[text]), vector, is_noun(text))
+            for text, vector in zip(texts, self.vectors(texts), strict=True)
         ]
 
-    def _like(self, examples: str, least: float) -> set[str]:
+    def _like(self, examples: Sequence[str], least: float) -> set[str]:
         """Returns the common words that are at least so similar to one of the `examples`."""
-        vectors = np.stack([self._vectors[word] for word in examples.split()])
-        return {word for word in self._common if (vectors @ self._vectors[word]).max() >= least}
+        nearest = (self.vectors(self._common) @ self.vectors(examples).T).max(axis=1, initial=0)
+        return {word for word, value in zip(self._common, nearest, strict=True) if value >= least}
 
-    def _following(self, first_words: set[str]) -> Counter[str]:
-        counts = Counter[str]()
+    def _products(self, lines: Sequence[str | None]) -> list[str]:
+        """A title's word needs less evidence, but some: "40H Battery" names a part."""
+        pointed_at, in_title, in_name = Counter[str](), Counter[str](), Counter[str]()
         for (first, second), count in self._pairs.items():
-            counts[second] += count * (first in first_words)
-        return counts
+            pointed_at[second] += count * (first in DEMONSTRATIVES)
+        titles = {line: _title(line or "") for line in set(lines)}
+        for clause, line in zip(self.clauses, lines, strict=True):
+            words, is_name_alone = titles[line]
+            (in_name if is_name_alone else in_title).update(w for w in clause.words if w in words)
+
+        def is_product(word: str) -> bool:
+            uses = self._counts[word]
+            is_in_title = in_title[word] > uses / 2
+            if in_name[word] > uses / 2 or (is_in_title and not known_tag(word)):
+                return True
+            share = _POINTED_AT_IN_TITLE if is_in_title else _POINTED_AT
+            is_noun = known_tag(word)[:2] not in (ADJECTIVE, VERB, ADVERB)
+            return is_noun and pointed_at[word] >= _BY_CHANCE + share * uses
+
+        return [word for word in self._common if word not in self._empty and is_product(word)]
+
+    def _names(self) -> set[str]:
+        """Returns the common words that name a brand, a place or a person."""
+        inside, capitalised = Counter[str](), Counter[str]()
+        for clause in self.clauses:
+            for word, (start, end) in zip(clause.words[1:], clause.spans[1:], strict=True):
+                inside[word] += 1
+                capitalised[word] += clause.text[start:end].istitle()
+        names = {word for word in self._common if capitalised[word] > _CAPITALISED * inside[word]}
+        # German gives every noun a capital.
+        names = names if len(names) < len(self._common) / 5 else set()
+        return names | set(filter(is_name, self._common))
+
+
+def _title(line: str) -> tuple[set[str], bool]:
+    """Returns the words by which reviews may name a line, and whether it is no more than a name."""
+    words = regex.findall(r"[^\W_]+", line.lower())
+    is_name_alone = len(words) <= _SHORT_TITLE and all(map(str.isalpha, words))
+    return {*words, *map(singular, words), "".join(words)}, is_name_alone
+
+
+def _is_stop_word(word: str, constraints: Constraints) -> bool:
+    """The constraints also hold English opinion words, of which "slow" and "leak" have a topic."""
+    return constraints.protects([word])[0] and known_tag(word)[:2] not in (NOUN, ADJECTIVE, VERB, ADVERB)

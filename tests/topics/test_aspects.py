@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bertmasker_plugin.text.aspects.judging import with_aspects
-from bertmasker_plugin.text.aspects.tokens import singular
+from bertmasker_plugin.topics.aspects.judging import with_aspects
+from bertmasker_plugin.topics.aspects.tokens import singular
 from bertmasker_plugin.text.reviews import Review
 from tests.reports import by_keywords
 

@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
-from bertmasker_plugin.text.aspects import english
+from bertmasker_plugin.topics.aspects import english
 from bertmasker_plugin.text.pieces import Span, word_spans
 from bertmasker_plugin.text.records import without_markup
 
@@ -82,12 +82,14 @@ def singular(word: str) -> str:
     return next((form for form in forms if known.get(form, "")[:2] in (NOUN, VERB)), word[:-1])
 
 
-def is_name(word: str, *, capital: bool) -> bool:
-    """`word` is in lower case. `capital` says that it had one where no sentence began."""
+def known_tag(word: str) -> str:
+    """Returns the usual tag of an English word in lower case, or OTHER if it is none."""
     known = _textblob().lexicon
-    if word in known:
-        return known[word].startswith("NNP")
-    return capital or known.get(word.title(), "").startswith("NNP")
+    return str(known.get(word) or known.get(word.title(), OTHER))
+
+
+def is_name(word: str) -> bool:
+    return known_tag(word).startswith("NNP")
 
 
 @lru_cache(maxsize=1 << 16)

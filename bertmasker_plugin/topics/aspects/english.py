@@ -30,6 +30,17 @@ VAGUE = words(
 )
 # They are a topic when another noun says which: "battery life", "delivery time".
 VAGUE_ALONE = words("time life top bottom side back front head job number case experience order")
+# What can be judged of nearly anything.
+QUALITIES = words(
+    """
+    accessory appearance attitude build capability capacity center centre clarity cleanliness
+    comfort construction control convenience cost delivery department design desk ease experience
+    feature feel finish fit freshness function hardware layout level life location look memory menu
+    navigation performance picture power price process quality range reliability resolution safety
+    security selection service shape size sound speed staff storage strength style support system
+    taste team temperature texture time value volume weight
+    """
+)
 ENDINGS = words("s ve ll re d m")
 PARTICLES = words("up ups in ins on ons out outs off")
 DETERMINERS = words("the a an this these those my our your his her its their no every each")
@@ -43,5 +54,3 @@ NEGATIONS = words("not no never cannot hardly without nothing nor neither")
 AUXILIARIES = words("be is are am has have do does seems looks feels")
 # Verbs and adjectives that are never an opinion.
 EMPTY = LINKS | AUXILIARIES | words("had did been being said go other same own many such")
-CONCESSIONS = words("although though while despite")
-CONTRASTS = CONCESSIONS | words("but however yet except whereas unfortunately")

@@ -1,11 +1,11 @@
 """Finds the noun phrases that a review passes judgement on."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from bertmasker_plugin.text.aspects import english, thesaurus
-from bertmasker_plugin.text.aspects.clauses import Clause
-from bertmasker_plugin.text.aspects.tokens import (
+from bertmasker_plugin.topics.aspects import english
+from bertmasker_plugin.topics.aspects.tokens import (
     ADJECTIVE,
     ADVERB,
     NOUN,
@@ -15,18 +15,21 @@ from bertmasker_plugin.text.aspects.tokens import (
     is_verb,
     singular,
 )
+from bertmasker_plugin.topics.clauses import sentences_of
+from bertmasker_plugin.topics.grammar import CONCESSIONS, CONTRASTS
 
 _LONGEST, _NEAR = 3, 3
 _OPINION = 0.3
 _SHORT, _LONG = 14, 28
 _ENOUGH = 3
+_TURNS = english.words(f"{CONCESSIONS} {CONTRASTS}")
 
 
-def phrases_of(
-    tokens: Sequence[Token], clauses: Sequence[Clause], *, decided: bool
-) -> Iterator[range]:
+def phrases_of(text: str, tokens: Sequence[Token], *, decided: bool) -> Iterator[range]:
     """Each counts tokens. `decided` says that the text has a strong verdict."""
-    for sentence in dict.fromkeys(clause.sentence for clause in clauses):
+    starts = [token.start for token in tokens]
+    for characters in sentences_of(text):
+        sentence = range(*(bisect_left(starts, n) for n in (characters.start, characters.stop)))
         words = tokens[sentence.start : sentence.stop]
         has_opinion = any(abs(token.valence) >= _OPINION for token in words)
         start = has_opinion + decided + (len(words) < _SHORT) - (len(words) > _LONG)
@@ -63,7 +66,7 @@ def _points(tokens: Sequence[Token], first: int, stop: int) -> int:
     near = [*tokens[max(first - _NEAR, 0) : first], *tokens[stop : stop + _NEAR]]
     signs = [
         article in english.DEFINITE,
-        opens or tokens[before].word in english.CONTRASTS,
+        opens or tokens[before].word in _TURNS,
         described,
         stop - first > 1,
         any(map(is_verb, following)),
@@ -78,5 +81,5 @@ def _points(tokens: Sequence[Token], first: int, stop: int) -> int:
         abs(tokens[stop - 1].valence) >= _OPINION,
     ]
     noun = singular(tokens[stop - 1].word)
-    usual = noun in thesaurus.OFTEN_JUDGED
-    return sum(signs) + 2 * usual - 2 * sum(doubts) - is_name(noun, capital=False)
+    usual = noun in english.QUALITIES
+    return sum(signs) + 2 * usual - 2 * sum(doubts) - is_name(noun)

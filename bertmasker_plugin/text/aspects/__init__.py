@@ -1,1 +1,0 @@
-"""What a review talks about, and what it says of each thing."""

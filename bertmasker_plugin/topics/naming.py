@@ -1,0 +1,85 @@
+"""Names a cluster of terms."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bertmasker_plugin.text.topic import Topic
+from bertmasker_plugin.topics.encoder import unit
+from bertmasker_plugin.topics.terms import Term, Vocabulary
+
+# Reviews say "easy" and "broke", where a manager says "ease of use" and "breakage". Each of these
+# model-written names goes to a cluster that has few nouns, and is near the words after it.
+_QUALITIES = {
+    "ease of use": "easy, simple, difficult",
+    "speed": "fast, slow, quickly",
+    "size": "large, small, huge",
+    "weight": "heavy, lightweight",
+    "comfort": "comfortable, uncomfortable",
+    "cleanliness": "clean, dirty",
+    "noise": "quiet, noisy, loud",
+    "temperature": "hot, cold, warm",
+    "taste": "delicious, tasty, bland",
+    "price": "cheap, expensive, worth",
+    "breakage": "broke, broken, cracked",
+    "working or not": "works, worked, stopped working",
+    "sturdiness": "sturdy, flimsy, durable",
+    "friendliness": "friendly, rude, helpful",
+    "delivery": "arrived, shipped, delivered",
+    "waiting time": "wait, waited, delayed",
+    "returns": "returned, return, refund",
+    "installation": "install, installed, uninstall",
+    "appearance": "stylish, cute, ugly",
+    "boredom": "boring, dull, tedious",
+    "humor": "funny, hilarious, laugh",
+}
+_NEAR_QUALITY = 0.7
+_SECOND_SHARE, _SYNONYM = 0.4, 0.62
+_IN_FULL = 0.5
+_DESCRIBED_BY = 10
+
+
+def described(clusters: Sequence[Sequence[Term]], vocabulary: Vocabulary) -> list[Topic]:
+    """Returns a topic for each cluster that can be named. Its commonest terms describe it."""
+    qualities = vocabulary.vectors(list(_QUALITIES.values()))
+    # A language without articles shows few of its nouns.
+    shows_nouns = np.mean([term.is_noun for terms in clusters for term in terms] or 0) > 0.2
+    topics: dict[str, Topic] = {}
+    for cluster in clusters:
+        terms = sorted(cluster, key=lambda term: -len(term.rows))
+        center = unit(np.sum([len(term.rows) * term.vector for term in terms], axis=0))
+        nouns = [term for term in terms if term.is_noun or not shows_nouns]
+        nearness = qualities @ center
+        has_few_nouns = _uses(nouns) < _uses(terms) / 2
+        if has_few_nouns and nearness.max() >= _NEAR_QUALITY:
+            name = list(_QUALITIES)[nearness.argmax()]
+        elif _uses(nouns) >= _uses(terms) / 5:
+            name = _name(nouns, terms, center)
+        else:
+            continue
+        description = ", ".join(term.text for term in terms[:_DESCRIBED_BY])
+        topics.setdefault(name, Topic(name, description))
+    return list(topics.values())
+
+
+def _uses(terms: Sequence[Term]) -> int:
+    return sum(len(term.rows) for term in terms)
+
+
+def _name(nouns: Sequence[Term], terms: Sequence[Term], center: np.ndarray) -> str:
+    """The commonest and most central noun, and a second one if it adds something."""
+
+    def in_full(word: Term) -> Term:
+        """Gives "customer service" for "customer"."""
+        rows = set(word.rows)
+        pairs = (term for term in terms if word.text in term.text.split() and term is not word)
+        return next((t for t in pairs if len(rows.intersection(t.rows)) >= _IN_FULL * len(rows)), word)
+
+    ranked = sorted(nouns, key=lambda term: -len(term.rows) * max(term.vector @ center, 0) ** 2)
+    first, *others = map(in_full, ranked)
+    for other in others[:2]:
+        is_new = other.vector @ first.vector < _SYNONYM
+        is_new &= set(first.text.split()).isdisjoint(other.text.split())
+        if is_new and len(set(other.rows) - set(first.rows)) >= _SECOND_SHARE * len(first.rows):
+            return f"{first.text} & {other.text}"
+    return first.text
