@@ -4,7 +4,9 @@ The answers are in the HTML, so that a mail program's preview shows them. The sc
 lists the reviews, and shows the sections of further product lines.
 """
 
+import gzip
 import json
+from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -23,6 +25,7 @@ from bertmasker_plugin.pages.rendering import render
 from bertmasker_plugin.text.reviews import encodable
 
 _TEXTS_A_BLOCK = 2000
+_PACKING_LEVEL = 5
 
 
 def build_report(
@@ -48,7 +51,7 @@ def build_report(
         findings=findings,
         has_reviews=has_reviews,
         labels=sorted({findings.ranked_by, *(row.verdict for row in findings.rows if row.verdict)}),
-        data=_data(findings) if has_reviews else (),
+        data=_data(findings.rows) if has_reviews else (),
         embedded=_embedded,
         link=link,
         words=sentences,
@@ -89,13 +92,13 @@ def _as_html(sentence: sentences.Sentence, link: Any) -> Markup:
     return Markup().join(map(part_as_html, sentence))
 
 
-def _data(findings: Findings) -> Iterator[tuple[str, Any]]:
-    """Yields the script's data in named parts, of which it parses only those that it needs."""
-    rows = findings.rows
-    yield "index", _index(rows)
-    yield "mentions", _mentions(rows)
+def _data(rows: Sequence[Row]) -> Iterator[Markup]:
+    """Yields the script's data in parts, of which it reads only those that it needs."""
+    yield _embedded("index", _index(rows), packed=False)
+    yield _embedded("mentions", _mentions(rows), packed=len(rows) > _TEXTS_A_BLOCK)
     for n, start in enumerate(range(0, len(rows), _TEXTS_A_BLOCK)):
-        yield f"texts-{n}", [encodable(row.text) for row in rows[start : start + _TEXTS_A_BLOCK]]
+        texts = [row.text for row in rows[start : start + _TEXTS_A_BLOCK]]
+        yield _embedded(f"texts-{n}", texts, packed=n > 0)
 
 
 def _index(rows: Sequence[Row]) -> dict[str, Any]:
@@ -126,7 +129,13 @@ def _mentions(rows: Sequence[Row]) -> list[tuple[str, str, list[int]]]:
     return [(*key, numbers) for key, numbers in spans.items()]
 
 
-def _embedded(value: Any) -> Markup:
-    """Returns `value` as JSON that cannot end the element which holds it."""
-    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-    return Markup(text.replace("<", "\\u003c"))
+def _embedded(name: str, value: Any, *, packed: bool) -> Markup:
+    """Returns an element that holds `value` as JSON, which cannot end it.
+
+    `packed`, it is gzip in base64. A browser opens a page in a time that follows its size.
+    """
+    text = encodable(json.dumps(value, ensure_ascii=False, separators=(",", ":")))
+    if packed:
+        text = b64encode(gzip.compress(text.encode(), _PACKING_LEVEL, mtime=0)).decode()
+    element = Markup('<script type="application/{}" id="{}">{}</script>')
+    return element.format("gzip" if packed else "json", name, Markup(text.replace("<", "\\u003c")))

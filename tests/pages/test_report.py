@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from unittest.mock import patch
 from urllib.parse import parse_qs, urlparse
 
 import pytest
@@ -30,7 +31,9 @@ def written(folder, cases, **options):
 
 @pytest.fixture(scope="module")
 def address(tmp_path_factory):
-    return written(tmp_path_factory.mktemp("report"), CASES)
+    # In small blocks, all but the first of which are packed, as in a large report.
+    with patch("bertmasker_plugin.pages.report._TEXTS_A_BLOCK", 300):
+        return written(tmp_path_factory.mktemp("report"), CASES)
 
 
 def expect_count(page, number):
@@ -60,13 +63,21 @@ def test_each_figure_leads_to_as_many_reviews(page, address):
     page.goto(address)
     # A share has its count in a title, or in brackets.
     pairs = page.locator("section:not(#reviews, #topics) a, #line-1 a").evaluate_all(
-        r"""(links) => links.flatMap((a) => {
-          const title = a.closest("[title]")?.title ?? a.textContent;
-          const stated = /(\d+) of \d/.exec(title) ?? /^([\d,]+)( [a-z]+)?$/.exec(a.textContent);
-          if (!stated || !a.hash.includes("=")) return [];
-          a.click();
-          return [[a.hash, stated[1], document.querySelector("#found b").textContent]];
-        })"""
+        r"""async (links) => {
+          const pairs = [];
+          for (const a of links.filter((a) => a.hash.includes("="))) {
+            const title = a.closest("[title]")?.title ?? a.textContent;
+            const stated = /(\d+) of \d/.exec(title) ?? /^([\d,]+)( [a-z]+)?$/.exec(a.textContent);
+            if (!stated) continue;
+            const found = document.querySelector("#found");
+            await new Promise((done) => {
+              new MutationObserver(done).observe(found, { childList: true });
+              a.click();
+            });
+            pairs.push([a.hash, stated[1], found.firstChild.textContent]);
+          }
+          return pairs;
+        }"""
     )
     assert len(pairs) > 150
     assert [pair for pair in pairs if pair[1] != pair[2]] == []
@@ -110,6 +121,7 @@ def test_a_search_keeps_the_filters_and_the_address_follows_them(page, address):
     assert wanted and filters_in(page) == chosen | {"search": "FOOD  flight"}
     assert page.locator(".domain:visible h3 bdi").all_text_contents() == ["Skyway"]
     page.select_option("#domain", "")
+    expect(page.locator("#found")).not_to_contain_text("Skyway")
     page.click("nav a[href='#requests']")
     assert "line" not in filters_in(page)
     shown = page.locator("#found").text_content()
@@ -128,6 +140,7 @@ def test_on_a_phone_nothing_is_hidden_or_pushed_off_the_screen(page, address):
     page.goto(address)
     for link in page.locator("nav a, .ranking th a").all():
         link.click()
+        expect(page.locator(f"{link.get_attribute('href')}:focus-within")).to_have_count(1)
         bar = page.locator("nav").bounding_box()
         heading = page.locator(f"{link.get_attribute('href')} :is(h2, h3, h4)").first.bounding_box()
         assert bar["y"] + bar["height"] <= heading["y"] < 300
@@ -150,7 +163,7 @@ def test_every_one_of_many_lines_and_topics_can_be_reached_and_stays_text(page, 
     page.click("#ranking summary")
     page.locator(".ranking th a").last.click()
     card = page.locator(".domain:visible")
-    assert card.locator("h3").inner_text() == f"{MARKUP} 1 review, 100% negative"
+    expect(card.locator("h3")).to_have_text([f"{MARKUP} 1 review, 100% negative"])
     card.locator("summary", has_text="35 more topics").click()
     assert sorted(card.locator(".name:visible").all_inner_texts()) == sorted(topics)
     card.get_by_role("link", name=MARKUP).click()

@@ -16,16 +16,30 @@ const lines = [...byId("domain").options].slice(1).map((option) => option.value)
 let filters = {};
 let matches;
 
-// The texts and the mentions are most of the file, so each part is parsed only when it is needed.
-const parsed = new Map();
+// The texts and the mentions are most of the file, so each part is read only when it is needed.
+async function unpacked({ type, textContent }) {
+  if (type === "application/json") return JSON.parse(textContent);
+  const binary = atob(textContent);
+  const bytes = new Uint8Array(binary.length);
+  for (let n = 0; n < bytes.length; n++) bytes[n] = binary.charCodeAt(n);
+  return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"))).json();
+}
+const parts = new Map();
 function data(id) {
-  if (!parsed.has(id)) parsed.set(id, JSON.parse(byId(id).textContent));
-  return parsed.get(id);
+  if (!parts.has(id)) parts.set(id, unpacked(byId(id)));
+  return parts.get(id);
 }
 // A report that was written with --no-reviews has none.
-const index = byId("index") && data("index");
+const index = byId("index") && JSON.parse(byId("index").textContent);
 const valueOf = (column, row) => index[column].values[index[column].codes[row]];
-const textOf = (row) => data(`texts-${Math.floor(row / index.textsABlock)}`)[row % index.textsABlock];
+
+const blocks = [];
+const blockOf = (row) => Math.floor(row / index.textsABlock);
+const textOf = (row) => blocks[blockOf(row)][row % index.textsABlock];
+async function readTexts(rows) {
+  const read = async (n) => (blocks[n] = await data(`texts-${n}`));
+  await Promise.all([...new Set(rows.map(blockOf))].map(read));
+}
 
 // Search
 
@@ -42,8 +56,8 @@ const fold = (text) =>
 let accented;
 
 // One pattern for each word. Folding the word, and not every review, keeps a search quick.
-function searchPatterns() {
-  const words = fold(filters.search ?? "").match(/[^\s,"\u201c\u201d]+/g) ?? [];
+function searchPatterns(search = "") {
+  const words = fold(search).match(/[^\s,"\u201c\u201d]+/g) ?? [];
   if (words.length && !accented) {
     accented = new Map();
     for (let code = 0xc0; code < 0x2000; code++) {
@@ -62,10 +76,10 @@ function searchPatterns() {
 // The list of reviews
 
 // By row, the code points at which the wanted mentions start and end.
-function mentioned() {
+async function mentioned(wanted) {
   const spans = new Map();
-  for (const [topic, side, numbers] of data("mentions")) {
-    if ((filters.topic ?? topic) !== topic || (filters.side ?? side) !== side) continue;
+  for (const [topic, side, numbers] of await data("mentions")) {
+    if ((wanted.topic ?? topic) !== topic || (wanted.side ?? side) !== side) continue;
     for (let n = 0; n < numbers.length; n += 3) {
       spans.set(numbers[n], [...(spans.get(numbers[n]) ?? []), numbers.slice(n + 1, n + 3)]);
     }
@@ -73,8 +87,7 @@ function mentioned() {
   return spans;
 }
 
-function find() {
-  const { line, label, topic, side, dates, flag } = filters;
+async function find({ line, label, topic, side, dates, flag, search }) {
   const [first, last] = dates?.split("..") ?? [];
   const tests = {
     line: (value) => !line || value === line,
@@ -88,10 +101,12 @@ function find() {
     const passes = index[column].values.map(test);
     if (passes.includes(false)) rows = rows.filter((row) => passes[index[column].codes[row]]);
   }
-  const spans = topic || side ? mentioned() : null;
+  const spans = topic || side ? await mentioned({ topic, side }) : null;
   if (spans) rows = rows.filter((row) => spans.has(row));
-  const patterns = searchPatterns();
+  const patterns = searchPatterns(search);
+  if (patterns.length) await readTexts(rows);
   for (const pattern of patterns) rows = rows.filter((row) => pattern.test(textOf(row)));
+  await readTexts(rows.slice(0, PAGE));
   return { rows, spans, patterns };
 }
 
@@ -100,15 +115,15 @@ function element(tag, text, className = "") {
 }
 
 function marked(text, spans) {
-  const parts = [];
+  const pieces = [];
   let position = 0;
   for (const [start, end] of spans.sort(([a], [b]) => a - b)) {
     if (end <= position) continue;
     const from = Math.max(start, position);
-    parts.push(text.slice(position, from), element("mark", text.slice(from, end)));
+    pieces.push(text.slice(position, from), element("mark", text.slice(from, end)));
     position = end;
   }
-  return [...parts, text.slice(position)];
+  return [...pieces, text.slice(position)];
 }
 
 function card(row) {
@@ -169,11 +184,12 @@ function showLatest(within) {
   }
 }
 
-function showLine() {
-  const waiting = `card-${lines.indexOf(filters.line) + 1}`;
+const waitingSection = (line) => byId(`card-${lines.indexOf(line) + 1}`);
+
+function showLine(html) {
   if ((byId("further").firstElementChild?.dataset.domain ?? null) !== filters.line) {
     // This HTML comes from the page's own template, which has escaped it.
-    byId("further").innerHTML = byId(waiting) ? data(waiting) : "";
+    byId("further").innerHTML = html;
     showLatest(byId("further"));
   }
   for (const item of document.querySelectorAll("[data-domain]")) {
@@ -181,7 +197,7 @@ function showLine() {
   }
 }
 
-function apply(wanted) {
+async function apply(wanted) {
   filters = Object.fromEntries(FILTERS.filter((name) => wanted[name]).map((n) => [n, wanted[n]]));
   // A rise, or the dates that the lines share, may span several periods.
   byId("span")?.remove();
@@ -194,10 +210,15 @@ function apply(wanted) {
     const value = filters[name] ?? "";
     if (control(name) && control(name).value !== value) control(name).value = value;
   }
-  showLine();
+  const asked = filters;
+  const waiting = waitingSection(filters.line);
+  const [html, found] = await Promise.all([waiting ? data(waiting.id) : "", index && find(asked)]);
+  // The reader may have typed on in the meantime.
+  if (asked !== filters) return;
+  showLine(html);
   if (!index) return;
   byId("clear").hidden = Object.keys(filters).length === 0;
-  matches = find();
+  matches = found;
   byId("list").replaceChildren();
   showMore();
 }
@@ -225,23 +246,23 @@ function goTo(at) {
 const followed = [];
 const step = () => history.state?.step ?? 0;
 
-function arrive() {
+async function arrive() {
   const { at, ...wanted } = parse(location.hash);
-  apply(wanted);
+  await apply(wanted);
   if (history.state) return followed[step()]?.focus({ preventScroll: true });
   history.replaceState({ step: followed.push(null) - 1 }, "");
   goTo(at);
 }
 
-function change(name, value) {
-  const listed = index && (name !== "line" || byId("reviews").getBoundingClientRect().top < innerHeight / 2);
-  apply({ ...filters, [name]: value });
-  const at = listed ? "reviews" : "topics";
+async function change(name, value) {
+  const inList = index && byId("reviews").getBoundingClientRect().top < innerHeight / 2;
+  const at = name === "line" && !inList ? "topics" : "reviews";
+  await apply({ ...filters, [name]: value });
   history.replaceState(history.state, "", address(at));
   byId(at).scrollIntoView();
 }
 
-addEventListener("click", (event) => {
+addEventListener("click", async (event) => {
   const link = event.target.closest("a[href^='#']");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
@@ -250,8 +271,8 @@ addEventListener("click", (event) => {
   followed[step()] = link;
   // First the new entry, so that the browser keeps this one's place before the page changes.
   history.pushState({ step: followed.push(null) - 1 }, "");
-  if (link.hash.includes("=")) apply(wanted);
-  else if (line) apply(byId(`card-${lines.indexOf(line) + 1}`) ? { line } : {});
+  if (link.hash.includes("=")) await apply(wanted);
+  else if (line) await apply(waitingSection(line) ? { line } : {});
   history.replaceState(history.state, "", address(at));
   goTo(at);
 });
@@ -263,8 +284,12 @@ byId("search")?.form.addEventListener("submit", (event) => {
   event.preventDefault();
   goTo("reviews");
 });
-byId("more")?.addEventListener("click", () => {
-  const shown = byId("list").children.length;
+// The texts are unpacked while the reader types.
+byId("search")?.addEventListener("focus", () => readTexts([...index.line.codes.keys()]));
+byId("more")?.addEventListener("click", async () => {
+  const [before, shown] = [matches, byId("list").children.length];
+  await readTexts(matches.rows.slice(shown, shown + PAGE));
+  if (before !== matches || shown !== byId("list").children.length) return;
   showMore();
   byId("list").children[shown].focus({ preventScroll: true });
 });
