@@ -58,14 +58,14 @@ def test_the_report_filters_and_keeps_markup_as_text(fitted, page, tmp_path):
         assert "".join(parse(tmp_path / f"figures/{image}.svg").getroot().itertext()).strip()
 
     shown = page.locator("#list article")
-    assert page.locator("#found").text_content() == "33 reviews. Showing 20 of 33."
+    expect(page.locator("#found")).to_have_text("33 reviews. Showing 20 of 33.")
     page.click("#more")
-    assert shown.count() == len(rows)
+    expect(shown).to_have_count(len(rows))
     page.select_option("#domain", '"><b>odd')
     assert shown.locator(".text").all_text_contents() == [MARKUP]
-    assert page.locator(".domain:visible h3").all_text_contents() == ['"><b>odd']
+    assert page.locator(".domain:visible h3 bdi").all_text_contents() == ['"><b>odd']
     assert str(tmp_path) not in target.read_text("utf-8")
-    other = {"positive": "negative", "negative": "positive"}[shown.locator(".label").text_content()]
+    other = "positive" if shown.locator(".label").text_content() == "negative" else "negative"
     page.select_option("#label", other)
     assert shown.count() == 0
     assert page.locator("#found b").text_content() == "0"
