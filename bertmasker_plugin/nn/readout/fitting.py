@@ -8,9 +8,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from bertmasker_plugin.nn.readout.layer import Readout
-from bertmasker_plugin.nn.readout.neutrality import factuality, three_verdicts
+from bertmasker_plugin.nn.readout.neutrality import anchor_axes, three_verdicts
 from bertmasker_plugin.nn.readout.regression import regress
-from bertmasker_plugin.nn.readout.self_training import anchored, polarity
+from bertmasker_plugin.nn.readout.self_training import refined
 from bertmasker_plugin.text.anchors import NEUTRAL, POLES, VERDICTS
 
 # The penalties on changing a class's weights and bias.
@@ -39,17 +39,17 @@ def self_trained(texts: Tensor, anchors: Tensor, classes: Sequence[str]) -> Read
     negative, _, positive = anchors.mean(dim=0)
 
     # Neutral texts would teach the sides nothing but their subjects.
-    facts = factuality(anchors)
-    first_guess = texts @ three_verdicts(anchored(negative, positive), facts, texts).T
+    polarity, factuality = anchor_axes(anchors)
+    first_guess = texts @ three_verdicts(polarity, factuality, texts).T
     opinions = texts[first_guess.argmax(dim=1) != VERDICTS.index(NEUTRAL)]
-    sides = polarity(opinions, negative, positive)
-    weights = dict(zip(VERDICTS, three_verdicts(sides, facts, texts), strict=True))
+    polarity = refined(polarity, opinions, negative, positive)
+    weights = dict(zip(VERDICTS, three_verdicts(polarity, factuality, texts), strict=True))
 
     if set(classes) == set(POLES):
         doubt = torch.stack([weights[NEUTRAL] - weights[side] for side in POLES])
         doubt[:, -1] -= _DOUBT_FROM
         readout.doubt.copy_(_DOUBT_SLOPE * doubt)
-    rows = [weights.get(name, torch.zeros_like(facts)) for name in classes]
+    rows = [weights.get(name, torch.zeros_like(polarity)) for name in classes]
     return _with_weights(readout, torch.stack(rows))
 
 

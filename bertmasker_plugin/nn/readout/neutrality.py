@@ -1,7 +1,7 @@
 """Tells texts without an opinion from the others, without labels.
 
-A text gets two scores. Its polarity is -1 at the negative anchors and 1 at the positive ones. Its
-factuality is 0 at both, and 1 at the neutral ones. Each verdict is a Gaussian in that plane.
+A text gets two scores. Its polarity is -1, 0 and 1 at the negative, neutral and positive anchors, and
+its factuality is 0, 1 and 0. Each verdict is a Gaussian in that plane.
 """
 
 import torch
@@ -20,19 +20,22 @@ _CONFIDENCE = 0.8
 _LEAST_SHARE = 0.1
 
 
-def factuality(anchors: Tensor) -> Tensor:
-    """Returns the weights of that score, by linear discriminant analysis of the anchors.
+def anchor_axes(anchors: Tensor) -> tuple[Tensor, Tensor]:
+    """Returns the weights of polarity and factuality, by linear discriminant analysis.
 
-    The last feature is 1. (sets, verdicts, features) -> (features,)
+    The last feature is 1. (sets, verdicts, features) -> (features,), (features,)
     """
-    means = anchors.mean(dim=0)
-    opinion, fact = (means[0] + means[2]) / 2, means[1]
+    negative, neutral, positive = means = anchors.mean(dim=0)
+    origin = (negative + positive) / 2
+    # Shape: (features, 2)
+    steps = torch.stack([positive - origin, neutral - origin], dim=1)
     covariance = (anchors - means).flatten(end_dim=1).T.cov()
     sphere = covariance.diagonal().mean().clamp(min=1e-9) * torch.eye(len(covariance))
-    weights = torch.linalg.solve(covariance + _SHRINKAGE * sphere, fact - opinion)
-    weights = weights / (weights @ (fact - opinion)).clamp(min=1e-9)
-    weights[-1] = -weights @ opinion
-    return weights
+    weights = torch.linalg.solve(covariance + _SHRINKAGE * sphere, steps)
+    # Each step then scores 1 on its own axis, and 0 on the other.
+    weights = weights @ torch.linalg.pinv(steps.T @ weights)
+    weights[-1] = -origin @ weights
+    return weights[:, 0], weights[:, 1]
 
 
 def three_verdicts(polarity: Tensor, factuality: Tensor, texts: Tensor) -> Tensor:

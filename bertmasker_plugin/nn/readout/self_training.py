@@ -15,23 +15,15 @@ _MAX_GROWTH = 1.2
 _PRIOR_TEXTS, _PRIOR_VARIANCE = 10.0, 0.1
 
 
-def anchored(negative: Tensor, positive: Tensor) -> Tensor:
-    """Returns weights under which `negative` scores -1 and `positive` 1. The last feature is 1."""
-    weights = 2 * (positive - negative) / (positive - negative).square().sum().clamp(min=1e-9)
-    return _shifted(weights, -weights @ (positive + negative) / 2)
-
-
-def polarity(texts: Tensor, negative: Tensor, positive: Tensor) -> Tensor:
-    """Returns weights that score a text from about -1 for negative to 1 for positive.
-
-    They are the mean of what the anchors say and what self-training finds, which err differently.
+def refined(given: Tensor, texts: Tensor, negative: Tensor, positive: Tensor) -> Tensor:
+    """Returns the mean of the `given` weights and self-trained ones, which err differently.
 
     Args:
+        given: The anchors' weights for a text's polarity. Shape: (features,)
         texts: Their last feature is 1. Shape: (texts, features)
         negative: The mean of the negative anchors. Shape: (features,)
         positive: That of the positive ones.
     """
-    given = anchored(negative, positive)
     if len(texts) < _FEWEST_TEXTS:
         return given
     learned = _self_trained(given, texts, negative, positive)
