@@ -12,7 +12,7 @@ from torch import Tensor
 _CENTRES = torch.tensor([[-0.7, 0.2], [0.1, 0.75], [0.85, 0.3]])
 _SPREAD = torch.tensor([0.4, 0.3])
 # The anchors are too few to tell their covariance, so it is drawn towards a sphere.
-_SHRINKAGE = 20.0
+_SHRINKAGE = 15.0
 _SHARE_STEPS = 30
 # Real scores have longer tails than a Gaussian, so the logits would be too sure.
 _CONFIDENCE = 0.8
