@@ -11,10 +11,11 @@ from bertmasker_plugin.pages.notebook import shown
 from bertmasker_plugin.predictors.arguments import aligned_reviews, checked_spans, reviews_of
 from bertmasker_plugin.predictors.backend import Backend, Contributions, Output
 from bertmasker_plugin.predictors.topic_models import KeptTopics, without_topics
-from bertmasker_plugin.topics.aspects.judging import with_aspects
+from bertmasker_plugin.text.language import ENGLISH, main_languages
 from bertmasker_plugin.text.pieces import Span
 from bertmasker_plugin.text.records import PieceScores, Record, format_record
 from bertmasker_plugin.text.reviews import Review, with_first_spelling
+from bertmasker_plugin.topics.aspects.judging import with_aspects
 from bertmasker_plugin.topics.finding import find_mentions
 from bertmasker_plugin.topics.mentions import Topic, TopicResults
 
@@ -89,19 +90,32 @@ class ReviewPredictor:
         return table.astype({"probability": float, "unsure": "boolean", "truncated": bool})
 
     def topics(
-        self, texts: Iterable[str | None], domains: str | Iterable[str | None] | None = None
+        self,
+        texts: Iterable[str | None],
+        domains: str | Iterable[str | None] | None = None,
+        *,
+        topic_list: Any = None,
     ) -> "DataFrame":
-        """Returns what each domain's texts blame and praise, as in `topics.csv`."""
-        import_extra("scipy", "pandas")
-        from bertmasker_plugin.analysis.answers.findings import TOPIC_COLUMNS, findings_of
-        from bertmasker_plugin.analysis.answers.rows import read_all, row_of
+        """Returns what each domain's texts blame and praise, as in `topics.csv`.
+
+        `topic_list` replaces the model's topics: a file, a DataFrame, a list of names, or a
+        dictionary of descriptions.
+        """
+        from bertmasker_plugin.analysis.answers.tables import TOPIC_COLUMNS, topic_table
+        from bertmasker_plugin.files.topic_list import as_topics
 
         pandas, reviews = import_extra("pandas", "pandas"), aligned_reviews(texts, domains)
+        topics = None if topic_list is None else as_topics(topic_list)
         spellings: dict[str, str] = {}
         reviews = [with_first_spelling(review, spellings) for review in reviews]
-        rows = [row_of(*case) for case in read_all(reviews, self.predict_reviews)]
-        topics = findings_of(rows, self.labels).topic_table() if rows else []
-        return pandas.DataFrame(topics, columns=TOPIC_COLUMNS)
+        records = [
+            {key: value for key, value in record.items() if key not in ("words", "masked_text")}
+            for start in range(0, len(reviews), _ROWS_AT_ONCE)
+            for record in self._records(reviews[start : start + _ROWS_AT_ONCE])
+        ]
+        rows = topic_table(reviews, records, self.find_mentions(reviews, records, topics))
+        table = pandas.DataFrame(rows, columns=TOPIC_COLUMNS)
+        return table.astype({name: float for name in TOPIC_COLUMNS if name.startswith("stars")})
 
     def find_mentions(
         self,
@@ -114,8 +128,10 @@ class ReviewPredictor:
         The topics are those of `topic_list`, or else the model's, or else found in these reviews.
         """
         if self.kept_topics is None:
-            texts = [review.text for review in reviews]
-            self.kept_topics = without_topics(texts, self.backend.device)
+            # An older model does not say which languages it reads.
+            languages = self.constraints.languages or main_languages([r.text for r in reviews])
+            multilingual = bool(set(languages) - {ENGLISH})
+            self.kept_topics = without_topics(self.backend.device, multilingual=multilingual)
         kept = self.kept_topics.classifier
         is_kept = kept and kept.topics and (not topic_list or list(topic_list) == kept.topics)
         return find_mentions(

@@ -1,6 +1,6 @@
 """Where a predictor's topics come from: its archive, its export, or a new sentence encoder."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +10,6 @@ from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.files.writing import write_whole
 from bertmasker_plugin.stored.archive import ASSETS
 from bertmasker_plugin.stored.topics import TopicFiles, dump_topics, parse_topics
-from bertmasker_plugin.text.language import is_mostly_foreign
 from bertmasker_plugin.topics.classifier import TopicClassifier
 from bertmasker_plugin.topics.encoder import SentenceEncoder
 from bertmasker_plugin.topics.mentions import TopicResults
@@ -60,8 +59,8 @@ def undamaged() -> Iterator[None]:
         raise InputError(f"This model's topics are damaged ({reason}). Fit it again.") from error
 
 
-def without_topics(texts: Sequence[str], device: int) -> ArchivedTopics:
-    """Returns a pretrained encoder for the language of `texts`, for a model that keeps none."""
+def without_topics(device: int, *, multilingual: bool) -> ArchivedTopics:
+    """Returns a pretrained encoder for a model that keeps none."""
     try:
         from bertmasker_plugin.predictors.torch_topics import fetch_files
     except ModuleNotFoundError:
@@ -69,7 +68,7 @@ def without_topics(texts: Sequence[str], device: int) -> ArchivedTopics:
             "This export has no topics, and finding them takes the full installation. "
             "Run this there, or export a model that this release of `bertmasker fit` wrote."
         ) from None
-    return ArchivedTopics(fetch_files(multilingual=is_mostly_foreign(texts)), device)
+    return ArchivedTopics(fetch_files(multilingual=multilingual), device)
 
 
 def keep_topics(kept: KeptTopics | None, results: TopicResults, run: Path) -> None:

@@ -13,15 +13,9 @@ import regex
 
 from bertmasker_plugin.text.pieces import word_key
 from bertmasker_plugin.text.topic import Topic
-from bertmasker_plugin.topics.encoder import Encoded, SentenceEncoder, softmax, unit
+from bertmasker_plugin.topics.encoder import Encoded, softmax, unit
 from bertmasker_plugin.topics.terms import Vocabulary
 
-# Model-written clauses that have no topic.
-_GENERAL = (
-    "great; terrible; I love it; I hate it; I recommend it; I will come back; never again; it; "
-    "this product; this place; I bought it last week; my wife and I; we went there on Friday; "
-    "five stars; overall a good experience; I am disappointed"
-)
 _SEPARATOR = regex.compile(r"[,;/|\n\uff0c\u3001]| and | or ")
 _BY_WORD = 0.25
 _GENERAL_WEIGHT, _LEAST_SIMILARITY = 0.8, 0.25
@@ -80,17 +74,17 @@ class TopicClassifier(NamedTuple):
         return cls([Topic(*topic) for topic in stored["topics"]], center, weights, bias, words)
 
 
-def learn(
-    topics: Sequence[Topic], vocabulary: Vocabulary, encoder: SentenceEncoder
-) -> TopicClassifier:
+def learn(topics: Sequence[Topic], vocabulary: Vocabulary) -> TopicClassifier:
     """Returns the classifier of `topics`, which learns from the vocabulary's clauses."""
     if not topics:
-        return TopicClassifier([], vocabulary.center, np.zeros((len(vocabulary.center), 0)), np.zeros(0), {})
-    phrases = [encoder(_phrases(topic)) for topic in topics]
+        return TopicClassifier(
+            [], vocabulary.center, np.zeros((len(vocabulary.center), 0)), np.zeros(0), {}
+        )
+    phrases = [vocabulary.encoder(_phrases(topic)) for topic in topics]
     listed = [phrase for of_topic in phrases for phrase in of_topic]
     # A list may name what the reviews call "this camera".
     products = vocabulary.products - {phrase.text.lower() for phrase in listed}
-    general = encoder([*_GENERAL.split("; "), *sorted(products)])
+    general = [*vocabulary.general_clauses, *vocabulary.encoder(sorted(products))]
     # The phrases are examples too, so that a topic is known before any review has it.
     clauses = [*vocabulary.clauses, *listed, *general]
     vectors = np.stack([clause.vector for clause in clauses])
@@ -102,7 +96,9 @@ def learn(
 
     of_topics = [np.stack([phrase.vector for phrase in of_topic]) for of_topic in phrases]
     # Shape: (words, topics)
-    of_words = np.stack([(states @ unit(v - vocabulary.center).T).max(axis=1) for v in of_topics], 1)
+    of_words = np.stack(
+        [(states @ unit(v - vocabulary.center).T).max(axis=1) for v in of_topics], 1
+    )
     best_word = np.zeros((len(clauses), len(topics)))
     np.maximum.at(best_word, rows, of_words)
     prototypes = unit(np.stack([unit(of_topic).mean(axis=0) for of_topic in of_topics]))

@@ -1,40 +1,28 @@
-"""From reviews to their mentions: clauses, their verdicts, and their topics."""
+"""From reviews to their topics and mentions."""
 
-import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from typing import NamedTuple
 
 import numpy as np
 
-from bertmasker_plugin.progress import Progress
 from bertmasker_plugin.text.constraints import Constraints
 from bertmasker_plugin.text.records import Record
-from bertmasker_plugin.text.reviews import Review, encodable, text_key
+from bertmasker_plugin.text.reviews import Review
 from bertmasker_plugin.text.topic import Topic
-from bertmasker_plugin.topics.classifier import THRESHOLD, TopicClassifier, learn
-from bertmasker_plugin.topics.clauses import clauses_of
+from bertmasker_plugin.topics.classifier import TopicClassifier, learn
+from bertmasker_plugin.topics.counting import mentions_in
 from bertmasker_plugin.topics.discovery import discover
-from bertmasker_plugin.topics.encoder import Encoded, SentenceEncoder
-from bertmasker_plugin.topics.grammar import REQUEST as ASKS
-from bertmasker_plugin.topics.mentions import REQUEST, Mention, TopicResults
+from bertmasker_plugin.topics.encoder import SentenceEncoder
+from bertmasker_plugin.topics.leftovers import Leftovers
+from bertmasker_plugin.topics.mentions import Mention, TopicResults
+from bertmasker_plugin.topics.reading import ReadReview, read_all
 from bertmasker_plugin.topics.terms import Vocabulary
-from bertmasker_plugin.topics.verdicts import Classify, Judged, judge
+from bertmasker_plugin.topics.verdicts import Classify
 
-NEGATIVE, NEUTRAL, POSITIVE = "negative", "neutral", "positive"
-_MOST_TOPICS, _MOST_OFFERED, _PHRASES = 30, 10, 10
-_REVIEWS_AT_ONCE = 64
+_MOST_TOPICS, _PHRASES = 30, 10
 # Topics are learned from so many clauses. The others are only assigned, and then forgotten.
-_STUDIED_CLAUSES, _STUDIED_COMPLAINTS = 20_000, 5_000
-
-
-class Read(NamedTuple):
-    """A clause, as the model and the sentence encoder read it."""
-
-    review: int
-    judged: Judged
-    encoded: Encoded
+_STUDIED_CLAUSES = 15_000
 
 
 def find_mentions(
@@ -50,10 +38,50 @@ def find_mentions(
 
     Args:
         reviews: Any number.
-        records: Their records, of which only `probs` is read.
+        records: Their records, which need no `words`.
         topics: A list, the classifier of one, or None to discover them.
         encoder: The sentence encoder.
         classify: The model.
         constraints: The model's word lists.
     """
-    raise NotImplementedError
+    unread = read_all(reviews, records, encoder, classify)
+    sample = list(_first(unread, _STUDIED_CLAUSES))
+    studied = [review for review in sample if not review.is_copy]
+    vocabulary = Vocabulary(studied, encoder, constraints)
+    if isinstance(topics, TopicClassifier):
+        classifier = topics
+    else:
+        classifier = learn(topics or discover(studied, vocabulary, _MOST_TOPICS), vocabulary)
+
+    mentions: list[list[Mention]] = [[] for _ in reviews]
+    leftovers, words = Leftovers(vocabulary), defaultdict[str, Counter[str]](Counter)
+    for review in chain(sample, unread):
+        mentions[review.number] = leftovers.sift(review, mentions_in(review.clauses, classifier))
+        for topic, word in _best_words(review, mentions[review.number], classifier):
+            words[topic][word] += word not in vocabulary.general
+    phrases = {
+        name: [word for word, _ in (+words[name]).most_common(_PHRASES)]
+        for name, _ in classifier.topics
+    }
+    offered = leftovers.offered(classifier.topics)
+    return TopicResults(classifier.topics, mentions, phrases, offered, classifier)
+
+
+def _first(reviews: Iterable[ReadReview], clauses: int) -> Iterator[ReadReview]:
+    for review in reviews:
+        yield review
+        clauses -= len(review.clauses) * (not review.is_copy)
+        if clauses <= 0:
+            return
+
+
+def _best_words(
+    review: ReadReview, mentions: Sequence[Mention], classifier: TopicClassifier
+) -> Iterator[tuple[str, str]]:
+    """Yields each mention's topic, and the word of its clause that speaks most for it."""
+    names = [topic.name for topic in classifier.topics]
+    clauses = {read.clause.start: read.encoded for read in review.clauses}
+    for topic, _, start, *_ in mentions:
+        if topic is not None and (clause := clauses[start]).words:
+            weights = classifier.word_weights(clause)[:, names.index(topic)]
+            yield topic, clause.words[int(np.argmax(weights))]

@@ -7,8 +7,8 @@ from bertmasker_plugin.text.topic import Topic
 if TYPE_CHECKING:
     from bertmasker_plugin.topics.classifier import TopicClassifier
 
-__all__ = ["REQUEST", "Mention", "Topic", "TopicResults"]
-REQUEST = "request"
+__all__ = ["NEGATIVE", "NEUTRAL", "POSITIVE", "REQUEST", "Mention", "Topic", "TopicResults"]
+NEGATIVE, NEUTRAL, POSITIVE, REQUEST = "negative", "neutral", "positive", "request"
 
 
 class Mention(NamedTuple):

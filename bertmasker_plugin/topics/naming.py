@@ -1,6 +1,6 @@
 """Names a cluster of terms."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -39,12 +39,14 @@ _IN_FULL = 0.5
 _DESCRIBED_BY = 10
 
 
-def described(clusters: Sequence[Sequence[Term]], vocabulary: Vocabulary) -> list[Topic]:
-    """Returns a topic for each cluster that can be named. Its commonest terms describe it."""
+def described(
+    clusters: Sequence[Sequence[Term]], vocabulary: Vocabulary
+) -> Iterator[tuple[Topic, Sequence[Term]]]:
+    """Yields each cluster that can be named, after its topic. Its commonest terms describe it."""
     qualities = vocabulary.vectors(list(_QUALITIES.values()))
     # A language without articles shows few of its nouns.
-    shows_nouns = np.mean([term.is_noun for terms in clusters for term in terms] or 0) > 0.2
-    topics: dict[str, Topic] = {}
+    shows_nouns = sum(t.is_noun for terms in clusters for t in terms) > sum(map(len, clusters)) / 5
+    taken = set()
     for cluster in clusters:
         terms = sorted(cluster, key=lambda term: -len(term.rows))
         center = unit(np.sum([len(term.rows) * term.vector for term in terms], axis=0))
@@ -57,9 +59,9 @@ def described(clusters: Sequence[Sequence[Term]], vocabulary: Vocabulary) -> lis
             name = _name(nouns, terms, center)
         else:
             continue
-        description = ", ".join(term.text for term in terms[:_DESCRIBED_BY])
-        topics.setdefault(name, Topic(name, description))
-    return list(topics.values())
+        if name not in taken:
+            taken.add(name)
+            yield Topic(name, ", ".join(term.text for term in terms[:_DESCRIBED_BY])), terms
 
 
 def _uses(terms: Sequence[Term]) -> int:
@@ -73,7 +75,9 @@ def _name(nouns: Sequence[Term], terms: Sequence[Term], center: np.ndarray) -> s
         """Gives "customer service" for "customer"."""
         rows = set(word.rows)
         pairs = (term for term in terms if word.text in term.text.split() and term is not word)
-        return next((t for t in pairs if len(rows.intersection(t.rows)) >= _IN_FULL * len(rows)), word)
+        return next(
+            (t for t in pairs if len(rows.intersection(t.rows)) >= _IN_FULL * len(rows)), word
+        )
 
     ranked = sorted(nouns, key=lambda term: -len(term.rows) * max(term.vector @ center, 0) ** 2)
     first, *others = map(in_full, ranked)

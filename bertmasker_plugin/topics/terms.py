@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from copy import copy
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -9,9 +10,18 @@ import numpy as np
 import regex
 
 from bertmasker_plugin.text.constraints import Constraints
-from bertmasker_plugin.topics.aspects.tokens import ADJECTIVE, ADVERB, NOUN, VERB, is_name, known_tag, singular
+from bertmasker_plugin.topics.aspects.tokens import (
+    ADJECTIVE,
+    ADVERB,
+    NOUN,
+    VERB,
+    is_name,
+    known_tag,
+    singular,
+)
 from bertmasker_plugin.topics.encoder import Encoded, SentenceEncoder, unit
 from bertmasker_plugin.topics.grammar import ARTICLES, DEMONSTRATIVES
+from bertmasker_plugin.topics.reading import ReadReview
 
 # Model-written examples. They count by their meaning, and so in every language of the encoder.
 _FUNCTION_WORDS = (
@@ -33,6 +43,11 @@ _VAGUE = (
     "overall purchase buy bought use using get got go went make say think know want need try come "
     "take give put find look see feel visit first last two five hundred new old other little "
     "gift Christmas home city brand company life pair"
+)
+_GENERAL_CLAUSES = (
+    "great; terrible; I love it; I hate it; I recommend it; I will come back; never again; it; "
+    "this product; this place; I bought it last week; my wife and I; we went there on Friday; "
+    "five stars; overall a good experience; I am disappointed"
 )
 _SAME, _ALIKE = 0.75, 0.55
 _MOST_WORDS = 800
@@ -59,49 +74,61 @@ class Term(NamedTuple):
 
 
 class Vocabulary:
-    """The commonest words of some clauses, sorted by what they mean.
+    """The commonest words of some reviews, sorted by what they mean.
 
     Args:
-        clauses: As the `encoder` gave them.
-        lines: For each, the name of its product line, or None.
+        reviews: As the `encoder` read them.
         encoder: The sentence encoder.
-        constraints: The model's word lists, which hold the stop words of its languages.
+        constraints: The model's word lists, which hold the function words of its languages.
 
     Attributes:
+        clauses: Those of the reviews, in order.
         center: The vector of an ordinary word, which says nothing of a topic.
         products: The reviews' words for the thing itself, as in "this kettle".
         general: Those, and the words that praise, blame or tell a story whatever the topic.
     """
 
     def __init__(
-        self, clauses: Sequence[Encoded], lines: Sequence[str | None], encoder: SentenceEncoder, constraints: Constraints
+        self, reviews: Sequence[ReadReview], encoder: SentenceEncoder, constraints: Constraints
     ) -> None:
-        self.clauses, self._encoder = clauses, encoder
-        self._counts = Counter(word for clause in clauses for word in clause.words)
-        self._pairs = Counter(pair for clause in clauses for pair in pairwise(clause.words))
+        self.encoder = encoder
+        self._count(reviews)
         words = {word for word in self._counts if word.isalpha() and len(word) > 1}
-        stop_words = {word for word in words if _is_stop_word(word, constraints)}
-        stop_words |= ARTICLES | DEMONSTRATIVES
-        common = [w for w, n in self._counts.most_common() if n > 1 and w in words]
-        self._common = [word for word in common if word not in stop_words][:_MOST_WORDS]
+        stop_words = {*filter(constraints.is_function_word, words), *ARTICLES, *DEMONSTRATIVES}
+        common = [word for word, count in self._counts.most_common() if count > 1]
+        self._common = [w for w in common if w in words and w not in stop_words][:_MOST_WORDS]
         examples = f"{_FUNCTION_WORDS} {_OPINIONS} {_VAGUE}".split()
         vectors = encoder.vectors(examples)
         self.center: np.ndarray = vectors.mean(axis=0)
         self._vectors = dict(zip(examples, unit(vectors - self.center), strict=True))
         self._empty = stop_words | self._like(f"{_FUNCTION_WORDS} {_OPINIONS}".split(), _ALIKE)
-        self.products = self._like(self._products(lines), _SAME)
+        self.products = self._like(self._products(reviews), _SAME)
         self.general = self._empty | self.products | self._like(_VAGUE.split(), _ALIKE)
+        self._names = self._proper_names()
+        self.general_clauses = encoder(_GENERAL_CLAUSES.split("; "))
+        self._general_vectors = unit(np.stack([clause.vector for clause in self.general_clauses]))
+
+    def of(self, reviews: Sequence[ReadReview]) -> "Vocabulary":
+        """Returns the vocabulary of some of the clauses, which sorts their words as this does."""
+        part = copy(self)
+        part._count(reviews)
+        return part
+
+    def is_general(self, clause: Encoded) -> bool:
+        """Tells whether the clause is about nothing in particular, as "never again" is."""
+        is_like_one = (self._general_vectors @ unit(clause.vector)).max() >= _ALIKE
+        return is_like_one or self.general.issuperset(filter(str.isalpha, clause.words))
 
     def vectors(self, texts: Sequence[str]) -> np.ndarray:
         """Returns the meanings of words or phrases. Shape: (texts, hidden)"""
         if new := [text for text in texts if text not in self._vectors]:
-            self._vectors |= zip(new, unit(self._encoder.vectors(new) - self.center), strict=True)
+            self._vectors |= zip(new, unit(self.encoder.vectors(new) - self.center), strict=True)
         return np.array([self._vectors[text] for text in texts]).reshape(-1, len(self.center))
 
     def terms(self, fewest: int) -> list[Term]:
         """Returns what stands in `fewest` clauses or more, and is neither general nor a name."""
         full = set(self._common) - self._empty
-        telling = full - self.general - self._names()
+        telling = full - self.general - self._names
         pairs = {
             pair
             for pair, count in self._pairs.items()
@@ -129,20 +156,25 @@ class Vocabulary:
             for text, vector in zip(texts, self.vectors(texts), strict=True)
         ]
 
+    def _count(self, reviews: Sequence[ReadReview]) -> None:
+        self.clauses = [read.encoded for review in reviews for read in review.clauses]
+        self._counts = Counter(word for clause in self.clauses for word in clause.words)
+        self._pairs = Counter(pair for clause in self.clauses for pair in pairwise(clause.words))
+
     def _like(self, examples: Sequence[str], least: float) -> set[str]:
         """Returns the common words that are at least so similar to one of the `examples`."""
         nearest = (self.vectors(self._common) @ self.vectors(examples).T).max(axis=1, initial=0)
         return {word for word, value in zip(self._common, nearest, strict=True) if value >= least}
 
-    def _products(self, lines: Sequence[str | None]) -> list[str]:
+    def _products(self, reviews: Sequence[ReadReview]) -> list[str]:
         """A title's word needs less evidence, but some: "40H Battery" names a part."""
         pointed_at, in_title, in_name = Counter[str](), Counter[str](), Counter[str]()
         for (first, second), count in self._pairs.items():
             pointed_at[second] += count * (first in DEMONSTRATIVES)
-        titles = {line: _title(line or "") for line in set(lines)}
-        for clause, line in zip(self.clauses, lines, strict=True):
-            words, is_name_alone = titles[line]
-            (in_name if is_name_alone else in_title).update(w for w in clause.words if w in words)
+        for review in reviews:
+            title, is_name_alone = _title(review.line or "")
+            words = (word for read in review.clauses for word in read.encoded.words)
+            (in_name if is_name_alone else in_title).update(word for word in words if word in title)
 
         def is_product(word: str) -> bool:
             uses = self._counts[word]
@@ -155,7 +187,7 @@ class Vocabulary:
 
         return [word for word in self._common if word not in self._empty and is_product(word)]
 
-    def _names(self) -> set[str]:
+    def _proper_names(self) -> set[str]:
         """Returns the common words that name a brand, a place or a person."""
         inside, capitalised = Counter[str](), Counter[str]()
         for clause in self.clauses:
@@ -173,8 +205,3 @@ def _title(line: str) -> tuple[set[str], bool]:
     words = regex.findall(r"[^\W_]+", line.lower())
     is_name_alone = len(words) <= _SHORT_TITLE and all(map(str.isalpha, words))
     return {*words, *map(singular, words), "".join(words)}, is_name_alone
-
-
-def _is_stop_word(word: str, constraints: Constraints) -> bool:
-    """The constraints also hold English opinion words, of which "slow" and "leak" have a topic."""
-    return constraints.protects([word])[0] and known_tag(word)[:2] not in (NOUN, ADJECTIVE, VERB, ADVERB)

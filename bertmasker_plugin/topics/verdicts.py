@@ -60,7 +60,9 @@ def _in_context(
 ) -> list[Judged]:
     """A weighted mean of log-probabilities. "I had the soup, it was cold" blames the soup."""
     labels = list(whole)
-    logits = np.log(np.maximum([[probs[name] for name in labels] for probs in (*alone, whole)], _LEAST))
+    logits = np.log(
+        np.maximum([[probs[name] for name in labels] for probs in (*alone, whole)], _LEAST)
+    )
     own, of_review = logits[:-1], logits[-1]
     _, sides, sizes = np.unique([c.side for c in clauses], return_inverse=True, return_counts=True)
     of_sides = np.zeros((len(sizes), len(labels)))

@@ -69,7 +69,11 @@ def _aspect(
         around = tokens_in(clause.start, clause.end)
     label = max(probs, key=probs.__getitem__) if probs else None
     opinion = [_quoted(text, own) for own in _opinion(tokens, tokens_in(*span), around, label)]
-    return _quoted(text, span) | {"label": label, "probs": probs and dict(probs), "opinion": opinion}
+    return _quoted(text, span) | {
+        "label": label,
+        "probs": probs and dict(probs),
+        "opinion": opinion,
+    }
 
 
 def _opinion(tokens: list[Token], phrase: range, clause: range, label: str | None) -> list[Span]:

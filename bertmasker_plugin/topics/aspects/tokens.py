@@ -5,9 +5,9 @@ from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
-from bertmasker_plugin.topics.aspects import english
 from bertmasker_plugin.text.pieces import Span, word_spans
 from bertmasker_plugin.text.records import without_markup
+from bertmasker_plugin.topics.aspects import english
 
 NOUN, ADJECTIVE, VERB, ADVERB, OTHER = "NN", "JJ", "VB", "RB", ""
 PUNCTUATION = "."
