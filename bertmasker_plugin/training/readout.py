@@ -35,7 +35,7 @@ logger = logging.getLogger(__name__)
 CACHE = "states.sqlite"
 SELF_TRAINED = 2000
 # A correction must outweigh all that the readout has learned about its text.
-_CORRECTION_WEIGHT = 50
+_CORRECTION_WEIGHT = 20
 Encode = Callable[[Sequence[str]], Tensor]
 
 

@@ -13,8 +13,8 @@ from bertmasker_plugin.nn.readout.regression import regress
 from bertmasker_plugin.nn.readout.self_training import refined
 from bertmasker_plugin.text.anchors import NEUTRAL, POLES, VERDICTS
 
-# The penalties on changing a class's weights and bias.
-_FIRM, _LOOSE = (2000.0, 32.0), (200.0, 0.1)
+# The penalties on changing a class's weights, for each dimension of the state, and its bias.
+_FIRM, _LOOSE = (2.0, 4.0), (0.5, 0.1)
 # A model of two classes begins to doubt at these log-odds of neutral, and so steeply.
 _DOUBT_FROM, _DOUBT_SLOPE = -0.8, 2.0
 
@@ -69,6 +69,8 @@ def fitted_to_labels(
     # A new class has no weights worth keeping, and a user's "neutral" may mean mixed.
     firm = readout.weight.any(dim=1) & torch.tensor([name != NEUTRAL for name in classes])
     ridge = torch.where(firm[:, None], torch.tensor(_FIRM), torch.tensor(_LOOSE))
+    # Rows that count many times say no more of the classes' sizes.
+    ridge *= torch.tensor([texts.size(1), counts.sum() / max(len(counts), 1)])
     weights = regress(
         _features(readout, texts),
         labels,

@@ -9,15 +9,16 @@ from torch import Tensor
 
 # Reviews are less plain than the anchors. Here lie negative, neutral and positive sentences that
 # people labelled, and so far do they spread, in polarity and in factuality.
-_CENTRES = torch.tensor([[-0.7, 0.2], [0.1, 0.75], [0.85, 0.3]])
+_CENTRES = torch.tensor([[-0.7, 0.25], [0.1, 0.75], [0.85, 0.25]])
 _SPREAD = torch.tensor([0.4, 0.3])
 # The anchors are too few to tell their covariance, so it is drawn towards a sphere.
 _SHRINKAGE = 15.0
 _SHARE_STEPS = 30
 # Real scores have longer tails than a Gaussian, so the logits would be too sure.
 _CONFIDENCE = 0.8
-# So that a plain fact is still neutral where the user's texts had none, and so for the sides.
+# So that a plain fact is still neutral where the user's texts had none.
 _LEAST_SHARE = 0.1
+_SIDE_LEAD = 0.5
 
 
 def anchor_axes(anchors: Tensor) -> tuple[Tensor, Tensor]:
@@ -51,5 +52,7 @@ def three_verdicts(polarity: Tensor, factuality: Tensor, texts: Tensor) -> Tenso
     for _ in range(_SHARE_STEPS):
         counts = (logits + shares.log()).softmax(dim=1).sum(dim=0) + 1
         shares = (counts / counts.sum()).clamp(min=_LEAST_SHARE)
-    weights[:, -1] += shares.log()
+    # The commoner side gets part of its lead: the model will judge clauses and new files too.
+    lead = (shares / shares[::2].max()).log()
+    weights[:, -1] += lead * torch.tensor([_SIDE_LEAD, 1, _SIDE_LEAD])
     return _CONFIDENCE * (weights - (weights[0] + weights[2]) / 2)
