@@ -165,6 +165,7 @@ class ReviewPredictor:
             probs=dict(zip(self.labels, output.values["probs"], strict=True)),
             domain_probs=output.values.get("domain_probs"),
             scores=PieceScores(*map(output.values.get, PieceScores._fields)),
+            constraints=self.constraints,
         )
 
     def _records(self, reviews: list[Review], contributions: Contributions = False) -> list[Record]:
