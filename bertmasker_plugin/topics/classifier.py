@@ -25,7 +25,7 @@ _UNSEEN_USES = 2
 _BY_MEANING = 0.8
 _LEAST_WEIGHT = 0.05
 _SYNONYM, _LISTED = 0.6, 0.6
-THRESHOLD = 0.6
+THRESHOLD = 0.65
 
 
 class TopicClassifier(NamedTuple):

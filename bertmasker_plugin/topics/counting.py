@@ -12,11 +12,11 @@ from bertmasker_plugin.topics.mentions import NEGATIVE, NEUTRAL, POSITIVE, REQUE
 from bertmasker_plugin.topics.reading import ReadClause
 
 # A clause with an opinion is more often about a topic than one that only tells what happened.
-_OPINION = 0.2
+_OPINION, _PLAIN_LEAD = 0.4, 6.0
 # A model sees few clauses in training, and finds many neutral that take a side in their context.
 _NEUTRAL_ODDS = 4.0
 # A review takes both sides on a topic only if the weaker has this share of the stronger's log-odds.
-_SECOND_SIDE = 0.5
+_SECOND_SIDE = 0.7
 _LEAST = 1e-6
 
 
@@ -26,7 +26,7 @@ class _Stance(NamedTuple):
     Attributes:
         verdict: That of a mention.
         lead: The log-odds of its side against the other.
-        opinion: The probability that it takes a side.
+        opinion: From 0 to 1, how plainly it takes a side.
     """
 
     verdict: str
@@ -41,7 +41,7 @@ def mentions_in(clauses: Sequence[ReadClause], classifier: TopicClassifier) -> l
     stances = [_stance(read.clause.text, read.probs) for read in clauses]
     # Shape: (clauses, topics)
     scores = np.stack([classifier.scores(read.encoded) for read in clauses])
-    scores += _OPINION * (np.array([[stance.opinion] for stance in stances]) - 0.5)
+    scores += _OPINION * (np.array([[stance.opinion] for stance in stances]) - 0.7)
     found = scores >= THRESHOLD
 
     def mention(row: int, topic: str | None, score: float) -> Mention:
@@ -75,8 +75,8 @@ def _stance(text: str, probs: Mapping[str, float]) -> _Stance:
     lead = math.log(max(positive, _LEAST) / max(negative, _LEAST))
     # A model may have classes of the user's own, and no sides at all.
     if 1 - negative - positive > _NEUTRAL_ODDS * max(negative, positive):
-        return _Stance(NEUTRAL, 0.0, negative + positive)
-    return _Stance(POSITIVE if lead > 0 else NEGATIVE, abs(lead), negative + positive)
+        return _Stance(NEUTRAL, 0.0, 0.0)
+    return _Stance(POSITIVE if lead > 0 else NEGATIVE, abs(lead), min(abs(lead) / _PLAIN_LEAD, 1.0))
 
 
 def _counted(rows: list[int], stances: Sequence[_Stance]) -> Iterator[int]:

@@ -13,11 +13,12 @@ from bertmasker_plugin.topics.encoder import softmax
 Probs = Mapping[str, float]
 Classify = Callable[[list[Review]], Sequence[Probs]]
 """The model's probabilities for some texts."""
-_SIDE, _REVIEW = 0.3, 0.15
+_SIDE, _REVIEW = 0.35, 0.15
 # The log-odds that a column of likes or of dislikes adds to its own verdict.
 _HALF = 2.0
 _VERDICT_OF_HALF = {"liked": "positive", "disliked": "negative"}
 _LEAST = 1e-6
+_SUREST = 3.0
 
 
 class Judged(NamedTuple):
@@ -63,7 +64,7 @@ def _in_context(
     logits = np.log(
         np.maximum([[probs[name] for name in labels] for probs in (*alone, whole)], _LEAST)
     )
-    own, of_review = logits[:-1], logits[-1]
+    own, of_review = logits[:-1], np.maximum(logits[-1], -_SUREST)
     _, sides, sizes = np.unique([c.side for c in clauses], return_inverse=True, return_counts=True)
     of_sides = np.zeros((len(sizes), len(labels)))
     np.add.at(of_sides, sides, own / sizes[sides, None])
