@@ -40,12 +40,14 @@ class Clause(NamedTuple):
         text: Its wording, repaired, and without links.
         start: Where it starts in the user's text.
         end: Where it ends.
-        side: The number of its sentence in the review, where a word such as "but" begins a new one.
+        sentence: The number of its sentence in the review.
+        side: How many words such as "but" come before it in that sentence.
     """
 
     text: str
     start: int
     end: int
+    sentence: int
     side: int
 
 
@@ -54,10 +56,10 @@ def clauses_of(review: Review) -> list[Clause]:
     cleaned = clean(review.text)
     text = without_markup(encodable(cleaned.text))
     halves = [edge for half in review.halves for edge in cleaned.to_clean((half.start, half.end))]
-    sides = (side for sentence in sentences_of(text, halves) for side in _sides(text, sentence))
     return [
-        Clause(" ".join(text[start:end].split()), *cleaned.to_original((start, end)), number)
-        for number, side in enumerate(sides)
+        Clause(" ".join(text[start:end].split()), *cleaned.to_original((start, end)), number, turns)
+        for number, sentence in enumerate(sentences_of(text, halves))
+        for turns, side in enumerate(_sides(text, sentence))
         for part in _parts(text, side)
         for start, end in _trimmed(text, part)
     ]

@@ -1,6 +1,6 @@
 """Finds the topics that some clauses have, by clustering their terms."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from statistics import fmean
 
@@ -8,23 +8,23 @@ import numpy as np
 
 from bertmasker_plugin.text.topic import Topic
 from bertmasker_plugin.topics.classifier import THRESHOLD, learn
-from bertmasker_plugin.topics.encoder import unit
+from bertmasker_plugin.topics.encoder import Encoded, unit
 from bertmasker_plugin.topics.mentions import NEGATIVE, POSITIVE
 from bertmasker_plugin.topics.naming import described
 from bertmasker_plugin.topics.reading import ReadReview
 from bertmasker_plugin.topics.terms import Term, Vocabulary
 
 _COHERENCE = 0.17
-_LINK = 0.28
+# Two terms are alike by their meanings and, at this share, by their clauses.
 _CONTEXT = 0.5
-_SMALLEST_SHARE = 1 / 150
+_LINK = 0.26
+_FEW_REVIEWS, _SMALLEST_SHARE = 300, 1 / 150
 _MERE_MENTION, _BLAME = 0.1, 2.0
-_SPARE = 10
-_RECOGNISED = 0.5
+_SPARE, _RECOGNISED = 10, 0.5
 
 
 def discover(reviews: Sequence[ReadReview], vocabulary: Vocabulary, most: int) -> list[Topic]:
-    """Returns at most `most` topics of `reviews`, whose `vocabulary` it is, the weightiest first."""
+    """Returns up to `most` topics of `reviews`, the weightiest first. `vocabulary` is theirs."""
     numbers = [review.number for review in reviews for _ in review.clauses]
     # A topic matters as far as people judge it, and most if they blame it.
     weights = [
@@ -34,15 +34,29 @@ def discover(reviews: Sequence[ReadReview], vocabulary: Vocabulary, most: int) -
     ]
 
     def voices(terms: Sequence[Term]) -> dict[int, float]:
-        """The weight of each review that uses one of the terms."""
-        rows = sorted({row for term in terms for row in term.rows}, key=weights.__getitem__)
-        return {numbers[row]: weights[row] for row in rows}
+        """Returns the weight of each review that uses one of the terms."""
+        return {numbers[row]: weights[row] for row in sorted(_rows(terms), key=weights.__getitem__)}
 
-    count = len(reviews)
-    fewest = 2 if count < 300 else 3
-    if not (terms := [term for term in vocabulary.terms(fewest) if len(voices([term])) >= fewest]):
+    fewest = 2 if len(reviews) < _FEW_REVIEWS else 3
+    terms = [term for term in vocabulary.terms(fewest) if len(voices([term])) >= fewest]
+    clusters = [
+        cluster
+        for cluster in _clusters(terms, vocabulary.clauses)
+        if len(voices(cluster)) >= _SMALLEST_SHARE * len(reviews)
+    ]
+    clusters.sort(key=lambda cluster: -sum(voices(cluster).values()))
+    named = list(islice(described(clusters, vocabulary), most + _SPARE))
+    return list(islice(_recognised(named, vocabulary), most))
+
+
+def _rows(terms: Sequence[Term]) -> list[int]:
+    return sorted({row for term in terms for row in term.rows})
+
+
+def _clusters(terms: list[Term], clauses: Sequence[Encoded]) -> list[list[Term]]:
+    if not terms:
         return []
-    vectors = np.stack([clause.vector for clause in vocabulary.clauses])
+    vectors = np.stack([clause.vector for clause in clauses])
     vectors = unit(vectors - vectors.mean(axis=0))
     if not (terms := [term for term in terms if _coherence(vectors[term.rows]) >= _COHERENCE]):
         return []
@@ -50,20 +64,16 @@ def discover(reviews: Sequence[ReadReview], vocabulary: Vocabulary, most: int) -
     meanings = np.stack([term.vector for term in terms])
     similarity = _CONTEXT * contexts @ contexts.T + (1 - _CONTEXT) * meanings @ meanings.T
     uses = np.sqrt([len(term.rows) for term in terms])
-    clusters = [[terms[n] for n in members] for members in _clusters(similarity, uses)]
-    clusters = [cluster for cluster in clusters if len(voices(cluster)) >= _SMALLEST_SHARE * count]
-    clusters.sort(key=lambda cluster: -sum(voices(cluster).values()))
-    named = list(islice(described(clusters, vocabulary), most + _SPARE))
-    # A cluster whose own clauses are not recognised by its description is no topic.
+    return [[terms[n] for n in members] for members in _linked(similarity, uses)]
+
+
+def _recognised(named: list[tuple[Topic, list[Term]]], vocabulary: Vocabulary) -> Iterator[Topic]:
+    """A cluster is no topic if its description does not find its own clauses again."""
     classifier = learn([topic for topic, _ in named], vocabulary)
-
-    def recognised(column: int, terms: Sequence[Term]) -> float:
-        clauses = (vocabulary.clauses[row] for row in {row for t in terms for row in t.rows})
-        return fmean(classifier.scores(clause)[column] >= THRESHOLD for clause in clauses)
-
-    return [topic for n, (topic, terms) in enumerate(named) if recognised(n, terms) >= _RECOGNISED][
-        :most
-    ]
+    for column, (topic, terms) in enumerate(named):
+        scores = (classifier.scores(vocabulary.clauses[row])[column] for row in _rows(terms))
+        if fmean(score >= THRESHOLD for score in scores) >= _RECOGNISED:
+            yield topic
 
 
 def _coherence(vectors: np.ndarray) -> float:
@@ -72,7 +82,7 @@ def _coherence(vectors: np.ndarray) -> float:
     return float((np.square(vectors.sum(axis=0)).sum() - count) / (count * (count - 1)))
 
 
-def _clusters(similarity: np.ndarray, weights: np.ndarray) -> list[list[int]]:
+def _linked(similarity: np.ndarray, weights: np.ndarray) -> list[list[int]]:
     """Average linkage with weights, which SciPy's lacks. An export has no SciPy either."""
     similarity, weights = similarity.copy(), weights.copy()
     np.fill_diagonal(similarity, -np.inf)

@@ -41,22 +41,26 @@ _REQUESTS = (
     r"|(?:i|we) could (?!give|get|return|send|have|say|remember))",
     r"(?:would|'d|could)(?: \w+ly| also)? (?:be|have been|'ve been)(?: \w+)? (?:nice|nicer|helpful"
     r"|handy|useful|appreciated|welcome|(?:great|good|better|perfect|awesome|cool) (?:if|to|with))",
-    r"(?<!if \w+ ?|that \w+ ?)(?:would|'d)(?: really| also)? (?:love|like|prefer|appreciate|have liked|have preferred) "
+    r"(?<!if \w+ ?|that \w+ ?)(?:would|'d)(?: really| also)? "
+    r"(?:love|like|prefer|appreciate|have liked|have preferred) "
     r"(?:to (?:see|have|be able)|an?|more|some|it if)",
     r"would help if",
     rf"hop(?:e|ing|efully)(?: that)? (?:{_MAKERS})(?: will| can|'ll| 'll)? (?:{_ASKED})s?",
     rf"(?:they|developers?|devs)(?: really)? (?:should|ought to|need to) (?:{_ASKED}|sell)",
     r"you(?: guys)? should (?:add|offer|include|provide)|there (?:should|needs to) be an?",
     r"needs? (?:an option|a way|a feature)|feature request|suggest adding",
-    r"ojalá|deber[ií]an (?!de haber|haber)|estar[ií]a bien|ser[ií]a (?:genial|bueno|ideal) (?:que|si)",
+    r"ojalá|deber[ií]an (?!de haber|haber)",
+    r"estar[ií]a bien|ser[ií]a (?:genial|bueno|ideal) (?:que|si)",
     r"me gustar[ií]a que|añadan|agreguen|pongan|incluyan|por favor,? (?:añad|agreg|adicion)\w+",
     r"gostaria que|seria (?:bom|ótimo) (?:se|ter)|adicionem|coloquem|deveriam",
-    r"j'aimerais (?:que?|bien|avoir|pouvoir)|serait (?:bien|génial|utile)|(?:merci d'|veuillez )?ajoutez",
+    r"j'aimerais (?:que?|bien|avoir|pouvoir)|serait (?:bien|génial|utile)",
+    r"ajoutez|veuillez ajouter",
     r"(?:pouvez|pourriez)[- ]vous|merci d'ajouter|vorrei che|sarebbe (?:bello|utile)|aggiungete",
     r"bitte (?:.* )?(?:hinzu\w*|einbauen|ergänzen|einführen)|wünschte|(?:mir|ich) wünschen?",
     r"wäre(?: es)? (?:schön|toll|super|hilfreich)|wünschenswert|zou (?:fijn|handig|mooi) zijn",
     r"добавьте|сделайте|верните|хотелось бы|было бы (?:хорошо|неплохо|здорово|удобно)",
 )
 REQUEST = regex.compile(
-    rf"(?i)(?<!\w(?=\w))(?:{'|'.join(_REQUESTS)})(?:\b|(?<= ))|(?:请|希望|建议).{{0,4}}(?:添加|增加|支持|提供)"
+    rf"(?i)(?<!\w(?=\w))(?:{'|'.join(_REQUESTS)})(?:\b|(?<= ))"
+    r"|(?:请|希望|建议).{{0,4}}(?:添加|增加|支持|提供)"
 )

@@ -36,12 +36,12 @@ _QUALITIES = {
 _NEAR_QUALITY = 0.7
 _SECOND_SHARE, _SYNONYM = 0.4, 0.62
 _IN_FULL = 0.5
-_DESCRIBED_BY = 10
+_DESCRIBED_BY = 15
 
 
 def described(
     clusters: Sequence[Sequence[Term]], vocabulary: Vocabulary
-) -> Iterator[tuple[Topic, Sequence[Term]]]:
+) -> Iterator[tuple[Topic, list[Term]]]:
     """Yields each cluster that can be named, after its topic. Its commonest terms describe it."""
     qualities = vocabulary.vectors(list(_QUALITIES.values()))
     # A language without articles shows few of its nouns.

@@ -13,9 +13,10 @@ from bertmasker_plugin.text.constraints import Constraints
 from bertmasker_plugin.topics.aspects.tokens import (
     ADJECTIVE,
     ADVERB,
+    NAME,
     NOUN,
+    OTHER,
     VERB,
-    is_name,
     known_tag,
     singular,
 )
@@ -30,7 +31,7 @@ _FUNCTION_WORDS = (
     "don't didn't can't it's I'm I've and but or if because so as than of to in on at for with "
     "from by about after before up out off over here there all some any every each more most much "
     "many very really too also just only even still again always never ever now then yes please "
-    "ago back definitely"
+    "ago back definitely little"
 )
 _OPINIONS = (
     "good bad great terrible excellent awful nice poor fine love like hate enjoy recommend happy "
@@ -41,7 +42,7 @@ _VAGUE = (
     "thing stuff product item time minute hour day night week month year today Saturday people "
     "friend family wife son daughter way lot bit problem issue reason review star experience "
     "overall purchase buy bought use using get got go went make say think know want need try come "
-    "take give put find look see feel visit first last two five hundred new old other little "
+    "take give put find look see feel visit first last two five hundred new old other "
     "gift Christmas home city brand company life pair"
 )
 _GENERAL_CLAUSES = (
@@ -51,7 +52,7 @@ _GENERAL_CLAUSES = (
 )
 _SAME, _ALIKE = 0.75, 0.55
 _MOST_WORDS = 800
-_POINTED_AT, _POINTED_AT_IN_TITLE, _BY_CHANCE = 0.13, 0.04, 1.5
+_POINTED_AT, _POINTED_AT_IN_TITLE, _BY_CHANCE = 0.11, 0.04, 1.5
 _SHORT_TITLE = 3
 _COLLOCATION = 0.25
 _AFTER_ARTICLE, _CAPITALISED = 0.2, 0.6
@@ -97,11 +98,15 @@ class Vocabulary:
         stop_words = {*filter(constraints.is_function_word, words), *ARTICLES, *DEMONSTRATIVES}
         common = [word for word, count in self._counts.most_common() if count > 1]
         self._common = [w for w in common if w in words and w not in stop_words][:_MOST_WORDS]
+        # The English lexicon takes Spanish "mesa" for a name.
+        known = sum(known_tag(word) not in (OTHER, NAME) for word in self._common)
+        self._tag = known_tag if known > len(self._common) / 2 else lambda word: OTHER
         examples = f"{_FUNCTION_WORDS} {_OPINIONS} {_VAGUE}".split()
         vectors = encoder.vectors(examples)
         self.center: np.ndarray = vectors.mean(axis=0)
         self._vectors = dict(zip(examples, unit(vectors - self.center), strict=True))
-        self._empty = stop_words | self._like(f"{_FUNCTION_WORDS} {_OPINIONS}".split(), _ALIKE)
+        self._empty = stop_words | self._like(_FUNCTION_WORDS.split(), _SAME)
+        self._empty |= self._like(_OPINIONS.split(), _ALIKE)
         self.products = self._like(self._products(reviews), _SAME)
         self.general = self._empty | self.products | self._like(_VAGUE.split(), _ALIKE)
         self._names = self._proper_names()
@@ -146,7 +151,7 @@ class Vocabulary:
                     after_article[text] += n > 0 and clause.words[n - 1] in ARTICLES
 
         def is_noun(text: str) -> bool:
-            tag = known_tag(text.split()[-1])[:2]
+            tag = self._tag(text.split()[-1])[:2]
             follows = after_article[text] >= _AFTER_ARTICLE * len(rows[text])
             return tag == NOUN or (follows and tag != ADJECTIVE)
 
@@ -179,10 +184,10 @@ class Vocabulary:
         def is_product(word: str) -> bool:
             uses = self._counts[word]
             is_in_title = in_title[word] > uses / 2
-            if in_name[word] > uses / 2 or (is_in_title and not known_tag(word)):
+            if in_name[word] > uses / 2 or (is_in_title and not self._tag(word)):
                 return True
             share = _POINTED_AT_IN_TITLE if is_in_title else _POINTED_AT
-            is_noun = known_tag(word)[:2] not in (ADJECTIVE, VERB, ADVERB)
+            is_noun = self._tag(word)[:2] not in (ADJECTIVE, VERB, ADVERB)
             return is_noun and pointed_at[word] >= _BY_CHANCE + share * uses
 
         return [word for word in self._common if word not in self._empty and is_product(word)]
@@ -197,7 +202,7 @@ class Vocabulary:
         names = {word for word in self._common if capitalised[word] > _CAPITALISED * inside[word]}
         # German gives every noun a capital.
         names = names if len(names) < len(self._common) / 5 else set()
-        return names | set(filter(is_name, self._common))
+        return names | {word for word in self._common if self._tag(word).startswith(NAME)}
 
 
 def _title(line: str) -> tuple[set[str], bool]:

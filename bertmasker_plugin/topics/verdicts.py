@@ -1,6 +1,7 @@
 """Gives each clause a verdict: the model's on the clause alone, drawn towards its surroundings."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -9,16 +10,21 @@ from bertmasker_plugin.text.records import Record
 from bertmasker_plugin.text.reviews import Review
 from bertmasker_plugin.topics.clauses import Clause
 from bertmasker_plugin.topics.encoder import softmax
+from bertmasker_plugin.topics.mentions import NEGATIVE, POSITIVE
 
 Probs = Mapping[str, float]
 Classify = Callable[[list[Review]], Sequence[Probs]]
 """The model's probabilities for some texts."""
-_SIDE, _REVIEW = 0.35, 0.15
+# The weights of a clause's surroundings, where its own is 1.
+_SIDE, _OPPOSITE = 0.5, 0.6
+_ONLY_SENTENCE, _REVIEW = 1.0, 0.4
+# However sure the verdict of the surroundings is, a plain complaint outweighs it.
+_SUREST = 3.5
+_OPPOSITES = {NEGATIVE: POSITIVE, POSITIVE: NEGATIVE}
 # The log-odds that a column of likes or of dislikes adds to its own verdict.
 _HALF = 2.0
-_VERDICT_OF_HALF = {"liked": "positive", "disliked": "negative"}
+_VERDICT_OF_HALF = {"liked": POSITIVE, "disliked": NEGATIVE}
 _LEAST = 1e-6
-_SUREST = 3.0
 
 
 class Judged(NamedTuple):
@@ -59,16 +65,11 @@ def judge(
 def _in_context(
     review: Review, whole: Probs, clauses: Sequence[Clause], alone: Sequence[Probs]
 ) -> list[Judged]:
-    """A weighted mean of log-probabilities. "I had the soup, it was cold" blames the soup."""
     labels = list(whole)
-    logits = np.log(
-        np.maximum([[probs[name] for name in labels] for probs in (*alone, whole)], _LEAST)
-    )
-    own, of_review = logits[:-1], np.maximum(logits[-1], -_SUREST)
-    _, sides, sizes = np.unique([c.side for c in clauses], return_inverse=True, return_counts=True)
-    of_sides = np.zeros((len(sizes), len(labels)))
-    np.add.at(of_sides, sides, own / sizes[sides, None])
-    pooled = (1 - _SIDE - _REVIEW) * own + _SIDE * of_sides[sides] + _REVIEW * of_review
+    is_one_sentence = clauses[0].sentence == clauses[-1].sentence
+    weight = _ONLY_SENTENCE if is_one_sentence else _REVIEW
+    sentences = groupby(zip(clauses, alone, strict=True), key=lambda pair: pair[0].sentence)
+    pooled = np.stack([logits for _, own in sentences for logits in _pooled([*own], whole, weight)])
     for half in review.halves:
         within = [half.start <= clause.start < half.end for clause in clauses]
         pooled += _HALF * np.outer(within, [name == _VERDICT_OF_HALF[half.side] for name in labels])
@@ -76,3 +77,25 @@ def _in_context(
         Judged(clause, dict(zip(labels, probs, strict=True)))
         for clause, probs in zip(clauses, softmax(pooled).round(6).tolist(), strict=True)
     ]
+
+
+def _pooled(
+    sentence: list[tuple[Clause, Probs]], whole: Probs, weight_of_whole: float
+) -> Iterator[np.ndarray]:
+    """Yields for each clause a weighted mean of log-probabilities, in the order of `whole`."""
+    labels = list(whole)
+    own = np.log(np.maximum([[probs[name] for name in labels] for _, probs in sentence], _LEAST))
+    of_review = np.log(np.maximum(list(whole.values()), _LEAST))
+    opposites = _OPPOSITES if _OPPOSITES.keys() <= whole.keys() else {}
+    swapped = [labels.index(opposites.get(name, name)) for name in labels]
+    sides = np.array([clause.side for clause, _ in sentence])
+    for logits, side in zip(own, sides, strict=True):
+        beside = sides == side
+        if beside.all():
+            context, weight = of_review, weight_of_whole
+        else:
+            # What follows "but" is the opposite of what came before.
+            context, weight = own[~beside].mean(axis=0)[swapped], _OPPOSITE * bool(opposites)
+        # Its side tells that "I had the soup, it was cold" blames the soup.
+        parts = [logits, own[beside].mean(axis=0), np.maximum(context, -_SUREST)]
+        yield np.average(parts, axis=0, weights=[1, _SIDE, weight])

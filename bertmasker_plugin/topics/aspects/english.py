@@ -1,4 +1,4 @@
-"""The model-written word lists behind aspects. They name no kind of product."""
+"""The model-written word lists behind aspects."""
 
 
 def words(listed: str) -> frozenset[str]:
@@ -30,15 +30,38 @@ VAGUE = words(
 )
 # They are a topic when another noun says which: "battery life", "delivery time".
 VAGUE_ALONE = words("time life top bottom side back front head job number case experience order")
-# What can be judged of nearly anything.
-QUALITIES = words(
+# Nouns that reviews often judge.
+OFTEN_JUDGED = words(
     """
-    accessory appearance attitude build capability capacity center centre clarity cleanliness
-    comfort construction control convenience cost delivery department design desk ease experience
-    feature feel finish fit freshness function hardware layout level life location look memory menu
-    navigation performance picture power price process quality range reliability resolution safety
-    security selection service shape size sound speed staff storage strength style support system
-    taste team temperature texture time value volume weight
+    accessory accuracy acting actor actress ad advert advertisement advertising aeroplane agent
+    aircraft airplane ambiance ambience app appearance appetizer application aroma atmosphere
+    attendant attitude audio author automobile bag baggage bathroom battery belt beverage bill
+    billing bluetooth book booking box bug buggy build button cable cancelation cancellation
+    capability capacity car carafe cast cellphone center centre charger charging clarity cleaning
+    cleanliness cleanup cloth coating cocktail color colour comfort computer configuration
+    connection connectivity construction control convenience cord cost couch coupon courier cover
+    crew cuisine cup decor decoration defect delay delivery department design desk dialog dialogue
+    diaper dimension disc discount disk display doctor documentation drink durability earbud
+    earphone ease email employee error experience fabric feature fee feel film finish fit flavor
+    flavour flick food footwear fragrance freshness fridge frypan function functionality glitch grip
+    guarantee gui handle hardware headphone headset helpdesk helpline hotline image install
+    installation installer installing instruction interface invoice jet jug jumper knob laptop
+    lateness lavatory layout lcd leak leakage level lid life location login logon longevity look
+    loudspeaker luggage mail malfunction management manager manual material meal medication medicine
+    membership memory menu merchant mic microphone movie mug nappy navigation noise nonstick
+    notebook novel odor odour package packaging packing pan pant patch pc performance personnel
+    phone photo photograph physician pic picture pitcher plane plot portion postage power pram
+    precision preference price pricing process program promo promotion prose pushchair quality queue
+    racket range rebate reception refrigerator refund reimbursement reinstall reliability remote
+    renewal rep representative reservation resolution restroom retailer safety scent screen
+    screenplay script seat seating security selection seller service serving setting setup shape
+    shipment shipping shoe shop signal signin singing site size sizing skillet smartphone smell
+    sneaker sofa software song sound speaker speed staff starter steward stewardess storage store
+    story storyline strap strength stroller style styling subscription suitcase support surcharge
+    sweater system taste team telephone television temperature texture time tire toilet touchscreen
+    track trouser tune tv tyre ui uninstall uninstallation uninstaller update upgrade value vehicle
+    vendor vibe vocal volume voucher wait waiter waiting waitress waitstaff warranty webpage website
+    weight wifi wire wlan worker writer writing zip zipper
     """
 )
 ENDINGS = words("s ve ll re d m")

@@ -8,11 +8,12 @@ from bertmasker_plugin.topics.aspects import english
 from bertmasker_plugin.topics.aspects.tokens import (
     ADJECTIVE,
     ADVERB,
+    NAME,
     NOUN,
     PUNCTUATION,
     Token,
-    is_name,
     is_verb,
+    known_tag,
     singular,
 )
 from bertmasker_plugin.topics.clauses import sentences_of
@@ -81,5 +82,5 @@ def _points(tokens: Sequence[Token], first: int, stop: int) -> int:
         abs(tokens[stop - 1].valence) >= _OPINION,
     ]
     noun = singular(tokens[stop - 1].word)
-    usual = noun in english.QUALITIES
-    return sum(signs) + 2 * usual - 2 * sum(doubts) - is_name(noun)
+    usual = noun in english.OFTEN_JUDGED
+    return sum(signs) + 2 * usual - 2 * sum(doubts) - known_tag(noun).startswith(NAME)

@@ -10,7 +10,7 @@ from bertmasker_plugin.text.records import without_markup
 from bertmasker_plugin.topics.aspects import english
 
 NOUN, ADJECTIVE, VERB, ADVERB, OTHER = "NN", "JJ", "VB", "RB", ""
-PUNCTUATION = "."
+NAME, PUNCTUATION = "NNP", "."
 _PLURALS = (("ies", "y"), ("s", ""), ("es", ""), ("ves", "fe"), ("ves", "f"))
 
 
@@ -86,10 +86,6 @@ def known_tag(word: str) -> str:
     """Returns the usual tag of an English word in lower case, or OTHER if it is none."""
     known = _textblob().lexicon
     return str(known.get(word) or known.get(word.title(), OTHER))
-
-
-def is_name(word: str) -> bool:
-    return known_tag(word).startswith("NNP")
 
 
 @lru_cache(maxsize=1 << 16)
