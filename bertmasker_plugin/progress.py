@@ -5,7 +5,9 @@ from typing import Any
 
 from tqdm import tqdm
 
-_SECONDS_ON_A_TERMINAL, _SECONDS_IN_A_LOG = 0.5, 30
+from bertmasker_plugin.terminal import break_silence
+
+_SECONDS_ON_A_TERMINAL, _SECONDS_IN_A_LOG = 0.5, 4
 
 
 class Progress(tqdm):
@@ -38,8 +40,11 @@ class Progress(tqdm):
 
     def display(self, *args: Any, **kwargs: Any) -> None:
         """Shows nothing before there is a pace to tell, and whole lines in a log."""
-        if self.n > self.initial and self._live:
+        if self.n <= self.initial:
+            return
+        break_silence()
+        if self._live:
             super().display(*args, **kwargs)
-        elif self.n > self.initial:
+        else:
             # `close` ends the last line.
             print(self, end="" if self.disable else "\n", file=self.fp)

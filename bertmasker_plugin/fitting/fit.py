@@ -13,7 +13,7 @@ from bertmasker_plugin.files.table import Table
 from bertmasker_plugin.files.topic_list import read_topic_list
 from bertmasker_plugin.fitting.options import Options
 from bertmasker_plugin.fitting.workspace import Workspace
-from bertmasker_plugin.terminal import quiet_libraries, say
+from bertmasker_plugin.terminal import quiet_libraries, say, signs_of_life
 from bertmasker_plugin.text.reviews import Review
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def fit(inputs: Sequence[Path | Table], options: Options) -> None:
     reviews, reading = _read(inputs, options)
     options.report.check(reviews)
     say("Loading the libraries.")
-    with quiet_libraries():
+    with quiet_libraries(), signs_of_life():
         from bertmasker_plugin.fitting.outputs import write_outputs
         from bertmasker_plugin.fitting.run import train
 

@@ -2,7 +2,7 @@
 
 import logging
 import random
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from itertools import compress, islice
 from typing import Any, Optional
@@ -18,11 +18,12 @@ from bertmasker_plugin.data import assets
 from bertmasker_plugin.data.fields import UNKNOWN, ReviewField
 from bertmasker_plugin.models.encoded import EncoderModel
 from bertmasker_plugin.nn.additions import explainer
+from bertmasker_plugin.progress import Progress
 
 logger = logging.getLogger(__name__)
 
-# Few steps suffice, since the regression averages their error away.
-_TEXTS, _WORDS, _STEPS, _BATCH = 200, 24, 3, 8
+# Each deletion reads its text once more, so the texts are cut to their first words.
+_WORDS, _FEWEST_DELETIONS, _MOST_DELETIONS = 14, 600, 2000
 _DRAWN_FROM = 50_000
 
 
@@ -49,38 +50,46 @@ class ExplainerCallback(TrainerCallback):
             trainer.model.explainer = weights.to(trainer.model.text_encoder.table.device)
 
 
+@torch.no_grad()
 def weights_for(model: EncoderModel, texts: Sequence[ReviewField]) -> Tensor | None:
     """Returns the explainer's weights, or None if no text has a word. Shape: (classes, features)"""
-    texts = sorted(
-        (field for field in texts if field.pieces.words), key=lambda field: field.review.text
-    )
-    classes = len(model.labels)
-    sample_size = min(_TEXTS, max(3 * _TEXTS // classes, _BATCH), len(texts))
-    sample = sorted(map(_first_words, random.Random(0).sample(texts, sample_size)), key=len)
-    # Of two classes, each one's log-odds are the other's, negated.
-    rows: list[list[Tensor]] = [[] for _ in range(1 if classes == 2 else classes)]
-    device = model.eval().text_encoder.table.device
-    for start in range(0, len(sample), _BATCH):
-        batch = ReviewField.stacked(sample[start : start + _BATCH], device)
-        domain = torch.full((len(batch["ids"]),), UNKNOWN, device=device)
-        with torch.no_grad():
-            features = model.explainer_features(batch, domain)[1]
-        for label, class_rows in enumerate(rows):
-            gradients = model.integrated_gradients(
-                batch, domain, torch.full_like(domain, label), _STEPS
-            )
-            class_rows.append(explainer.examples(features, gradients, batch["word_key"] > 0).cpu())
-    if not sample:
+    if not (sample := _sample(texts)):
         return None
-    weights = torch.stack([explainer.fit(torch.cat(class_rows)) for class_rows in rows])
-    return torch.cat([weights, -weights]) if classes == 2 else weights
+    device = model.eval().text_encoder.table.device
+    rows, progress = [], Progress("Texts from which to learn the deciding words", len(sample))
+    for text in sample:
+        words = range(len(text.pieces.words))
+        variants = [text, *(_without(text, [word]) for word in words)]
+        batch = ReviewField.stacked(variants, device)
+        domain = torch.full((len(variants),), UNKNOWN, device=device)
+        results, features = model.explainer_features(batch, domain)
+        word_index = torch.tensor(text.pieces.word_index, device=device)
+        rows.append(explainer.examples(features[0], results["probs"], word_index))
+        progress.advance()
+    features, targets = (torch.cat(part).cpu() for part in zip(*rows, strict=True))
+    return explainer.fit(features, targets)
 
 
-def _first_words(text: ReviewField) -> ReviewField:
-    pieces = text.pieces
-    kept = [word < _WORDS for word in pieces.word_index]
+def _sample(texts: Sequence[ReviewField]) -> list[ReviewField]:
+    """Returns the beginnings of some texts, which are the more the longer the training was."""
+    wanted = min(max(len(texts), _FEWEST_DELETIONS), _MOST_DELETIONS)
+    drawn = sorted((text for text in texts if text.pieces.words), key=lambda text: text.review.text)
+    random.Random(0).shuffle(drawn)
+    sample: list[ReviewField] = []
+    while drawn and wanted > 0:
+        text = drawn.pop()
+        text = _without(text, range(_WORDS, len(text.pieces.words)))
+        sample.append(
+            ReviewField(text.review, replace(text.pieces, words=text.pieces.words[:_WORDS]))
+        )
+        wanted -= len(sample[-1].pieces.words)
+    return sample
+
+
+def _without(text: ReviewField, words: Container[int]) -> ReviewField:
+    kept = [word not in words for word in text.pieces.word_index]
     lists: dict[str, Any] = {
-        name: list(compress(getattr(pieces, name), kept))
+        name: list(compress(getattr(text.pieces, name), kept))
         for name in ("ids", "word_index", "maskable")
     }
-    return ReviewField(text.review, replace(pieces, words=pieces.words[:_WORDS], **lists))
+    return ReviewField(text.review, replace(text.pieces, **lists))

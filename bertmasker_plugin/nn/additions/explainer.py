@@ -1,4 +1,4 @@
-"""A linear layer that has learned the integrated gradients, and needs no backward pass."""
+"""A linear layer that has learned how far a verdict falls when a word is deleted."""
 
 import math
 
@@ -7,7 +7,7 @@ from torch import Tensor
 
 from bertmasker_plugin.nn.additions.contributions import log_odds
 
-_RIDGE = 3000.0
+_RIDGE = 2000.0
 
 
 def estimate(features: Tensor, weights: Tensor, *, probs: Tensor, pieces: Tensor) -> Tensor:
@@ -28,19 +28,30 @@ def share_out(scores: Tensor, *, probs: Tensor, pieces: Tensor) -> Tensor:
     return (_centred(scores, pieces)[..., 0] / count.sqrt() + odds.unsqueeze(1) / count) * pieces
 
 
-def examples(features: Tensor, gradients: Tensor, pieces: Tensor) -> Tensor:
-    """Returns a row for each piece: its features, and last its target, from `gradients`."""
+def examples(features: Tensor, probs: Tensor, word_index: Tensor) -> tuple[Tensor, Tensor]:
+    """Returns the features of one text's pieces, and what each adds to each class's logit.
+
+    Args:
+        features: Shape: (pieces, features)
+        probs: Those of the text, and then of the text without each word. Shape: (1 + words, classes)
+        word_index: Each piece's word, or -1. Shape: (pieces,)
+    """
+    logits, classes = probs.clamp(min=1e-30).log(), probs.size(1)
+    # Against the mean of the other classes, which for two classes gives the log-odds.
+    logits = (logits - logits.mean(dim=1, keepdim=True)) * classes / (classes - 1)
+    words = word_index[word_index >= 0]
+    falls = (logits[0] - logits[1:])[words] / words.bincount()[words].unsqueeze(1)
     # A word moves a long text less than a short one.
-    targets = gradients * _count(pieces).sqrt()
-    return _centred(torch.cat([features, targets.unsqueeze(-1)], dim=-1), pieces)[pieces]
+    features, falls = features[word_index >= 0], falls * math.sqrt(len(words))
+    return features - features.mean(dim=0), falls - falls.mean(dim=0)
 
 
-def fit(rows: Tensor) -> Tensor:
-    """Returns one class's weights, by ridge regression on rows from `examples`."""
-    scale = rows[:, :-1].square().mean(dim=0).sqrt().clamp(min=1e-6)
-    scaled = rows[:, :-1] / scale
+def fit(features: Tensor, targets: Tensor) -> Tensor:
+    """Returns the weights, by ridge regression on `examples`. Shape: (classes, features)"""
+    scale = features.square().mean(dim=0).sqrt().clamp(min=1e-6)
+    scaled = features / scale
     ridge = _RIDGE * torch.eye(len(scale))
-    return torch.linalg.solve(scaled.T @ scaled + ridge, scaled.T @ rows[:, -1]) / scale
+    return torch.linalg.solve(scaled.T @ scaled + ridge, scaled.T @ targets).T / scale
 
 
 def _count(pieces: Tensor) -> Tensor:
