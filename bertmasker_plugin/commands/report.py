@@ -1,7 +1,6 @@
 """`bertmasker report`: what a model makes of some files, as a page or a workbook."""
 
 import argparse
-import random
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,7 +17,6 @@ if TYPE_CHECKING:
     from bertmasker_plugin.text.records import Record
     from bertmasker_plugin.text.reviews import Review
 
-_ROWS_AT_ONCE = 256
 _WORKBOOK = ".xlsx"
 
 
@@ -53,8 +51,10 @@ def run(args: argparse.Namespace) -> None:
     selection = select(_read(args, model.reading), options)
 
     from bertmasker_plugin.analysis.answers.findings import Findings
+    from bertmasker_plugin.analysis.cases import predict_all
+    from bertmasker_plugin.pages.model_section import MOST_STUDIED
 
-    records, studied = _predict(model, selection.reviews)
+    records, studied = predict_all(selection.reviews, model.predict_reviews, studied=MOST_STUDIED)
     results = model.find_mentions(selection.reviews, records, topic_list)
     findings = Findings(selection, records, results, model.labels, options)
     _write(args, model, findings, studied, *_assess(model, selection.reviews, records, studied))
@@ -100,32 +100,11 @@ def _read(args: argparse.Namespace, remembered: dict[str, Any] | None) -> list["
         say("Neutral rows are left out, as in `fit`. --keep-neutral counts them.")
         options = replace(options, drop_neutral=True)
     with open_reviews(args.files, options) as files:
-        summary = summarise(files, english=False)
+        summary = summarise(files)
         print(as_text(summary, files.notes.as_lines()), end="\n\n", flush=True)
         if summary["rows"] == summary["no_text"]:
             raise InputError("No row has text. Check the files with `bertmasker inspect`.")
         return each_review_once(files)
-
-
-def _predict(
-    model: "ReviewPredictor", reviews: list["Review"]
-) -> tuple[list["Record"], list["Case"]]:
-    """Returns each review's record without its words, which fill memory, and a sample with them."""
-    from bertmasker_plugin.analysis.cases import Case
-    from bertmasker_plugin.pages.model_section import MOST_STUDIED
-    from bertmasker_plugin.progress import Progress
-
-    drawn = set(random.Random(0).sample(range(len(reviews)), min(len(reviews), MOST_STUDIED)))
-    records: list[Record] = []
-    studied, progress = [], Progress("Reviews", len(reviews))
-    for start in range(0, len(reviews), _ROWS_AT_ONCE):
-        chunk = reviews[start : start + _ROWS_AT_ONCE]
-        for review, record in zip(chunk, model.predict_reviews(chunk), strict=True):
-            if len(records) in drawn and record["status"] == "ok":
-                studied.append(Case(review, record))
-            records.append({k: v for k, v in record.items() if k not in ("words", "masked_text")})
-        progress.advance(len(chunk))
-    return records, studied
 
 
 def _assess(

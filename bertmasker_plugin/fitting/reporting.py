@@ -1,6 +1,5 @@
 """The report and the tables of a model that has just been fitted."""
 
-import random
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -13,21 +12,15 @@ from bertmasker_plugin.analysis.answers.selection import select
 from bertmasker_plugin.analysis.cases import Case
 from bertmasker_plugin.files.output import write_table
 from bertmasker_plugin.files.writing import write_whole
+from bertmasker_plugin.fitting.workspace import REPORTS
 from bertmasker_plugin.pages import sentences
-from bertmasker_plugin.pages.model_section import MOST_STUDIED, ModelSection
+from bertmasker_plugin.pages.model_section import ModelSection
 from bertmasker_plugin.pages.report import build_report
 from bertmasker_plugin.pages.workbook import build_workbook
 from bertmasker_plugin.predictors.predictor import ReviewPredictor
 from bertmasker_plugin.text.records import Record
 from bertmasker_plugin.text.reviews import Review, text_key
 from bertmasker_plugin.topics.mentions import TopicResults
-
-FILES = PAGE, WORKBOOK, TOPICS, MENTIONS = (
-    "report.html",
-    "report.xlsx",
-    "topics.csv",
-    "mentions.csv",
-)
 
 
 def write_report(
@@ -40,9 +33,9 @@ def write_report(
     *,
     scores: dict[str, Any] | None,
     remarks: Sequence[str],
-    studied: Sequence[Case] | None = None,
+    studied: Sequence[Case],
 ) -> list[str]:
-    """Writes `FILES`, and returns the report's summary as lines to print.
+    """Writes the `REPORTS`, and returns the report's summary as lines to print.
 
     Args:
         folder: Where the files go.
@@ -53,25 +46,23 @@ def write_report(
         options: What the user asks of the report.
         scores: The model's scores on labelled rows, or None if there were none.
         remarks: Sentences on how far to trust the model and its scores.
-        studied: The cases that the section on the model chooses from. By default, a sample.
+        studied: The cases that the section on the model chooses from.
     """
     selection = select(reviews, options)
     records = selection.pick(records)
     results = results._replace(mentions=selection.pick(results.mentions))
     findings = Findings(selection, records, results, model.labels, options)
-    if studied is None:
-        cases = [c for c in map(Case, selection.reviews, records) if c.record["status"] == "ok"]
-        studied = random.Random(0).sample(cases, min(len(cases), MOST_STUDIED))
-    elif options.limits_dates:
+    if options.limits_dates:
         texts = {text_key(review.text) for review in selection.reviews}
         studied = [case for case in studied if text_key(case.review.text) in texts]
     explain = partial(model.predict_reviews, contributions=True)
     section = None if options.no_reviews else ModelSection(studied, explain)
 
+    page, workbook, topic_table, mention_table = (folder / name for name in REPORTS)
     topics = tables.topic_rows(findings.lines, results.phrases)
-    write_table(folder / TOPICS, tables.TOPIC_COLUMNS, topics)
+    write_table(topic_table, tables.TOPIC_COLUMNS, topics)
     mentions = tables.mention_rows(findings.rows, quotes=not options.no_reviews)
-    write_table(folder / MENTIONS, tables.MENTION_COLUMNS, mentions)
-    write_whole(folder / WORKBOOK, build_workbook(findings, scores=scores))
-    write_whole(folder / PAGE, build_report(findings, section, scores=scores, remarks=remarks))
+    write_table(mention_table, tables.MENTION_COLUMNS, mentions)
+    write_whole(workbook, build_workbook(findings, scores=scores))
+    write_whole(page, build_report(findings, section, scores=scores, remarks=remarks))
     return sentences.for_terminal(findings)

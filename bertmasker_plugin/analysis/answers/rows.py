@@ -2,7 +2,7 @@
 
 import datetime
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from bertmasker_plugin.analysis.answers.selection import Selection
@@ -15,7 +15,6 @@ from bertmasker_plugin.topics.mentions import Mention
 UNSURE, CUT_SHORT, UNREADABLE = "unsure", "cut-short", "unreadable"
 NO_TOPIC, COPIED = "no-topic", "copied"
 _CANNOT_READ = ("language", "unknown_characters")
-Predict = Callable[[list[Review], bool, bool], list[Record]]
 
 
 class Row(NamedTuple):
