@@ -82,17 +82,17 @@ def _worst(findings: Findings) -> Sentence:
         lowest = percent(ranked[-1].rank.share.value)
         sentence = ["No line clearly stands out: ", *highest, f", and the lowest is {lowest}"]
     elif tied:
-        sentence = [*highest, ", but is within chance of ", *_listed(tied)]
+        sentence = [*highest, ", but its lead over ", *_listed(tied), " could be chance"]
     elif bad == NEGATIVE:
         others = Share(overall.hits - share.hits, overall.rows - share.rows)
         against = f" of its reviews are negative, against {percent(others.value)} elsewhere"
         sentence = [name, " does worst: ", figure, against]
     else:
         sentence = highest
-    return [*sentence, *_over_shared_dates(findings, name), "."]
+    return [*sentence, *_over_shared_dates(findings, name, tied), "."]
 
 
-def _over_shared_dates(findings: Findings, worst: str) -> Sentence:
+def _over_shared_dates(findings: Findings, worst: str, tied: Sequence[str]) -> Sentence:
     """A line may lead only because its reviews are from a worse time."""
     comparison, bad = findings.comparison, findings.ranked_by
     shares = {
@@ -103,9 +103,16 @@ def _over_shared_dates(findings: Findings, worst: str) -> Sentence:
     if comparison.dates is None or worst not in shares or shares[worst] == max(shares.values()):
         return []
     name = max(shares, key=shares.__getitem__)
+    if name in tied:
+        return []
     filters = {"line": name, "label": bad, "dates": between(*comparison.dates)}
     figure = Figure(percent(shares[name]), filters)
-    return ["; but over the dates that they share, ", Name(name), " is highest, at ", figure]
+    return [
+        "; over the dates that the lines share, though, ",
+        Name(name),
+        " is highest, at ",
+        figure,
+    ]
 
 
 def _listed(names: Sequence[str]) -> Sentence:
@@ -134,9 +141,9 @@ def _biggest_complaint(findings: Findings) -> Sentence:
         whom: Sentence = [] if is_one else [Name(line.name), " "]
         costs = ["what costs ", *whom, f"the most {rating_unit(findings)}"]
         if dearest == topic:
-            sentence += [", and it is also ", *costs, f" ({cost.value:.2f})"]
+            sentence += [", and it is also ", *costs, f" (about {cost.value:.2f})"]
         else:
-            sentence += ["; ", *costs, " is ", Name(dearest), f" ({cost.value:.2f})"]
+            sentence += ["; ", *costs, " is ", Name(dearest), f" (about {cost.value:.2f})"]
     elif not is_one and (own := line.reviews.topics()[0]) != topic:
         filters = {"line": line.name, "topic": own, "side": NEGATIVE}
         figure = Figure(percent(line.reviews.share(own).value), filters)
@@ -255,7 +262,7 @@ def source_of_verdicts(findings: Findings, scores: Mapping[str, Any] | None) -> 
     if scores is None:
         return f"{source} Its accuracy was not measured."
     accuracy = percent(scores["overall"]["model"]["accuracy"])
-    return f"{source} It agrees with {accuracy} of the labels that it was tested on."
+    return f"{source} In a test, its verdicts matched {accuracy} of the labels."
 
 
 def for_terminal(findings: Findings) -> list[str]:

@@ -167,7 +167,7 @@ def test_lines_are_compared_over_the_dates_that_they_share():
         name: (column.reviews.share("bags"), column.has_own_dates)
         for name, column in found.comparison.columns.items()
     } == {"old": ((20, 200), False), "new": ((40, 200), False), "gone": ((3, 30), True)}
-    assert said(found)[0].endswith("over the dates that they share, new is highest, at 20%.")
+    assert said(found)[0].endswith("that the lines share, though, new is highest, at 20%.")
 
 
 def test_lines_of_the_same_time_keep_every_review_and_only_an_own_complaint_is_unusual():
@@ -251,6 +251,11 @@ def test_periods_are_as_fine_as_the_rows_allow_whatever_a_few_strays_say(days, r
 def test_a_period_that_has_just_begun_is_not_the_last():
     periods = periods_of([JAN] * 100 + [FEB] * 100 + [date(2025, 3, 1)] * 3, "month")
     assert periods.spans[-1] == ("Feb 2025", date(2025, 2, 1), date(2025, 2, 28))
+
+
+def test_a_flood_of_reviews_does_not_make_strays_of_the_months_before_it():
+    days = [date(2025, month, 5) for month in range(1, 12)] * 8 + [date(2025, 12, 5)] * 300
+    assert len(periods_of(days, "month").spans) >= 8
 
 
 def test_since_and_until_include_their_whole_day_or_month():

@@ -169,10 +169,12 @@ def test_every_one_of_many_lines_and_topics_can_be_reached_and_stays_text(page, 
     card.get_by_role("link", name=MARKUP).click()
     expect(page.locator("#list .text")).to_contain_text(MARKUP)
 
+    page.reload()
     page.emulate_media(media="print")
-    assert not page.locator("nav, #reviews, summary").filter(visible=True).count()
+    assert page.locator("nav:visible, #reviews:visible").count() == 0
+    assert page.locator(".ranking tbody tr:visible").count() == 4
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
-    assert page.locator(".matrix tbody th:visible").count() == 2 + 1 + len(topics)
+    assert page.locator(".ranking tbody tr:visible").count() == 26
 
 
 def test_without_the_reviews_only_quotes_are_left(page, tmp_path):

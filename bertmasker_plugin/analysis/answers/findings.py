@@ -18,7 +18,7 @@ from bertmasker_plugin.text.records import Record
 from bertmasker_plugin.text.reviews import NO_DOMAIN
 from bertmasker_plugin.topics.mentions import TopicResults
 
-_MOST_CHANGES, _FEW_LINES = 5, 6
+_MOST_CHANGES, _FEW_LINES, _FEWEST_HITS = 5, 6, 5
 
 
 class Findings:
@@ -88,16 +88,26 @@ class Findings:
     def changes(self) -> list[Series]:
         """All negative reviews, and then what changed most in the last period, each topic once."""
         changed = [(series, series.change) for series in self._series() if series.change]
-        # Among many lines, the largest change within chance is only the luckiest.
+        # Among many lines, or in a few reviews, the largest change within chance is mere luck.
         few = len(self.lines) <= _FEW_LINES
-        changed = [(s, c) for s, c in changed if c.is_clear or few or s.line is None]
-        changed.sort(key=lambda pair: (not pair[1].is_clear, -pair[1].surprise))
-        movers: dict[str | None, Series] = {}
-        for series, change in changed:
-            if change.last.value != change.before.value:
-                movers.setdefault(series.topic, series)
-        first = [series for series in self.overall_trend[:1] if series.change]
-        return [*first, *(s for s in movers.values() if s not in first)][:_MOST_CHANGES]
+        notable = [
+            (series, change)
+            for series, change in changed
+            if change.is_clear
+            or (
+                (few or not series.line)
+                and max(change.before.hits, change.last.hits) >= _FEWEST_HITS
+            )
+        ]
+        notable.sort(key=lambda pair: (not pair[1].is_clear, -pair[1].surprise))
+        # The biggest complaints fill the rest.
+        overall = [series for series in self.overall_trend if series.change]
+        by_topic: dict[str | None, Series] = {}
+        for series in (*(series for series, _ in notable), *overall):
+            by_topic.setdefault(series.topic, series)
+        return [*overall[:1], *(s for s in by_topic.values() if s not in overall[:1])][
+            :_MOST_CHANGES
+        ]
 
     def _series(self) -> list[Series]:
         return [series for of_line in self.trends.values() for series in of_line]

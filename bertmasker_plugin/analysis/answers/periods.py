@@ -1,5 +1,6 @@
 """Divides the reviews' dates into days, weeks, months, quarters or years."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import date, timedelta
 from typing import NamedTuple
@@ -69,14 +70,15 @@ def periods_of(days: Sequence[date], unit: str | None = None) -> Periods:
     unit = unit or _suitable_unit(bulk)
     calendar = _UNITS[unit]
     start_of = {day: calendar.start_of(day) for day in set(days)}
-    sizes: dict[date, int] = {}
-    for day in days:
-        sizes[start_of[day]] = sizes.get(start_of[day], 0) + 1
+    sizes = Counter(start_of[day] for day in days)
     # A few rows at either end, from long ago or from a month that has just begun, are no period.
-    starts = list(sizes)
     usual = len(bulk) / len({start_of[day] for day in bulk})
-    full = [n for n, start in enumerate(starts) if sizes[start] >= min(_THIN, usual / 4)]
-    starts = starts[full[0] : full[-1] + 1][-_MOST_SHOWN:]
+    fewest = _THIN if usual >= _THIN else usual / 4
+    edge = int(_OLDEST * len(days))
+    kept = [start for start, size in sizes.items() if size >= fewest]
+    kept += [start_of[days[edge]], start_of[days[-1 - edge]]]
+    first, last = min(kept), max(kept)
+    starts = [start for start in sizes if first <= start <= last][-_MOST_SHOWN:]
     places = {start: n for n, start in enumerate(starts)}
     return Periods(
         unit,

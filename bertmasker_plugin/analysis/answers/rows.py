@@ -14,6 +14,8 @@ from bertmasker_plugin.topics.mentions import Mention
 
 UNSURE, CUT_SHORT, UNREADABLE = "unsure", "cut-short", "unreadable"
 NO_TOPIC, COPIED = "no-topic", "copied"
+UNEXPLAINED = "unexplained"
+"""It complains, and none of its complaints has a topic."""
 _CANNOT_READ = ("language", "unknown_characters")
 
 
@@ -28,7 +30,7 @@ class Row(NamedTuple):
         verdict: The user's label, or else the model's. None if the model could only guess.
         labelled: Whether the verdict is the user's.
         stars: Its rating, on the scale of the whole report.
-        flags: What the reader may want to know of it, from UNSURE to COPIED.
+        flags: What the reader may want to know of it, such as UNSURE.
         copies: How many copies of it were left out.
         mentions: For each topic and verdict, the most typical.
     """
@@ -64,11 +66,13 @@ def rows_of(
         unreadable = record.get("unsure_reason") in _CANNOT_READ
         cleaned = clean(review.text)
         kept = [] if unreadable else [_moved(mention, cleaned) for mention in _most_typical(found)]
+        blamed = {mention.topic for mention in kept if mention.verdict == "negative"}
         flags = {
             UNSURE: record["unsure"] and not unreadable,
             CUT_SHORT: record["truncated"] and not unreadable,
             UNREADABLE: unreadable,
             NO_TOPIC: not unreadable and all(mention.topic is None for mention in kept),
+            UNEXPLAINED: blamed == {None},
             COPIED: copies,
         }
         rows.append(

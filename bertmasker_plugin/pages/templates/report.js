@@ -7,6 +7,7 @@ const FLAGS = {
   "cut-short": "cut short",
   unreadable: "unreadable",
   "no-topic": "without a topic",
+  unexplained: "no complaint has a topic",
   copied: "copied",
 };
 const byId = (id) => document.getElementById(id);
@@ -294,7 +295,7 @@ byId("more")?.addEventListener("click", async () => {
   byId("list").children[shown].focus({ preventScroll: true });
 });
 
-// On paper nothing can be opened.
+// On paper nothing can be opened, and no line or rise should be missing.
 addEventListener("beforeprint", () => {
   const closed = [...document.querySelectorAll("details.printed:not([open])")];
   const toggle = () => closed.forEach((details) => details.toggleAttribute("open"));
