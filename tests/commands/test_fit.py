@@ -1,6 +1,7 @@
 import csv
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 import torch
@@ -26,27 +27,59 @@ def weights(folder):
     return bertmasker_plugin.load(folder)._model.state_dict()
 
 
-def test_the_scores_are_those_of_the_archive_on_rows_it_never_met(fitted):
+def test_a_trial_gives_the_scores_and_the_model_learns_from_every_row(fitted):
     assert {path.name for path in fitted.iterdir()} == {
-        *("model.tar.gz", "metrics.json", "report.html", "config.json", "splits", "topics.csv")
+        *("model.tar.gz", "metrics.json", "config.json", "splits", "topic-list.csv"),
+        *("report.html", "report.xlsx", "topics.csv", "mentions.csv"),
     }
     sides = {path.stem: read_rows(path) for path in (fitted / "splits").iterdir()}
     texts = [row["text"] for side in sides.values() for row in side]
     assert len(texts) == len(set(texts))
     metrics = json.loads((fitted / "metrics.json").read_text())
     assert metrics["rows"] == {name: len(rows) for name, rows in sides.items()}
+    trained = json.loads((fitted / "config.json").read_text())["train_data_path"]
+    assert {Path(path).stem for path in trained} == sides.keys()
 
-    model = bertmasker_plugin.load(fitted)
-    records = model.predict_batch_json(sides["test"])
-    right = sum(a["label"] == b["label"] for a, b in zip(records, sides["test"], strict=True))
-    overall = metrics["test"]["overall"]
-    assert overall["model"]["accuracy"] == pytest.approx(right / len(records), abs=1e-4)
+    model, overall = bertmasker_plugin.load(fitted), metrics["test"]["overall"]
+    assert overall["rows"] == len(sides["test"])
     assert overall.keys() == {"rows", "model", "majority", "bag_of_words"}
     assert model._model.calibration_temperature == pytest.approx(
         metrics["calibration"]["temperature"], abs=1e-3
     )
     assert model._model.calibration_temperature != 1
     assert metrics["masks"]["probe"].keys() == {"unmasked", "random", "counting", "model"}
+
+
+def test_the_scores_are_those_of_a_model_that_never_met_the_test_rows(
+    analyst_file, tmp_path, monkeypatch
+):
+    trials = []
+
+    def keep_trial(folder, device):
+        trials.append(shutil.copytree(folder, tmp_path / "trial"))
+        return bertmasker_plugin.load(folder)
+
+    monkeypatch.setattr("bertmasker_plugin.fitting.run.load_for_files", keep_trial)
+    assert main([*fit_arguments(analyst_file, tmp_path / "a"), "--epochs", "1"]) == 0
+    (trial,), rows = trials, read_rows(tmp_path / "a/splits/test.jsonl")
+    trained = json.loads((trial / "config.json").read_text())["train_data_path"]
+    assert [Path(path).stem for path in trained] == ["train", "unlabelled"]
+    records = bertmasker_plugin.load(trial).predict_batch_json(rows)
+    right = sum(a["label"] == b["label"] for a, b in zip(records, rows, strict=True))
+    overall = json.loads((tmp_path / "a/metrics.json").read_text())["test"]["overall"]
+    assert overall["model"]["accuracy"] == pytest.approx(right / len(rows), abs=1e-4)
+
+
+def test_a_topic_list_that_the_user_changed_is_never_overwritten(fitted, tmp_path, capsys):
+    folder = shutil.copytree(fitted, tmp_path / "old")
+    (listed := folder / "topic-list.csv").write_text("topic\nShelter\nCooking\n")
+    arguments = ["fit", str(DEV), "-o", str(folder), "--force", "--from", str(fitted)]
+    assert main(arguments) == 1 and "has your own changes" in capsys.readouterr().err
+    assert main([*arguments, "--topic-list", str(listed)]) == 0
+    assert listed.read_text() == "topic\nShelter\nCooking\n"
+    assert {"Shelter", "Cooking"} >= set(
+        bertmasker_plugin.load(folder).topics(["A bad tent"]).topic
+    )
 
 
 def test_a_small_files_own_rows_are_masked_at_about_the_rate(fitted, analyst_file):

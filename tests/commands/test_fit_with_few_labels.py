@@ -39,7 +39,7 @@ def test_from_no_labels_to_a_scored_model_by_the_sheet_that_fit_writes(tmp_path,
     assert {row["label"] for row in read_rows(folder / "splits/unlabelled.jsonl")} == {None}
     page = (folder / "report.html").read_text()
     assert "No accuracy was measured" in page and "to-label.csv" in page
-    assert bertmasker_plugin.load(folder).labels == ["negative", "positive"]
+    assert bertmasker_plugin.load(folder).labels == ["negative", "neutral", "positive"]
 
     for count in (3, 30):
         label_sheet(sheet := folder / "to-label.csv", count)

@@ -11,6 +11,7 @@ from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.fitting.options import Options
 from bertmasker_plugin.fitting.plan import choose_plan
 from bertmasker_plugin.fitting.splits import distinct_rows
+from bertmasker_plugin.text.language import MULTILINGUAL_ENCODER
 from bertmasker_plugin.text.reviews import Review
 
 ROWS = [Review(f"review {n}", "no" if n % 5 else "yes", "ab"[n < 100]) for n in range(400)]
@@ -66,10 +67,14 @@ def test_too_little_to_learn_from(rows, problem):
     ("count", "scored_by"),
     [(6, None), (19, None), (20, "cross_validation"), (99, "cross_validation"), (100, "test_rows")],
 )
-def test_every_label_trains_until_they_are_enough_to_tune_the_encoder(count, scored_by):
+def test_every_label_trains_and_a_trial_scores_a_tuned_encoder(count, scored_by):
     chosen = plan([*ROWS[:count], Review("no label")], encoder="another-encoder")
     assert (chosen.scored_by, chosen.tunes_encoder) == (scored_by, count == 100)
+    splits = chosen.splits._asdict()
+    assert sum(len(splits[name]) for name in chosen.config["train_data_path"]) == count + 1
     assert len(chosen.splits.train) == (70 if count == 100 else count)
+    trial = chosen.trial_config and chosen.trial_config["train_data_path"]
+    assert trial == (["train", "unlabelled"] if count == 100 else None)
     assert chosen.config["model"]["freeze_encoder"] is not chosen.tunes_encoder
 
 
@@ -78,6 +83,46 @@ def test_from_a_model_fewer_labels_never_tune_what_more_would_not(fitted, epochs
     plans = [plan(ROWS[:count], start_from=fitted, epochs=epochs) for count in (10, 30, 100)]
     assert [chosen.tunes_encoder for chosen in plans] == [bool(epochs), bool(epochs), True]
     assert [chosen.corrections for chosen in plans] == [10, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("labels", "named", "classes"),
+    [
+        ([], None, ["negative", "neutral", "positive"]),
+        ([], ["Positive", " negative"], ["negative", "positive"]),
+        (["negative", "positive"] * 10, None, ["negative", "positive"]),
+        (["positive"], ["negative", "neutral", "positive"], ["negative", "neutral", "positive"]),
+    ],
+)
+def test_the_classes_are_the_named_ones_or_the_labels_or_three(labels, named, classes):
+    rows = [Review(f"review {n}", label) for n, label in enumerate([*labels, None])]
+    untrained = plan(rows, classes=named).config["vocabulary"]["tokens_to_add"]["labels"]
+    assert sorted({*untrained, *labels}) == classes
+
+
+@pytest.mark.parametrize(
+    ("label", "named", "problem"),
+    [
+        (None, ["positive"], "two classes or more"),
+        (None, ["positive", "spam"], "only labels can teach 'spam'"),
+        ("neutral", ["negative", "positive"], "'neutral', which --classes lacks"),
+    ],
+)
+def test_classes_that_cannot_be_learned(label, named, problem):
+    with pytest.raises(InputError, match=problem):
+        plan([Review("one", label), Review("two")], classes=named)
+
+
+def test_other_languages_take_the_multilingual_encoder_and_their_stop_words():
+    german = [Review(f"Der Deckel ist nach {n} Tagen gebrochen, sehr schlecht") for n in range(30)]
+    english = [Review(f"The lid broke after {n} days") for n in range(60)]
+    assert plan(english + german[:1]).config["model"]["encoder"] == "intfloat/e5-small-v2"
+    chosen = plan(english + german)
+    assert chosen.config["model"]["encoder"] == MULTILINGUAL_ENCODER
+    assert chosen.config["dataset_reader"]["stop_words"] == "spacy:de,en"
+    assert any("not English (main languages: en, de)" in line for line in chosen.sentences())
+    own = plan(german, encoder="mine", word_lists={"stop_words": "mine.txt"}).config
+    assert (own["model"]["encoder"], own["dataset_reader"]["stop_words"]) == ("mine", "mine.txt")
 
 
 def test_the_recipes_are_read_from_a_folder_with_an_accent(tmp_path, monkeypatch):

@@ -6,8 +6,9 @@ import torch
 from bertmasker_plugin.nn.inputs import Inputs
 from bertmasker_plugin.nn.readout import fitting
 from bertmasker_plugin.nn.readout.layer import pool
+from bertmasker_plugin.text.anchors import VERDICTS
 
-SIZE, CLASSES = 64, ["negative", "positive"]
+SIZE, FACTUAL, CLASSES = 64, 5, ["negative", "positive"]
 
 
 def texts(count, positive=0.5):
@@ -20,10 +21,20 @@ def texts(count, positive=0.5):
 
 def anchors(bias=0.0):
     """They know one of the verdict's four dimensions well, and may be off centre."""
-    states = torch.zeros(24, SIZE)
-    states[:, :4] = torch.tensor([-1.0, 1.0]).repeat(12)[:, None] * torch.tensor([3, 1, 0.5, 0])
-    states[:, 0] += bias
-    return states
+    states = torch.zeros(12, 3, SIZE)
+    states[..., :4] = torch.tensor([-1.0, 0.0, 1.0])[:, None] * torch.tensor([3, 1, 0.5, 0])
+    states[..., 0] += bias
+    states[:, 1, FACTUAL] = 4
+    return states.flatten(end_dim=1)
+
+
+def with_facts(count, share):
+    """Its labels index VERDICTS."""
+    states, labels = texts(count)
+    facts = torch.rand(count) < share
+    states[facts, :4] = torch.randn(int(facts.sum()), 4)
+    states[:, FACTUAL] += 1 + 2.5 * facts
+    return states, torch.where(facts, 1, 2 * labels)
 
 
 def accuracy(readout, states, labels):
@@ -33,7 +44,7 @@ def accuracy(readout, states, labels):
 @pytest.mark.parametrize("positive", [0.15, 0.5, 0.85])
 def test_without_labels_it_improves_on_its_anchors_whatever_the_class_sizes(positive):
     (states, labels), poles = texts(1000, positive), anchors(bias=0.2)
-    by_anchors = (states - poles.mean(dim=0)) @ (poles[1] - poles[0]) > 0
+    by_anchors = (states - (poles[0] + poles[2]) / 2) @ (poles[2] - poles[0]) > 0
     assert (by_anchors == labels).float().mean() < 0.93
     assert accuracy(fitting.self_trained(states, poles, CLASSES), states, labels) > 0.96
 
@@ -47,7 +58,24 @@ def test_a_file_of_one_class_is_not_halved(positive):
 @pytest.mark.parametrize("count", [1, 2, 60])
 def test_a_few_equal_texts_give_finite_weights(count):
     readout = fitting.self_trained(torch.ones(count, SIZE), anchors(), CLASSES)
-    assert readout(anchors()).argmax(dim=1).tolist() == [0, 1] * 12
+    assert readout(anchors()[[0, 2]]).argmax(dim=1).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("share", [0, 0.2, 0.8])
+def test_the_neutral_range_follows_the_share_of_facts(share):
+    states, labels = with_facts(2000, share)
+    readout = fitting.self_trained(states, anchors(), VERDICTS)
+    assert (readout(states).argmax(dim=1) == 1).float().mean() == pytest.approx(share, abs=0.07)
+    assert accuracy(readout, states, labels) > 0.85
+    assert readout(anchors()[:3]).argmax(dim=1).tolist() == [0, 1, 2]
+
+
+def test_two_classes_doubt_a_fact_whichever_way_it_leans():
+    readout = fitting.self_trained(with_facts(2000, 0.2)[0], anchors(), CLASSES)
+    leaning = anchors()[[0, 2]] / 2
+    facts = leaning + 1.5 * anchors()[1]
+    assert readout(facts).argmax(dim=1).tolist() == readout(leaning).argmax(dim=1).tolist()
+    assert readout(facts).softmax(dim=1).max() < 0.8 < readout(leaning).softmax(1).amax(1).min()
 
 
 def test_the_order_of_the_classes_changes_no_verdict():
@@ -65,7 +93,9 @@ def test_labels_overrule_the_guess_by_degrees():
     labels, order = (states[:, 4] > 2).long(), torch.randperm(4000)
     found = [
         accuracy(
-            fitting.fitted_to_labels(guess, states[rows], labels[rows], torch.ones(n)),
+            fitting.fitted_to_labels(
+                guess, states[rows], labels[rows], torch.ones(n), classes=CLASSES
+            ),
             states,
             labels,
         )
@@ -78,8 +108,10 @@ def test_labels_overrule_the_guess_by_degrees():
 def test_a_class_without_anchors_is_learned_from_a_few_labels():
     states, labels = texts(600)
     states[::3, :4], labels[::3] = 0.3 * torch.randn(200, 4), 2
-    guess = fitting.self_trained(states, anchors(), [*CLASSES, "neutral"])
-    fitted = fitting.fitted_to_labels(guess, states[::4], labels[::4], torch.ones(150))
+    guess = fitting.self_trained(states, anchors(), classes := [*CLASSES, "mixed"])
+    fitted = fitting.fitted_to_labels(
+        guess, states[::4], labels[::4], torch.ones(150), classes=classes
+    )
     assert accuracy(guess, states[::3], labels[::3]) == 0
     assert accuracy(fitted, states[::3], labels[::3]) > 0.5
     assert accuracy(fitted, states, labels) > accuracy(guess, states, labels) + 0.1
@@ -89,8 +121,8 @@ def test_cross_validation_never_shows_a_row_its_own_label():
     states, labels = torch.randn(40, 1000), torch.arange(40) % 2
     guess = fitting.self_trained(states, torch.randn(24, 1000), ["a", "b"])
     lesson = (states, labels, torch.ones(40))
-    assert accuracy(fitting.fitted_to_labels(guess, *lesson), states, labels) == 1
-    probs = fitting.held_out_probs(guess, *lesson, folds=torch.arange(40) // 8)
+    assert accuracy(fitting.fitted_to_labels(guess, *lesson, classes="ab"), states, labels) == 1
+    probs = fitting.held_out_probs(guess, *lesson, classes="ab", folds=torch.arange(40) // 8)
     assert (probs.argmax(dim=1) == labels).float().mean() < 0.75
 
 

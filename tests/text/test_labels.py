@@ -4,7 +4,6 @@ import pytest
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.text.jsonl import parse_review
 from bertmasker_plugin.text.labels import SENTIMENTS
-from bertmasker_plugin.text.language import is_mostly_foreign
 from bertmasker_plugin.text.reviews import parse_domain, parse_label, rare_label_warnings
 from tests.helpers import read_reviews, write_rows
 
@@ -41,21 +40,6 @@ def test_whole_numbers_are_domains():
     for value in (True, 1.5, float("inf"), ["books"]):
         with pytest.raises(InputError, match="is not a name"):
             parse_domain(value)
-
-
-@pytest.mark.parametrize(
-    ("text", "foreign"),
-    [
-        ("Fast shipping, nice colour, fits well, highly recommend", False),
-        ("Battery died, screen cracked, support useless, avoid", False),
-        ("Lovely café, friendly staff, cheap lunch, quick service", False),
-        ("Le couvercle ferme mal et la poignée chauffe", True),
-        ("La tapa no cierra y el asa se calienta", True),
-        ("Czajnik przecieka, rączka się nagrzewa, nie polecam", True),
-    ],
-)
-def test_terse_english_is_not_foreign(text, foreign):
-    assert is_mostly_foreign([text]) == foreign
 
 
 @pytest.mark.parametrize(

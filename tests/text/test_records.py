@@ -1,5 +1,8 @@
 import re
 
+import pytest
+
+from bertmasker_plugin.text.constraints import Constraints
 from bertmasker_plugin.text.pieces import Pieces
 from bertmasker_plugin.text.records import PieceScores, domain_words, format_record
 from bertmasker_plugin.text.reviews import Review
@@ -15,6 +18,7 @@ def test_pieces_add_up_to_whole_words():
         probs={"positive": 0.75, "negative": 0.25},
         domain_probs=None,
         scores=PieceScores([0, 0, 1, 0, 0], [0, 1, 0, 0, 0], [0.1, 0.2, 0.3, 0.15, 0.25]),
+        constraints=Constraints([], punctuation=False),
     )
     keys = ("text", "start", "end", "shared_mask", "private_mask", "attention")
     words = [("🔥", 0, 1, False, True, 0.2), ("Renown", 3, 9, True, False, 0.45)]
@@ -24,6 +28,7 @@ def test_pieces_add_up_to_whole_words():
         "label": "positive",
         "probs": {"negative": 0.25, "positive": 0.75},
         "unsure": True,
+        "unsure_reason": "low_probability",
         "domain": "software",
         "domain_source": "given",
         "domain_prob": None,
@@ -49,3 +54,26 @@ def test_domain_words_are_those_that_the_model_read():
         for match in re.finditer(r"&amp;|www\S+a(?=&)|\S+", text)
     ]
     assert domain_words({"words": words}) == ["éclair", "café"]
+
+
+@pytest.mark.parametrize(
+    ("contributions", "deciding"),
+    [
+        ({"and": 3, "not": 2.5, "sturdy": 1, "lid": 0.5}, ["not", "sturdy"]),
+        ({"no": 3, "and": 1.5, "support": 1.2}, ["no", "support"]),
+        ({"and": 1, "no": 0.9, "lid": -1}, []),
+    ],
+)
+def test_a_function_word_decides_only_if_it_is_far_ahead(contributions, deciding):
+    text, count = " ".join(contributions), len(contributions)
+    spans = [match.span() for match in re.finditer(r"\w+", text)]
+    record = format_record(
+        Review(text),
+        Pieces([0] * count, list(range(count)), [True] * count, spans, truncated=False),
+        domains=[],
+        probs={"positive": 0.1, "negative": 0.9},
+        domain_probs=None,
+        scores=PieceScores(contribution=list(contributions.values())),
+        constraints=Constraints([], punctuation=False, function_words=["And", "no"]),
+    )
+    assert record["deciding_words"] == deciding

@@ -55,4 +55,6 @@ def three_verdicts(polarity: Tensor, factuality: Tensor, texts: Tensor) -> Tenso
     # The commoner side gets part of its lead: the model will judge clauses and new files too.
     lead = (shares / shares[::2].max()).log()
     weights[:, -1] += lead * torch.tensor([_SIDE_LEAD, 1, _SIDE_LEAD])
-    return _CONFIDENCE * (weights - (weights[0] + weights[2]) / 2)
+    negative, neutral, positive = _CONFIDENCE * weights
+    side = (positive - negative) / 2
+    return torch.stack([-side, neutral - (negative + positive) / 2, side])

@@ -1,0 +1,48 @@
+"""What a new user meets, with a real sentence encoder."""
+
+import pytest
+
+import bertmasker_plugin
+from bertmasker_plugin.commands import main
+from tests.helpers import DEV, MINILM, read_rows, write_rows
+
+FACTS = ["It comes in three sizes.", "I bought it last week."]
+OPINIONS = ["The zip broke and I hate it.", "The tent is wonderful and I love it."]
+GERMAN = "Schlechte Qualität, sofort kaputt"
+
+
+def fit(folder, *more):
+    rows = [{"text": row["text"]} for row in read_rows(DEV)[:12]]
+    source = write_rows(folder / "reviews.jsonl", rows)
+    assert main(["fit", str(source), "-o", str(folder / "mine"), "--encoder", MINILM, *more]) == 0
+    return bertmasker_plugin.load(folder / "mine")
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    return fit(tmp_path_factory.mktemp("three"))
+
+
+def test_a_fact_is_neutral(model):
+    labels = [record["label"] for record in model.predict(FACTS + OPINIONS)]
+    assert labels == ["neutral", "neutral", "negative", "positive"]
+
+
+def test_a_model_of_two_classes_is_unsure_of_a_fact(tmp_path):
+    model = fit(tmp_path, "--classes", "Positive, negative")
+    assert model.labels == ["negative", "positive"]
+    assert [record["unsure"] for record in model.predict(FACTS + OPINIONS)] == [1, 1, 0, 0]
+
+
+def test_another_language_is_unsure_with_that_reason_and_no_deciding_words(model):
+    table = model.predict_table([GERMAN, OPINIONS[0]])
+    assert table["unsure"].tolist() == [True, False]
+    assert table["unsure_reason"].fillna("").tolist() == ["language", ""]
+    assert table["deciding_words"][0] == ""
+
+
+def test_the_deciding_words_bear_the_verdict(model):
+    records = model.predict(OPINIONS, contributions=True)
+    blame, praise = (set(record["deciding_words"]) for record in records)
+    assert blame and blame <= {"broke", "hate", "zip"}
+    assert praise and praise <= {"wonderful", "love", "tent"}
