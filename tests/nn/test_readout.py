@@ -2,10 +2,12 @@
 
 import pytest
 import torch
+from torch.nn import functional
 
 from bertmasker_plugin.nn.inputs import Inputs
 from bertmasker_plugin.nn.readout import fitting
 from bertmasker_plugin.nn.readout.layer import pool
+from bertmasker_plugin.nn.readout.self_training import self_train
 from bertmasker_plugin.text.anchors import VERDICTS
 
 SIZE, FACTUAL, CLASSES = 64, 5, ["negative", "positive"]
@@ -32,6 +34,8 @@ def with_facts(count, share):
     """Its labels index VERDICTS."""
     states, labels = texts(count)
     facts = torch.rand(count) < share
+    # Like real reviews, the opinions are somewhat less plain than the anchors.
+    states[:, :4] += 0.7 * (2 * labels[:, None] - 1)
     states[facts, :4] = torch.randn(int(facts.sum()), 4)
     states[:, FACTUAL] += 1 + 2.5 * facts
     return states, torch.where(facts, 1, 2 * labels)
@@ -44,9 +48,18 @@ def accuracy(readout, states, labels):
 @pytest.mark.parametrize("positive", [0.15, 0.5, 0.85])
 def test_without_labels_it_improves_on_its_anchors_whatever_the_class_sizes(positive):
     (states, labels), poles = texts(1000, positive), anchors(bias=0.2)
-    by_anchors = (states - (poles[0] + poles[2]) / 2) @ (poles[2] - poles[0]) > 0
-    assert (by_anchors == labels).float().mean() < 0.93
-    assert accuracy(fitting.self_trained(states, poles, CLASSES), states, labels) > 0.96
+    features = functional.pad(states - states.mean(dim=0), (0, 1), value=1)
+    low, high = functional.pad(poles[[0, 2]] - states.mean(dim=0), (0, 1), value=1)
+    given = high - low
+    given[-1] = -given @ (low + high) / 2
+    by_anchors, self_taught = (
+        ((features @ weights > 0) == labels).float().mean()
+        for weights in (given, self_train(given, features, low, high))
+    )
+    assert by_anchors < 0.93 and self_taught > 0.96
+    # The readout is the mean of the two.
+    readout = fitting.self_trained(states, poles, CLASSES)
+    assert accuracy(readout, states, labels) > (by_anchors + self_taught) / 2
 
 
 @pytest.mark.parametrize("positive", [0, 1])
@@ -133,4 +146,4 @@ def test_the_summary_is_of_the_blanks_or_else_of_all_that_is_no_padding():
     states = torch.randn(2, 4, 8)
     found = pool(states, Inputs(ids, present.bool(), ids, ids, keys, ids[:, 0]), mask_id=9)
     means = torch.stack([states[0, 1::2].mean(dim=0), states[1, :3].mean(dim=0)])
-    torch.testing.assert_close(found, torch.nn.functional.layer_norm(means, [8]))
+    torch.testing.assert_close(found, functional.layer_norm(means, [8]))

@@ -26,11 +26,11 @@ def refined(given: Tensor, texts: Tensor, negative: Tensor, positive: Tensor) ->
     """
     if len(texts) < _FEWEST_TEXTS:
         return given
-    learned = _self_trained(given, texts, negative, positive)
+    learned = self_train(given, texts, negative, positive)
     return (given + learned * (texts @ given).std() / (texts @ learned).std().clamp(min=1e-6)) / 2
 
 
-def _self_trained(weights: Tensor, texts: Tensor, negative: Tensor, positive: Tensor) -> Tensor:
+def self_train(weights: Tensor, texts: Tensor, negative: Tensor, positive: Tensor) -> Tensor:
     """Returns weights for the log-odds that a text is positive, starting from `weights`."""
     initial_sides = torch.stack([texts @ weights <= 0, texts @ weights > 0])
     max_shares = _MAX_GROWTH * initial_sides.float().mean(dim=1)
