@@ -106,11 +106,12 @@ class Sheet:
             categories = Reference(sheet, names, 2, names, rows + 1)
             data = [((1, n), Reference(sheet, n, 2, n, rows + 1)) for n in columns]
         # A preview draws the values that a chart holds itself, and reads no cell.
-        labels = StrData(pt=[StrVal(n, text) for n, text in enumerate(self._values(categories))])
+        texts = [StrVal(n, text) for n, text in enumerate(self._values(categories))]
+        labels = StrData(len(texts), texts)
         for name, cells in data:
             series = Series(cells, title=sheet.cell(*name).value)
             points = [NumVal(n, v=value) for n, value in enumerate(self._values(cells))]
-            series.val.numRef.numCache = NumData(pt=points)
+            series.val.numRef.numCache = NumData(ptCount=len(points), pt=points)
             series.cat = AxDataSource(strRef=StrRef(str(categories), labels))
             chart.append(series)
         # Of two columns, the first is what the second is compared with.

@@ -202,6 +202,12 @@ def test_an_old_rise_does_not_hide_a_new_one():
     ]
 
 
+def test_a_rise_that_has_only_eased_is_not_over():
+    counts = [5, 5, 5, 80, 17]
+    found = findings([c for n, k in enumerate(counts, 1) for c in month(date(2025, n, 1), k)])
+    assert rises(found)["(no domain)", "bags"] == ("Apr 2025", "goes on")
+
+
 def test_a_fall_is_a_change_and_no_rise():
     found = findings(month(JAN, 50) + month(FEB, 50) + month(MAR, 10))
     assert found.rises == [] and said(found)[2] == (

@@ -1,18 +1,25 @@
 """`bertmasker report` and the report's files of `fit`, with a real model."""
 
 import csv
+import re
 from collections import Counter
+from datetime import date
 
 import pytest
 from openpyxl import load_workbook
 
+from bertmasker_plugin.analysis.answers.options import ReportOptions
+from bertmasker_plugin.analysis.cases import Case
 from bertmasker_plugin.commands import main
 from bertmasker_plugin.files.columns import Options
 from bertmasker_plugin.files.remembered import reading_of
 from bertmasker_plugin.files.review_files import open_reviews
+from bertmasker_plugin.fitting.reporting import write_report
 from bertmasker_plugin.predictors import loading
+from bertmasker_plugin.topics.mentions import Mention, TopicResults
 from tests.files.helpers import csv_lines, write_files
 from tests.helpers import DEV, read_rows
+from tests.reports import airlines, planted, results_of
 
 
 def read_csv(path):
@@ -24,21 +31,48 @@ def report(*arguments):
     return main(["report", *map(str, arguments)])
 
 
-def test_fits_files_agree_with_each_other_and_hold_no_path(fitted, analyst_file):
-    texts = [row["text"] for row in read_rows(analyst_file)]
-    mentions, topics = read_csv(fitted / "mentions.csv"), read_csv(fitted / "topics.csv")
+def by_keywords(reviews, records, topic_list):
+    """Stands in for the sentence encoder, which in the tests has random weights."""
+    mentions = [
+        [
+            Mention(topic.name, record["label"], 0, len(review.text))
+            for topic in topic_list
+            if topic.name.lower() in review.text
+        ]
+        for review, record in zip(reviews, records, strict=True)
+    ]
+    return TopicResults(topic_list, mentions, {}, [])
+
+
+def test_fits_report_counts_every_row_and_holds_no_path(fitted, analyst_file):
+    page = (fitted / "report.html").read_text("utf-8")
+    assert "Of 192 reviews" in page and str(analyst_file.parent) not in page
+
+
+def test_fits_files_agree_with_each_other_and_with_the_rows_of_the_input(fitted, tmp_path):
+    loaded = loading.load_for_files(fitted)
+    copied = planted(["bags"], domain="Skyway", date=date(2025, 8, 1), text="Flight 99.")
+    cases = [planted(text=" "), copied, copied, *airlines(rows=60)]
+    reviews, records = [case.review for case in cases], [case.record for case in cases]
+    studied = list(map(Case, reviews[1:], loaded.predict_reviews(reviews[1:])))
+    options = ReportOptions(since="2025-07")
+    arguments = tmp_path, loaded, reviews, records, results_of(cases), options
+    write_report(*arguments, scores=None, remarks=[], studied=studied)
+    mentions, topics = read_csv(tmp_path / "mentions.csv"), read_csv(tmp_path / "topics.csv")
     assert list(mentions[0]) == ["row", "domain", "date", "topic", "verdict", "quote"]
     assert list(topics[0])[:5] == ["domain", "topic", "negative", "positive", "phrases"]
-    assert all(row["quote"] and row["quote"] in texts[int(row["row"]) - 1] for row in mentions)
+    assert [(int(row["row"]), row["date"], row["quote"]) for row in mentions] == [
+        (number, str(review.date), review.text[mention.start : mention.end])
+        for number, (review, _, own) in enumerate(cases, start=1)
+        for mention in own
+        if review.date.month >= 7 and number != 3
+    ]
     counts = Counter((row["domain"], row["topic"], row["verdict"]) for row in mentions)
     for row in topics:
-        for verdict in ("negative", "neutral", "positive"):
-            assert counts[row["domain"], row["topic"], verdict] == int(row[verdict])
-    ranking = list(load_workbook(fitted / "report.xlsx")["Ranking"].values)
-    counted = sum(row[2] or 0 for row in ranking[1:])
-    assert counted == len({(row["domain"], row["text"]) for row in read_rows(analyst_file)})
-    page = (fitted / "report.html").read_text("utf-8")
-    assert f"Of {counted} reviews" in page and str(analyst_file.parent) not in page
+        for verdict, column in (("negative",) * 2, ("positive",) * 2, ("request", "requests")):
+            assert counts[row["domain"], row["topic"], verdict] == int(row[column])
+    shown = set(re.findall(r"Flight (\d+)", (tmp_path / "report.html").read_text("utf-8")))
+    assert shown == {re.search(r"\d+", r.text)[0] for r in reviews[1:] if r.date.month >= 7}
 
 
 def test_next_months_file_is_read_as_by_fit_and_can_be_sent(fitted, tmp_path, monkeypatch, capsys):
@@ -49,8 +83,9 @@ def test_next_months_file_is_read_as_by_fit_and_can_be_sent(fitted, tmp_path, mo
     files = {"new.csv": csv_lines([["shop", "body", "score", "day"], *rows])}
     source, topics = write_files(tmp_path, files | {"list.csv": "topic\nCharger\nTent\nNovel\n"})
     model = loading.load_for_files(fitted)
-    with open_reviews([source], Options(domain_column="shop")) as opened:
+    with open_reviews([source], Options(domain_column="shop", date_column=None)) as opened:
         model.reading = reading_of(opened)
+    monkeypatch.setattr(model, "find_mentions", by_keywords)
     monkeypatch.setattr(loading, "load_for_files", lambda *_: model)
     page, book, mentions = (tmp_path / name for name in ("r.html", "r.xlsx", "m.csv"))
     options = ["--topic-list", topics, "--since", "2025-02", "--no-reviews", "--mentions", mentions]

@@ -34,11 +34,12 @@ def post(port, body, path="/predict", **headers):
     return response.status, json.loads(response.read())
 
 
-def test_the_report_filters_and_keeps_markup_as_text(fitted, page, tmp_path):
+def test_the_report_filters_and_keeps_markup_as_text(fitted, page, tmp_path, capsys):
     rows = [*read_rows(DEV), {"text": MARKUP, "domain": '"><b>odd'}]
     source, target = write_rows(tmp_path / "rows.jsonl", rows), tmp_path / "report.html"
     options = ["-o", target, "--figures", tmp_path / "figures"]
     assert main(["report", *map(str, [fitted, source, *options])]) == 0
+    assert "read as by `fit`, with --text-column text" in capsys.readouterr().out
     requests = []
     page.on("request", lambda request: requests.append(request.url))
     page.goto(target.as_uri())

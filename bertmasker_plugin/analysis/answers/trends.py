@@ -17,6 +17,7 @@ FALSE_ALARMS = 0.02
 FEWEST_ROWS = 10
 """Of a period, for anything to be said of it."""
 _LEAST_RATIO, _FEWEST_HITS = 1.1, 4
+_STILL_HIGH_RATIO, _STILL_HIGH_LEVEL = 1.5, 0.01
 _WITHIN_LINES_Z, _FALL_LEVEL = 2.33, 0.05
 
 
@@ -162,7 +163,11 @@ def _rises(hits: np.ndarray, rows: np.ndarray, level: float) -> list[Rise]:
     after = share(range(run.stop, end))
     if not after.rows and not later and run.stop < count:
         return [Rise(run, before, during, after, "unclear", chance)]
-    if not after.rows or after.value >= (before.value + during.value) / 2:
+    is_still_high = after.value >= (before.value + during.value) / 2 or (
+        after.value > _STILL_HIGH_RATIO * before.value
+        and _chance(before, after) <= _STILL_HIGH_LEVEL
+    )
+    if not after.rows or is_still_high:
         return [going_on(run.start, before, chance)]
     is_over = _chance(after, during) <= _FALL_LEVEL
     return [*later, Rise(run, before, during, after, "over" if is_over else "unclear", chance)]
