@@ -108,8 +108,8 @@ def completed(options: Options, profile: Profile, notes: Notes) -> Options:
             reason = f"table without the column {name!r} that `fit` had; see {_flag(role)}"
             notes.add(reason, table.name)
     label = changes.get("label_column", options.label_column)
-    same_label = label and layout["label_column"] and find(layout["label_column"])
-    if same_label and same_label == named_column(profile.columns, label):
+    usual_label = layout["label_column"] and find(layout["label_column"])
+    if label and usual_label and usual_label == named_column(profile.columns, label):
         changes |= {
             name: layout[name]
             for name in ("label_map", "label_scale")

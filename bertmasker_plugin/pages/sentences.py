@@ -76,7 +76,7 @@ def _worst(findings: Findings) -> Sentence:
 
     name, (_, share, _, tied) = Name(ranked[0].name), ranked[0].rank
     figure = Figure(percent(share.value), {"line": name, "label": bad})
-    highest = [name, f" has the highest share of {bad} reviews, ", figure]
+    highest: Sentence = [name, f" has the highest share of {bad} reviews, ", figure]
     sentence: Sentence
     if len(tied) == len(ranked) - 1:
         lowest = percent(ranked[-1].rank.share.value)

@@ -14,10 +14,20 @@ from bertmasker_plugin.analysis.answers.tables import topic_rows
 from bertmasker_plugin.analysis.answers.trends import Series
 from bertmasker_plugin.pages import sentences
 from bertmasker_plugin.pages.rendering import counted
-from bertmasker_plugin.pages.worksheets import COUNT, DATE, NUMBER, SHARE, Column, Sheet
+from bertmasker_plugin.pages.worksheets import (
+    COLOURS,
+    COUNT,
+    DATE,
+    GREY,
+    NUMBER,
+    SHARE,
+    Column,
+    Sheet,
+)
 from bertmasker_plugin.topics.mentions import REQUEST
 
 _LINES_CHARTED, _TOPICS_CHARTED, _SERIES_CHARTED = 20, 8, 5
+_MOST_COLUMNS = 16_000
 _QUOTES, _TOPICS_QUOTED = 2, 5
 _LINE, _TOPIC = Column("Product line", width=26), Column("Topic", width=28)
 _ALL_LINES = "All product lines"
@@ -93,31 +103,25 @@ def _fix_first(book: Workbook, findings: Findings) -> None:
 
 
 def _matrix(book: Workbook, findings: Findings) -> None:
-    """A sheet has more rows than columns, and can sort them, so here the lines are the rows."""
-    comparison, topics = findings.comparison, findings.comparison.topics
-    columns = [_LINE, Column("Reviews", COUNT), Column(f"Share {findings.ranked_by}", SHARE)]
-    columns += [Column(topic, SHARE) for topic in topics]
-    shown = set(comparison.largest)
-    rows = (
-        (
-            name + " *" * own_dates,
-            len(reviews.rows),
-            reviews.share_judged(findings.ranked_by).value,
-            *(reviews.share(topic).value for topic in topics),
-        )
-        for name, (reviews, own_dates, _) in sorted(
-            comparison.columns.items(), key=lambda item: item[0] not in shown
-        )
-    )
+    comparison, bad = findings.comparison, findings.ranked_by
+    names = list(dict.fromkeys([*comparison.largest, *comparison.columns]))[:_MOST_COLUMNS]
+    groups = [comparison.columns[name].reviews for name in names]
+    headings = (name + " *" * comparison.columns[name].has_own_dates for name in names)
+    rows: list[Sequence[Any]] = [
+        ("Reviews", *(len(group.rows) for group in groups)),
+        (f"{bad.capitalize()} reviews", *(group.share_judged(bad).value for group in groups)),
+        *((t, *(group.share(t).value for group in groups)) for t in comparison.topics),
+    ]
     note = "The share of all of a line's reviews that blame each topic"
     if comparison.dates:
         note += f", {sentences.dates_in_words(*comparison.dates)}. "
         note += "* has too few reviews from then, so all of its own count"
-    sheet = Sheet(book, "Matrix", columns, rows, note=f"{note}.")
-    sheet.shade(first_column=4)
-    charted = range(4, 4 + min(len(topics), _TOPICS_CHARTED))
-    lines = min(len(shown), _SERIES_CHARTED)
-    sheet.add_chart(_bars(), "Share of reviews that blame", charted, lines, series_in_rows=True)
+    columns = [_TOPIC, *(Column(heading, SHARE, 18) for heading in headings)]
+    sheet = Sheet(book, "Matrix", columns, rows, note=f"{note}.", can_filter=False)
+    sheet.shade(len(comparison.largest), skip=2)
+    charted = range(2, 2 + min(len(comparison.largest), _SERIES_CHARTED))
+    topics = min(len(comparison.topics), _TOPICS_CHARTED)
+    sheet.add_chart(_bars(), "Share of reviews that blame", charted, topics, skip=2)
 
 
 def _new(book: Workbook, findings: Findings) -> None:
@@ -136,7 +140,8 @@ def _new(book: Workbook, findings: Findings) -> None:
         columns = [Column("Share of", width=44)]
         columns += [Column(periods.phrase(n), SHARE) for n in (-2, -1)] + [Column("Beyond chance")]
         title = f"The last {periods.unit} against the one before"
-        Sheet(book, "New", columns, rows).add_chart(_bars(), title, [2, 3], len(rows))
+        sheet = Sheet(book, "New", columns, rows)
+        sheet.add_chart(_bars(), title, [2, 3], len(rows), colours=(GREY, COLOURS[0]))
 
 
 def _over_time(book: Workbook, findings: Findings) -> None:
@@ -151,7 +156,7 @@ def _over_time(book: Workbook, findings: Findings) -> None:
         shares = {series.topic: series.shares for series in trend}
         for n, span in enumerate(periods.spans):
             if size := shares[None][n].rows:
-                values = (shares[key][n].value if key in shares else 0 for key in (None, *topics))
+                values = (shares[key][n].value if key in shares else 0.0 for key in (None, *topics))
                 yield span.name, span.first, size, *values
 
     note = f"The share of each {periods.unit}'s reviews that blame each topic."

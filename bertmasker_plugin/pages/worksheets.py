@@ -18,9 +18,9 @@ from bertmasker_plugin.text.reviews import encodable
 
 COUNT, SHARE, NUMBER, DATE = "#,##0", "0.0%", "0.00", "yyyy-mm-dd"
 _STYLE_NAMES = {None: "Words", COUNT: "Count", SHARE: "Share", NUMBER: "Figure", DATE: "Day"}
-_COLOURS = ("D0594F", "1558B0", "B07D00", "2D6A4F", "7A5195")
-_GREY = "B9C0CB"
-_LINE_POINTS, _HEADER_LINES, _MOST_CHARACTERS = 15, 4, 32_767
+COLOURS = ("D0594F", "1558B0", "B07D00", "2D6A4F", "7A5195")
+GREY = "B9C0CB"
+_LINE_POINTS, _MOST_LINES, _MOST_CHARACTERS = 15, 6, 32_767
 # What XML cannot hold, and what Excel would take for its escape of that.
 _UNFIT = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 # A chart stands beside a narrow table, and below a short one.
@@ -58,28 +58,28 @@ class Sheet:
             cell.font, cell.fill = _font(bold=True), PatternFill("solid", fgColor="E6E9EE")
             cell.alignment = Alignment(cell.alignment.horizontal, "top", wrap_text=True, indent=1)
             sheet.column_dimensions[get_column_letter(n)].width = column.width
-        # A heading leaves room for its filter's button.
-        lines = max(ceil(len(column.heading) / (column.width - 3)) for column in columns)
-        sheet.row_dimensions[1].height = _LINE_POINTS * min(lines, _HEADER_LINES) + 3
+        self._fit_height(1, [column.heading for column in columns])
         styles = [_style(book, column.number_format) for column in columns]
+        count = _style(book, COUNT)
         for row in rows:
             self._size += 1
             for n, (value, style) in enumerate(zip(row, styles, strict=True), start=1):
-                self._put(self._size + 1, n, value, style)
+                self._put(self._size + 1, n, value, count if isinstance(value, int) else style)
+            self._fit_height(self._size + 1, row)
         if note:
             self._put(self._size + 3, 1, note, "Normal").font = _font(italic=True, color="566070")
         if can_filter and self._size:
-            sheet.auto_filter.ref = f"A1:{self._last_cell}"
+            sheet.auto_filter.ref = f"A1:{get_column_letter(len(columns))}{self._size + 1}"
         sheet.freeze_panes = "B2"
         sheet.page_setup.orientation, sheet.page_setup.fitToHeight = "landscape", 0
-        sheet.sheet_properties.pageSetUpPr.fitToPage = True
-        sheet.print_title_rows = "1:1"
+        sheet.sheet_properties.pageSetUpPr.fitToPage = len(columns) <= _NARROW_COLUMNS
+        sheet.print_title_rows, sheet.print_title_cols = "1:1", "A:A"
 
-    def shade(self, *, first_column: int) -> None:
-        """Shades the cells from `first_column` on by their value."""
-        if self._size and first_column <= len(self._columns):
+    def shade(self, columns: int, *, skip: int) -> None:
+        """Shades the first `columns` of figures by their value, below the first `skip` rows."""
+        if self._size > skip:
             rule = ColorScaleRule("min", None, "FFFFFF", None, None, None, "max", None, "DD7A72")
-            cells = f"{get_column_letter(first_column)}2:{self._last_cell}"
+            cells = f"B{skip + 2}:{get_column_letter(columns + 1)}{self._size + 1}"
             self._sheet.conditional_formatting.add(cells, rule)
 
     def add_chart(
@@ -90,43 +90,39 @@ class Sheet:
         rows: int,
         *,
         names: int = 1,
-        series_in_rows: bool = False,
+        skip: int = 0,
+        colours: Sequence[str] = COLOURS,
     ) -> None:
-        """Draws the first `rows` of the adjacent `columns`, which count from 1.
+        """Draws a series for each of `columns`, which count from 1.
 
-        The column `names` names the rows. A series is a column, or with `series_in_rows` a row.
+        It takes `rows` rows after the first `skip`, and their names from the column `names`.
+        `colours` are those of the series.
         """
-        if not rows or not columns:
+        if not rows:
             return
-        sheet, first, last = self._sheet, columns[0], columns[-1]
-        if series_in_rows:
-            categories = Reference(sheet, first, 1, last, 1)
-            data = [((n, names), Reference(sheet, first, n, last, n)) for n in range(2, rows + 2)]
-        else:
-            categories = Reference(sheet, names, 2, names, rows + 1)
-            data = [((1, n), Reference(sheet, n, 2, n, rows + 1)) for n in columns]
+        sheet, top, bottom = self._sheet, skip + 2, skip + rows + 1
+        categories = Reference(sheet, names, top, names, bottom)
         # A preview draws the values that a chart holds itself, and reads no cell.
         texts = [StrVal(n, text) for n, text in enumerate(self._values(categories))]
         labels = StrData(len(texts), texts)
-        for name, cells in data:
-            series = Series(cells, title=sheet.cell(*name).value)
+        for column in columns:
+            cells = Reference(sheet, column, top, column, bottom)
+            series = Series(cells, title=sheet.cell(1, column).value)
             points = [NumVal(n, v=value) for n, value in enumerate(self._values(cells))]
             series.val.numRef.numCache = NumData(ptCount=len(points), pt=points)
             series.cat = AxDataSource(strRef=StrRef(str(categories), labels))
             chart.append(series)
-        # Of two columns, the first is what the second is compared with.
-        is_pair = len(columns) == 2 and not series_in_rows and not isinstance(chart, LineChart)
-        for series, colour in zip(chart.series, (_GREY,) * is_pair + _COLOURS, strict=False):
+        for series, colour in zip(chart.series, colours, strict=False):
             if isinstance(chart, LineChart):
                 series.smooth, series.graphicalProperties.line.solidFill = False, colour
             else:
                 series.graphicalProperties.solidFill = colour
         chart.title = _escaped(title)
-        chart.title.overlay = False
+        chart.title.overlay = chart.varyColors = chart.roundedCorners = False
         chart.legend = chart.legend if len(chart.series) > 1 else None
         chart.x_axis.delete = chart.y_axis.delete = False
         chart.y_axis.scaling.min = 0
-        chart.y_axis.number_format = self._columns[first - 1].number_format
+        chart.y_axis.number_format = self._columns[columns[0] - 1].number_format
         chart.y_axis.majorGridlines.spPr = GraphicalProperties(
             ln=LineProperties(solidFill="E6E9EE")
         )
@@ -135,9 +131,15 @@ class Sheet:
         beside = f"{get_column_letter(len(self._columns) + 2)}2"
         sheet.add_chart(chart, beside if is_beside else f"A{self._size + 5}")
 
-    @property
-    def _last_cell(self) -> str:
-        return f"{get_column_letter(len(self._columns))}{self._size + 1}"
+    def _fit_height(self, row: int, values: Sequence[Any]) -> None:
+        """Not every program makes room for wrapped text by itself."""
+        # The indent and a filter's button take some of the width.
+        lines = max(
+            ceil(len(value) / (column.width - 4)) if isinstance(value, str) else 1
+            for value, column in zip(values, self._columns, strict=True)
+        )
+        if lines > 1:
+            self._sheet.row_dimensions[row].height = _LINE_POINTS * min(lines, _MOST_LINES)
 
     def _values(self, cells: Reference) -> list[Any]:
         bounds = cells.min_row, cells.max_row, cells.min_col, cells.max_col

@@ -26,7 +26,8 @@ def test_the_sheets_hold_the_figures_and_the_charts_point_at_them():
         negative,
         pytest.approx(negative / len(own)),
     )
-    matrix = dict(zip(*list(book["Matrix"].values)[:2], strict=True))
+    matrix = {row[0]: row[1] for row in book["Matrix"].values}
+    assert (matrix["Topic"], matrix["Reviews"]) == ("Skyway", len(own))
     assert matrix["bags"] == pytest.approx(
         sum("bags" in case.review.text for case in own) / len(own)
     )

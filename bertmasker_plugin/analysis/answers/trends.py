@@ -136,7 +136,7 @@ def _change(hits: np.ndarray, rows: np.ndarray, level: float) -> Change | None:
         and _chance(*sorted((before, last), key=lambda share: share.value)) <= level / 2
         and _holds_within_lines(hits[:, low], rows[:, low], hits[:, high], rows[:, high])
     )
-    return Change(before, last, surprise, is_clear)
+    return Change(before, last, surprise, bool(is_clear))
 
 
 def _rises(hits: np.ndarray, rows: np.ndarray, level: float) -> list[Rise]:
