@@ -44,13 +44,16 @@ def day_of(cell: Any, order: str, languages: Collection[str] = ()) -> date | Non
 
     `order` is that of bare numbers, as in 03/04/25. A month is looked up in `languages` first.
     """
+    day: date | None
     if isinstance(cell, date):
-        return cell.date() if isinstance(cell, datetime) else cell
-    text = str(cell).strip()
-    try:
-        day = _from_text(text, order, languages) if len(text) <= _LONGEST else None
-    except (OverflowError, ValueError):
-        return None
+        day = cell.date() if isinstance(cell, datetime) else cell
+    else:
+        text = str(cell).strip()
+        try:
+            day = _from_text(text, order, languages) if len(text) <= _LONGEST else None
+        except (OverflowError, ValueError):
+            return None
+    # Exports write 1900-01-01 or 9999-12-31 for no date.
     return day if day and 1970 <= day.year < 2100 else None
 
 

@@ -71,7 +71,7 @@ def _worst(findings: Findings) -> Sentence:
         figure = Figure(percent(overall.value), {"label": bad})
         mean = findings.overall.mean_stars
         rated = "" if mean is None else f", and the mean rating is {mean:.1f}"
-        small = "; the product lines have too few to be ranked" * (len(findings.lines) > 1)
+        small = "; too few lines have enough reviews for a ranking" * (findings.named_lines > 1)
         return [figure, f" of the reviews are {bad} ({_of(overall)}){rated}{small}."]
 
     name, (_, share, _, tied) = Name(ranked[0].name), ranked[0].rank
@@ -176,7 +176,7 @@ def _news(findings: Findings) -> Sentence:
     )
     return [
         *("Nothing has changed beyond chance: ", last),
-        *(f" of the reviews are {findings.ranked_by} in {periods.phrase(-1)}, against ", before),
+        *(f" of the reviews are {findings.ranked_by} {periods.during(-1)}, against ", before),
         f" the {periods.unit} before.",
     ]
 
@@ -189,7 +189,7 @@ def rise_in_words(series: Series, rise: Rise, findings: Findings) -> Sentence:
     filters = filters_of(series, findings) | {"dates": _days(periods, first, last)}
     figure = Figure(f"{percent(rise.during.value)} ({_of(rise.during)})", filters)
     start = [*_subject(series, findings), f" rose from {percent(rise.before.value)} to ", figure]
-    when = f"in {periods.phrase(first)}"
+    when = periods.during(first)
     if rise.state == "goes on":
         is_new = first == last
         end = f" {when}, the last {periods.unit}" if is_new else f" since {periods.phrase(first)}"
@@ -209,9 +209,9 @@ def _change_in_words(series: Series, findings: Findings) -> Sentence:
     filters = filters_of(series, findings) | {"dates": _days(periods, -1, -1)}
     return [
         *_subject(series, findings),
-        f" {verb} from {percent(change.before.value)} in {periods.phrase(-2)} to ",
+        f" {verb} from {percent(change.before.value)} {periods.during(-2)} to ",
         Figure(f"{percent(change.last.value)} ({_of(change.last)})", filters),
-        f" in {periods.phrase(-1)}.",
+        f" {periods.during(-1)}.",
     ]
 
 

@@ -49,7 +49,8 @@ def _summary(book: Workbook, findings: Findings, scores: dict[str, Any] | None) 
     def stated(heading: str, sentence: sentences.Sentence) -> tuple[str, str]:
         return heading, sentences.plain(sentence)
 
-    headings = ("Who does worst", "The biggest complaint", "What has changed")
+    first = "Who does worst" if findings.ranked_by == NEGATIVE else "The product lines"
+    headings = (first, "The biggest complaint", "What has changed")
     rows = list(map(stated, headings, sentences.summary(findings)))
     rises = [stated("A rise", sentences.rise_in_words(*pair, findings)) for pair in findings.rises]
     rows += [rise for rise in rises if rise[1] != rows[-1][1]]

@@ -208,6 +208,12 @@ def test_a_rise_that_has_only_eased_is_not_over():
     assert rises(found)["(no domain)", "bags"] == ("Apr 2025", "goes on")
 
 
+def test_a_rise_is_not_said_to_go_on_in_a_line_whose_reviews_end():
+    cases = month(JAN, 5, domain="a") + month(FEB, 70, domain="a")
+    cases += [case for day in (JAN, FEB, MAR, APR) for case in month(day, 5, domain="b")]
+    assert rises(findings(cases))["a", "bags"] == ("Feb 2025", "unclear")
+
+
 def test_a_fall_is_a_change_and_no_rise():
     found = findings(month(JAN, 50) + month(FEB, 50) + month(MAR, 10))
     assert found.rises == [] and said(found)[2] == (

@@ -1,6 +1,7 @@
 """Row numbers, ratings, and reading a later file as an earlier one was read."""
 
 import json
+from datetime import date
 
 import pytest
 
@@ -62,6 +63,14 @@ def test_a_remembered_code_page_yields_to_unicode(encoding, tmp_path):
     (first := tmp_path / "first.csv").write_text(f"text\n{text}\n", "cp1250")
     (later := tmp_path / "later.csv").write_text(f"text\n{text}\n", encoding)
     assert read(later, remembered=read(first, encoding="cp1250")[1])[0][0].text == text
+
+
+def test_a_sheets_placeholder_for_a_date_is_no_date(tmp_path):
+    days = [date(2025, 3, 1), date(9999, 12, 31), date(2025, 3, 2)]
+    workbook({"Pots": [["text", "date"], *(["It broke", day] for day in days)]}).save(
+        tmp_path / "a.xlsx"
+    )
+    assert [review.date for review in read(tmp_path / "a.xlsx")[0]] == [days[0], None, days[2]]
 
 
 def test_rows_are_numbered_as_in_the_input(tmp_path):

@@ -62,6 +62,9 @@ class Periods(NamedTuple):
         """Names period `n` for a sentence."""
         return "the week of " * (self.unit == "week") + self.spans[n].name
 
+    def during(self, n: int) -> str:
+        return f"{'on' if self.unit == 'day' else 'in'} {self.phrase(n)}"
+
 
 def periods_of(days: Sequence[date], unit: str | None = None) -> Periods:
     """Returns the periods of `days`, one for each review, in `unit` or in one that suits them."""

@@ -188,8 +188,10 @@ def _clearest_run(
     # The runs that reach the present matter most, so these few share half of the level.
     levels = level / 2 / np.where(stop == count, count - 1, len(start))
     surprise = _surprise(*before, *during)
-    fits = (during[0] * before[1] > _LEAST_RATIO * before[0] * during[1]) & (during[1] > 0)
-    fits &= (rows[:, start].sum(axis=0) > 0) & _may_pass(surprise, levels)
+    fits = during[0] * before[1] > _LEAST_RATIO * before[0] * during[1]
+    # A line without reviews in the last period has no rise that goes on.
+    has_rows = rows.sum(axis=0) > 0
+    fits &= has_rows[start] & has_rows[stop - 1] & _may_pass(surprise, levels)
     if starts is not None:
         fits &= (stop == count) & np.isin(start, starts)
     for n in sorted(np.flatnonzero(fits), key=lambda n: -surprise[n]):
