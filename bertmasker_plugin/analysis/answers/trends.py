@@ -17,6 +17,7 @@ FALSE_ALARMS = 0.02
 FEWEST_ROWS = 10
 """Of a period, for anything to be said of it."""
 _LEAST_RATIO, _FEWEST_HITS = 1.1, 4
+_STILL_HIGH_RATIO, _STILL_HIGH_LEVEL = 1.5, 0.01
 _WITHIN_LINES_Z, _FALL_LEVEL = 2.33, 0.05
 
 
@@ -135,7 +136,7 @@ def _change(hits: np.ndarray, rows: np.ndarray, level: float) -> Change | None:
         and _chance(*sorted((before, last), key=lambda share: share.value)) <= level / 2
         and _holds_within_lines(hits[:, low], rows[:, low], hits[:, high], rows[:, high])
     )
-    return Change(before, last, surprise, is_clear)
+    return Change(before, last, surprise, bool(is_clear))
 
 
 def _rises(hits: np.ndarray, rows: np.ndarray, level: float) -> list[Rise]:
@@ -162,7 +163,11 @@ def _rises(hits: np.ndarray, rows: np.ndarray, level: float) -> list[Rise]:
     after = share(range(run.stop, end))
     if not after.rows and not later and run.stop < count:
         return [Rise(run, before, during, after, "unclear", chance)]
-    if not after.rows or after.value >= (before.value + during.value) / 2:
+    is_still_high = after.value >= (before.value + during.value) / 2 or (
+        after.value > _STILL_HIGH_RATIO * before.value
+        and _chance(before, after) <= _STILL_HIGH_LEVEL
+    )
+    if not after.rows or is_still_high:
         return [going_on(run.start, before, chance)]
     is_over = _chance(after, during) <= _FALL_LEVEL
     return [*later, Rise(run, before, during, after, "over" if is_over else "unclear", chance)]
@@ -183,8 +188,10 @@ def _clearest_run(
     # The runs that reach the present matter most, so these few share half of the level.
     levels = level / 2 / np.where(stop == count, count - 1, len(start))
     surprise = _surprise(*before, *during)
-    fits = (during[0] * before[1] > _LEAST_RATIO * before[0] * during[1]) & (during[1] > 0)
-    fits &= (rows[:, start].sum(axis=0) > 0) & _may_pass(surprise, levels)
+    fits = during[0] * before[1] > _LEAST_RATIO * before[0] * during[1]
+    # A line without reviews in the last period has no rise that goes on.
+    has_rows = rows.sum(axis=0) > 0
+    fits &= has_rows[start] & has_rows[stop - 1] & _may_pass(surprise, levels)
     if starts is not None:
         fits &= (stop == count) & np.isin(start, starts)
     for n in sorted(np.flatnonzero(fits), key=lambda n: -surprise[n]):
