@@ -10,7 +10,7 @@ from bertmasker_plugin.text.cleaning import clean
 from bertmasker_plugin.text.pieces import word_spans
 from bertmasker_plugin.text.records import without_markup
 from bertmasker_plugin.text.reviews import Review, encodable
-from bertmasker_plugin.topics.grammar import ANDS, CONCESSIONS, CONTRASTS
+from bertmasker_plugin.topics.grammar import ANDS, ARTICLES, CONCESSIONS, CONTRASTS
 
 _STOP = regex.compile(
     r"\n|[!?;\u2026\u3002\uff01\uff1f\uff1b\u061f\u0964]+|\.{2,}"
@@ -79,7 +79,7 @@ def _words(text: str, part: range) -> list[range]:
     spans = (
         range(part.start + a, part.start + b) for a, b in word_spans(text[part.start : part.stop])
     )
-    return [span for span in spans if text[span.start].isalnum()]
+    return [span for span in spans if text[span.start].isalnum() or text[span.start] == "&"]
 
 
 def _sides(text: str, sentence: range) -> list[range]:
@@ -94,21 +94,29 @@ def _sides(text: str, sentence: range) -> list[range]:
     return _cut(sentence, sorted(set(turns)))
 
 
-def _parts(text: str, side: range) -> Iterator[range]:
+def _parts(text: str, side: range) -> list[range]:
     """Cuts at pauses and at "and". An item of a list says nothing, and goes with the next part."""
     ends = []
     for part in _cut(side, [p.end() for p in _PAUSE.finditer(text, side.start, side.stop)]):
         words = _words(text, part)
-        if len(words) >= _FEWEST_WORDS or sum(len(word) >= _FULL_WORD for word in words) > 1:
+        if _says_something(words):
             ends += [*_joints(text, words), part.stop]
-    return iter(_cut(side, ends[:-1]))
+    return _cut(side, ends[:-1])
+
+
+def _says_something(words: list[range]) -> bool:
+    """True of "awful battery" and "it is too big", and not of "the soup"."""
+    return len(words) >= _FEWEST_WORDS or sum(len(word) >= _FULL_WORD for word in words) > 1
 
 
 def _joints(text: str, words: list[range]) -> Iterator[int]:
     """Yields each "and" between two statements, and cuts in what runs on without any."""
     first = 0
     for n, word in enumerate(words[:-_FEWEST_WORDS]):
-        joins = n - first >= _FEWEST_WORDS and _AND.fullmatch(text, word.start, word.stop)
+        joins = False
+        if _AND.fullmatch(text, word.start, word.stop):
+            has_subject = text[words[n + 1].start : words[n + 1].stop].lower() in ARTICLES
+            joins = n - first >= _FEWEST_WORDS or (has_subject and _says_something(words[first:n]))
         if joins or n - first >= _MOST_WORDS:
             yield word.start
             first = n + 1

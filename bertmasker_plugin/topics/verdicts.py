@@ -20,9 +20,10 @@ _SIDE, _OPPOSITE = 0.5, 0.6
 _ONLY_SENTENCE, _REVIEW = 1.0, 0.4
 # However sure the verdict of the surroundings is, a plain complaint outweighs it.
 _SUREST = 3.5
+_PLAIN = 0.85
 _OPPOSITES = {NEGATIVE: POSITIVE, POSITIVE: NEGATIVE}
 # The log-odds that a column of likes or of dislikes adds to its own verdict.
-_HALF = 2.0
+_HALF = 4.0
 _VERDICT_OF_HALF = {"liked": POSITIVE, "disliked": NEGATIVE}
 _LEAST = 1e-6
 
@@ -89,8 +90,13 @@ def _pooled(
     opposites = _OPPOSITES if _OPPOSITES.keys() <= whole.keys() else {}
     swapped = [labels.index(opposites.get(name, name)) for name in labels]
     sides = np.array([clause.side for clause, _ in sentence])
-    for logits, side in zip(own, sides, strict=True):
+    plain = [next((v for v in opposites if probs[v] >= _PLAIN), None) for _, probs in sentence]
+    for logits, side, verdict in zip(own, sides, plain, strict=True):
         beside = sides == side
+        # "The lid is great and the handle is awful" needs no "but".
+        if verdict and opposites[verdict] in plain:
+            yield logits
+            continue
         if beside.all():
             context, weight = of_review, weight_of_whole
         else:

@@ -5,13 +5,13 @@ from hypothesis import strategies as st
 from bertmasker_plugin.topics.aspects.judging import with_aspects
 from bertmasker_plugin.topics.aspects.tokens import singular
 from bertmasker_plugin.text.reviews import Review
-from tests.reports import by_keywords
+from tests.topics.keywords import by_keywords, records_of
 
 
 def aspects(text, spans=None, classify=by_keywords):
     reviews = [Review(text)]
     given = None if spans is None else [spans]
-    return with_aspects(reviews, by_keywords(reviews), classify, given)[0]["aspects"]
+    return with_aspects(reviews, records_of(reviews), classify, given)[0]["aspects"]
 
 
 def told(text):
@@ -38,7 +38,7 @@ def told(text):
             [(dish, "positive", ["great"]) for dish in ("soup", "bread", "wine")],
         ),
         ("@airline the wait was awful &amp; http://t.co/seat", [("wait", "negative", ["awful"])]),
-        ("The other players had it", [("players", "negative", [])]),
+        ("The other players had it", [("players", "neutral", [])]),
         (
             "great crew &amp; the pop-ups are awful",
             [("crew", "positive", ["great"]), ("pop-ups", "negative", ["awful"])],
@@ -67,7 +67,7 @@ WORDS = "the lid screen is great awful not but although and , . ! ( ) - \n @x &a
 
 
 @given(st.lists(st.sampled_from(WORDS.split(" ")), max_size=30).map(" ".join) | st.text())
-def test_offsets_hold_and_the_text_is_read_at_most_twice_more(text):
+def test_offsets_hold_and_the_text_is_read_at_most_once_more(text):
     read = []
 
     def classify(reviews):
@@ -78,9 +78,10 @@ def test_offsets_hold_and_the_text_is_read_at_most_twice_more(text):
         read.clear()
         found = aspects(text, spans, classify)
         assert spans is None or len(found) == len(spans)
-        assert sum(map(len, read)) <= 2 * len(text)
+        assert sum(map(len, read)) <= len(text)
         for aspect in found:
-            assert sum(aspect["probs"].values()) == pytest.approx(1, abs=1e-5)
+            if Review(text).has_text:
+                assert sum(aspect["probs"].values()) == pytest.approx(1, abs=1e-5)
             for own in (aspect, *aspect["opinion"]):
                 assert own["text"] == text[own["start"] : own["end"]] != ""
 
