@@ -71,7 +71,7 @@ def as_topics(given: Any) -> list[Topic]:
 
 
 def _rows_of(table: Table, source: Source) -> Iterator[_Row]:
-    """A sheet's own rows would lack a topic such as "total" or "date": they are sifted for reviews."""
+    """A sheet's `rows` are sifted for reviews, and would lose a topic such as "total"."""
     if table.sheet is not None:
         from openpyxl import load_workbook
 

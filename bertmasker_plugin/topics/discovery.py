@@ -14,10 +14,11 @@ from bertmasker_plugin.topics.naming import described
 from bertmasker_plugin.topics.reading import ReadReview
 from bertmasker_plugin.topics.terms import Term, Vocabulary
 
-_COHERENCE = 0.17
+_COHERENCE, _ENOUGH_COMPLAINTS = 0.17, 8
 # Two terms are alike by their meanings and, at this share, by their clauses.
 _CONTEXT = 0.5
-_LINK = 0.26
+# Clusters merge while they are this alike. The more terms there are, the finer the topics.
+_TERMS, _LINKS = (250, 450), (0.26, 0.3)
 _FEW_REVIEWS, _SMALLEST_SHARE = 300, 1 / 150
 _MERE_MENTION, _BLAME = 0.1, 2.0
 _SPARE, _RECOGNISED = 10, 0.5
@@ -39,9 +40,10 @@ def discover(reviews: Sequence[ReadReview], vocabulary: Vocabulary, most: int) -
 
     fewest = 2 if len(reviews) < _FEW_REVIEWS else 3
     terms = [term for term in vocabulary.terms(fewest) if len(voices([term])) >= fewest]
+    blames = [read.probs.get(NEGATIVE, 0) > 0.5 for review in reviews for read in review.clauses]
     clusters = [
         cluster
-        for cluster in _clusters(terms, vocabulary.clauses)
+        for cluster in _clusters(terms, vocabulary.clauses, blames)
         if len(voices(cluster)) >= _SMALLEST_SHARE * len(reviews)
     ]
     clusters.sort(key=lambda cluster: -sum(voices(cluster).values()))
@@ -53,18 +55,28 @@ def _rows(terms: Sequence[Term]) -> list[int]:
     return sorted({row for term in terms for row in term.rows})
 
 
-def _clusters(terms: list[Term], clauses: Sequence[Encoded]) -> list[list[Term]]:
+def _clusters(
+    terms: list[Term], clauses: Sequence[Encoded], blames: Sequence[bool]
+) -> list[list[Term]]:
     if not terms:
         return []
     vectors = np.stack([clause.vector for clause in clauses])
     vectors = unit(vectors - vectors.mean(axis=0))
-    if not (terms := [term for term in terms if _coherence(vectors[term.rows]) >= _COHERENCE]):
+
+    def is_coherent(term: Term) -> bool:
+        """A word such as "worked" fits anywhere, but has one meaning in complaints."""
+        complaints = [row for row in term.rows if blames[row]]
+        samples = [term.rows, *[complaints] * (len(complaints) >= _ENOUGH_COMPLAINTS)]
+        return any(_coherence(vectors[rows]) >= _COHERENCE for rows in samples)
+
+    if not (terms := list(filter(is_coherent, terms))):
         return []
     contexts = unit(np.stack([vectors[term.rows].mean(axis=0) for term in terms]))
     meanings = np.stack([term.vector for term in terms])
     similarity = _CONTEXT * contexts @ contexts.T + (1 - _CONTEXT) * meanings @ meanings.T
     uses = np.sqrt([len(term.rows) for term in terms])
-    return [[terms[n] for n in members] for members in _linked(similarity, uses)]
+    least = float(np.interp(len(terms), _TERMS, _LINKS))
+    return [[terms[n] for n in members] for members in _linked(similarity, uses, least)]
 
 
 def _recognised(named: list[tuple[Topic, list[Term]]], vocabulary: Vocabulary) -> Iterator[Topic]:
@@ -82,12 +94,12 @@ def _coherence(vectors: np.ndarray) -> float:
     return float((np.square(vectors.sum(axis=0)).sum() - count) / (count * (count - 1)))
 
 
-def _linked(similarity: np.ndarray, weights: np.ndarray) -> list[list[int]]:
+def _linked(similarity: np.ndarray, weights: np.ndarray, least: float) -> list[list[int]]:
     """Average linkage with weights, which SciPy's lacks. An export has no SciPy either."""
     similarity, weights = similarity.copy(), weights.copy()
     np.fill_diagonal(similarity, -np.inf)
     members = {n: [n] for n in range(len(weights))}
-    while similarity.max() >= _LINK:
+    while similarity.max() >= least:
         kept, gone = divmod(int(similarity.argmax()), len(weights))
         merged = np.average(similarity[[kept, gone]], axis=0, weights=weights[[kept, gone]])
         similarity[kept] = similarity[:, kept] = merged

@@ -22,7 +22,7 @@ _QUALITIES = {
     "taste": "delicious, tasty, bland",
     "price": "cheap, expensive, worth",
     "breakage": "broke, broken, cracked",
-    "working or not": "works, worked, stopped working",
+    "reliability": "works, worked, stopped working",
     "sturdiness": "sturdy, flimsy, durable",
     "friendliness": "friendly, rude, helpful",
     "delivery": "arrived, shipped, delivered",
@@ -34,7 +34,7 @@ _QUALITIES = {
     "humor": "funny, hilarious, laugh",
 }
 _NEAR_QUALITY = 0.7
-_SECOND_SHARE, _SYNONYM = 0.4, 0.62
+_SECOND_SHARE, _SYNONYM, _CENTRAL = 0.4, 0.62, 0.55
 _IN_FULL = 0.5
 _DESCRIBED_BY = 15
 
@@ -83,6 +83,7 @@ def _name(nouns: Sequence[Term], terms: Sequence[Term], center: np.ndarray) -> s
     first, *others = map(in_full, ranked)
     for other in others[:2]:
         is_new = other.vector @ first.vector < _SYNONYM
+        is_new &= other.vector @ center >= _CENTRAL
         is_new &= set(first.text.split()).isdisjoint(other.text.split())
         if is_new and len(set(other.rows) - set(first.rows)) >= _SECOND_SHARE * len(first.rows):
             return f"{first.text} & {other.text}"

@@ -48,7 +48,8 @@ _VAGUE = (
 _GENERAL_CLAUSES = (
     "great; terrible; I love it; I hate it; I recommend it; I will come back; never again; it; "
     "this product; this place; I bought it last week; my wife and I; we went there on Friday; "
-    "five stars; overall a good experience; I am disappointed"
+    "five stars; overall a good experience; I am disappointed; a waste of money; do not buy this; "
+    "I do not recommend this product"
 )
 _SAME, _ALIKE = 0.75, 0.55
 _MOST_WORDS = 800

@@ -10,17 +10,16 @@ from bertmasker_plugin.text.records import Record
 from bertmasker_plugin.text.reviews import Review
 from bertmasker_plugin.topics.clauses import Clause
 from bertmasker_plugin.topics.encoder import softmax
-from bertmasker_plugin.topics.mentions import NEGATIVE, POSITIVE
+from bertmasker_plugin.topics.mentions import NEGATIVE, NEUTRAL, POSITIVE
 
 Probs = Mapping[str, float]
 Classify = Callable[[list[Review]], Sequence[Probs]]
 """The model's probabilities for some texts."""
 # The weights of a clause's surroundings, where its own is 1.
-_SIDE, _OPPOSITE = 0.5, 0.6
+_SIDE, _OPPOSITE = 0.7, 0.4
 _ONLY_SENTENCE, _REVIEW = 1.0, 0.4
 # However sure the verdict of the surroundings is, a plain complaint outweighs it.
 _SUREST = 3.5
-_PLAIN = 0.85
 _OPPOSITES = {NEGATIVE: POSITIVE, POSITIVE: NEGATIVE}
 # The log-odds that a column of likes or of dislikes adds to its own verdict.
 _HALF = 4.0
@@ -90,13 +89,8 @@ def _pooled(
     opposites = _OPPOSITES if _OPPOSITES.keys() <= whole.keys() else {}
     swapped = [labels.index(opposites.get(name, name)) for name in labels]
     sides = np.array([clause.side for clause, _ in sentence])
-    plain = [next((v for v in opposites if probs[v] >= _PLAIN), None) for _, probs in sentence]
-    for logits, side, verdict in zip(own, sides, plain, strict=True):
+    for logits, side in zip(own, sides, strict=True):
         beside = sides == side
-        # "The lid is great and the handle is awful" needs no "but".
-        if verdict and opposites[verdict] in plain:
-            yield logits
-            continue
         if beside.all():
             context, weight = of_review, weight_of_whole
         else:
@@ -104,4 +98,10 @@ def _pooled(
             context, weight = own[~beside].mean(axis=0)[swapped], _OPPOSITE * bool(opposites)
         # Its side tells that "I had the soup, it was cold" blames the soup.
         parts = [logits, own[beside].mean(axis=0), np.maximum(context, -_SUREST)]
-        yield np.average(parts, axis=0, weights=[1, _SIDE, weight])
+        pooled = np.average(parts, axis=0, weights=[1, _SIDE, weight])
+        if NEUTRAL in labels:
+            # Praise and blame around a clause cancel out, and that must not silence its own.
+            n = labels.index(NEUTRAL)
+            lead = logits[n] - np.delete(logits, n).max()
+            pooled[n] = min(pooled[n], np.delete(pooled, n).max() + lead)
+        yield pooled

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bertmasker_plugin.text.reviews import Review
 from bertmasker_plugin.topics.aspects.judging import with_aspects
 from bertmasker_plugin.topics.aspects.tokens import singular
-from bertmasker_plugin.text.reviews import Review
 from tests.topics.keywords import by_keywords, records_of
 
 

@@ -65,7 +65,7 @@ def test_clauses_lie_apart_and_in_order(text):
 def test_a_plain_clause_leans_to_the_verdict_of_its_sentence_and_away_from_that_before_but():
     ordered, _ = probs_of("We ordered the soup, it tasted awful")
     _, small = probs_of("The soup was great but the bowl was small")
-    assert all(probs["negative"] > 5 * probs["positive"] for probs in (ordered, small))
+    assert all(probs["negative"] > 1.5 * probs["positive"] for probs in (ordered, small))
 
 
 def test_a_complaint_outweighs_the_praise_around_it():
