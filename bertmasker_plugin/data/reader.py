@@ -11,7 +11,7 @@ from allennlp.data import DatasetReader
 
 from bertmasker_plugin.data.assets import Assets
 from bertmasker_plugin.data.fields import ReviewField
-from bertmasker_plugin.data.lexicons import languages_of, load_word_list, spacy_stop_words
+from bertmasker_plugin.data.lexicons import SPACY, languages_of, load_word_list, spacy_stop_words
 from bertmasker_plugin.data.pretrained import fetch_tokenizer
 from bertmasker_plugin.data.reading import ReviewReader
 from bertmasker_plugin.data.truncation import Head, Truncation
@@ -20,6 +20,9 @@ from bertmasker_plugin.text import language
 from bertmasker_plugin.text.constraints import Constraints
 from bertmasker_plugin.text.pieces import TEXT, PieceTokenizer
 from bertmasker_plugin.text.reviews import Review
+
+# They bear verdicts, and yet some lists of negations and opinion words lack them.
+_BEARERS = ("no", "too")
 
 
 @DatasetReader.register("multi_domain_reviews")
@@ -54,16 +57,19 @@ class MultiDomainReviewsReader(ReviewReader):
         if prompt.count(TEXT) != 1:
             raise InputError(f"The prompt is {prompt!r}. Write {TEXT} in it once, for the review.")
         self._mask_id: int = saved["mask_id"]
-        languages = languages_of(stop_words)
+        languages, bearers = languages_of(stop_words), {*chain(*bearing), *_BEARERS}
         function_words = {*stops, *boosters}.union(
             *(spacy_stop_words(code) or () for code in languages)
         )
+        # Only for English do the default lists tell which stop words bear a verdict.
+        english = {*load_word_list("wordcloud"), *load_word_list(f"{SPACY}en"), *boosters}
         if language.is_multilingual(len(json.loads(saved["definition"])["model"]["vocab"])):
             languages += language.MULTILINGUAL
         constraints = Constraints(
             chain(stops, *bearing, boosters),
             punctuation=protect_punctuation,
-            function_words=function_words.difference(*bearing),
+            function_words=function_words - bearers,
+            empty_words=(function_words & english) - bearers,
             languages=languages or None,
         )
         self.tokenizer = PieceTokenizer(

@@ -60,11 +60,14 @@ def test_domain_words_are_those_that_the_model_read():
     ("contributions", "deciding"),
     [
         ({"and": 3, "not": 2.5, "sturdy": 1, "lid": 0.5}, ["not", "sturdy"]),
-        ({"no": 3, "and": 1.5, "support": 1.2}, ["no", "support"]),
-        ({"and": 1, "no": 0.9, "lid": -1}, []),
+        ({"and": 9, "sturdy": 1}, ["sturdy"]),
+        ({"nicht": 3, "und": 1.5, "dicht": 1.2}, ["nicht", "dicht"]),
+        ({"und": 1, "nicht": 0.9, "Deckel": -1}, []),
     ],
 )
-def test_a_function_word_decides_only_if_it_is_far_ahead(contributions, deciding):
+def test_a_function_word_decides_only_if_it_may_bear_a_verdict_and_is_far_ahead(
+    contributions, deciding
+):
     text, count = " ".join(contributions), len(contributions)
     spans = [match.span() for match in re.finditer(r"\w+", text)]
     record = format_record(
@@ -74,6 +77,8 @@ def test_a_function_word_decides_only_if_it_is_far_ahead(contributions, deciding
         probs={"positive": 0.1, "negative": 0.9},
         domain_probs=None,
         scores=PieceScores(contribution=list(contributions.values())),
-        constraints=Constraints([], punctuation=False, function_words=["And", "no"]),
+        constraints=Constraints(
+            [], punctuation=False, function_words=["And", "und", "nicht"], empty_words=["and"]
+        ),
     )
     assert record["deciding_words"] == deciding
