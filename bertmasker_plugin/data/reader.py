@@ -11,7 +11,7 @@ from allennlp.data import DatasetReader
 
 from bertmasker_plugin.data.assets import Assets
 from bertmasker_plugin.data.fields import ReviewField
-from bertmasker_plugin.data.lexicons import SPACY, languages_of, load_word_list, spacy_stop_words
+from bertmasker_plugin.data.lexicons import languages_of, load_word_list, spacy_stop_words
 from bertmasker_plugin.data.pretrained import fetch_tokenizer
 from bertmasker_plugin.data.reading import ReviewReader
 from bertmasker_plugin.data.truncation import Head, Truncation
@@ -62,7 +62,8 @@ class MultiDomainReviewsReader(ReviewReader):
             *(spacy_stop_words(code) or () for code in languages)
         )
         # Only for English do the default lists tell which stop words bear a verdict.
-        english = {*load_word_list("wordcloud"), *load_word_list(f"{SPACY}en"), *boosters}
+        is_english = languages == [language.ENGLISH]
+        english = function_words if is_english else spacy_stop_words(language.ENGLISH) or set()
         if language.is_multilingual(len(json.loads(saved["definition"])["model"]["vocab"])):
             languages += language.MULTILINGUAL
         constraints = Constraints(
