@@ -53,7 +53,7 @@ def encoder_of(files: TopicFiles, device: int) -> SentenceEncoder:
     @torch.no_grad()
     def network(texts: list[list[int]]) -> list[np.ndarray]:
         order = sorted(range(len(texts)), key=lambda row: -len(texts[row]))
-        results = {}
+        results: dict[int, np.ndarray] = {}
         while order:
             width = len(texts[order[0]])
             rows, order = order[: budget // width], order[budget // width :]

@@ -90,14 +90,15 @@ def learn(topics: Sequence[Topic], vocabulary: Vocabulary) -> TopicClassifier:
     if not topics:
         no_weights = np.zeros((len(vocabulary.center), 0))
         return TopicClassifier([], vocabulary.center, no_weights, np.zeros(0), {})
-    phrases = [vocabulary.encoder(_phrases(topic)) for topic in topics]
-    listed = [phrase for of_topic in phrases for phrase in of_topic]
+    phrases = list(map(_phrases, topics))
+    listed = vocabulary.encoder([phrase for of_topic in phrases for phrase in of_topic])
     # A list may name what the reviews call "this camera".
     products = vocabulary.products - {phrase.text.lower() for phrase in listed}
     general = [*vocabulary.general_clauses, *vocabulary.encoder(sorted(products))]
     # The phrases are examples too, so that a topic is known before any review has it.
     clauses = [*vocabulary.clauses, *listed, *general]
-    vectors, of_topics = _vectors(clauses), list(map(_vectors, phrases))
+    vectors = _vectors(clauses)
+    of_topics = np.split(_vectors(listed), np.cumsum(list(map(len, phrases)))[:-1])
     words = _words(clauses, [unit(own - vocabulary.center) for own in of_topics], products)
     # Shape: (clauses, topics + 1)
     similarity = _similarity(vectors, words, of_topics, _vectors(general))

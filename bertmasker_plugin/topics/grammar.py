@@ -39,7 +39,8 @@ _REQUESTS = (
     rf"(?:can|could) (?:(?:you|u)(?: guys)?(?: please)? (?:{_ASKED})|we (?:get|have))",
     r"(?<!you |they |as i )wish(?: that)? (?:it|they|there|th(?:e|is|ese)|you (?:had|would|could)"
     r"|(?:i|we) could (?!give|get|return|send|have|say|remember))",
-    r"(?:would|'d|could)(?: \w+ly| also)? (?:be|have been|'ve been)(?: \w+)? (?:nice|nicer|helpful"
+    r"(?:would|'d|could)(?: \w+ly| also)? (?:be|have been|'ve been)(?: (?!an? )\w+)? "
+    r"(?:nice|nicer|helpful"
     r"|handy|useful|appreciated|welcome|(?:great|good|better|perfect|awesome|cool) (?:if|to|with))",
     r"(?<!if \w+ ?|that \w+ ?)(?:would|'d)(?: really| also)? "
     r"(?:love|like|prefer|appreciate|have liked|have preferred) "

@@ -9,7 +9,7 @@ from bertmasker_plugin.topics.encoder import unit
 from bertmasker_plugin.topics.terms import Term, Vocabulary
 
 # Reviews say "easy" and "broke", where a manager says "ease of use" and "breakage". Each of these
-# model-written names goes to a cluster that has few nouns, and is near the words after it.
+# model-written names goes to a cluster whose meaning is that of the words after it.
 _QUALITIES = {
     "ease of use": "easy, simple, difficult",
     "speed": "fast, slow, quickly",
@@ -20,7 +20,7 @@ _QUALITIES = {
     "noise": "quiet, noisy, loud",
     "temperature": "hot, cold, warm",
     "taste": "delicious, tasty, bland",
-    "price": "cheap, expensive, worth",
+    "price": "price, money, cheap, expensive",
     "breakage": "broke, broken, cracked",
     "reliability": "works, worked, stopped working",
     "sturdiness": "sturdy, flimsy, durable",
@@ -33,7 +33,7 @@ _QUALITIES = {
     "boredom": "boring, dull, tedious",
     "humor": "funny, hilarious, laugh",
 }
-_NEAR_QUALITY = 0.7
+_NEAR_QUALITY, _SAME_AS_QUALITY = 0.7, 0.8
 _SECOND_SHARE, _SYNONYM, _CENTRAL = 0.4, 0.62, 0.55
 _IN_FULL = 0.5
 _DESCRIBED_BY = 15
@@ -53,7 +53,8 @@ def described(
         nouns = [term for term in terms if term.is_noun or not shows_nouns]
         nearness = qualities @ center
         has_few_nouns = _uses(nouns) < _uses(terms) / 2
-        if has_few_nouns and nearness.max() >= _NEAR_QUALITY:
+        is_a_quality = vocabulary.is_english and nearness.max() >= _SAME_AS_QUALITY
+        if is_a_quality or (has_few_nouns and nearness.max() >= _NEAR_QUALITY):
             name = list(_QUALITIES)[nearness.argmax()]
         elif _uses(nouns) >= _uses(terms) / 5:
             name = _name(nouns, terms, center)

@@ -11,7 +11,7 @@ from bertmasker_plugin.topics.clauses import Clause, clauses_of
 from bertmasker_plugin.topics.encoder import Encoded, SentenceEncoder
 from bertmasker_plugin.topics.verdicts import Classify, judge
 
-_CLAUSES_AT_ONCE = 512
+_CLAUSES_AT_ONCE = 256
 
 
 class ReadClause(NamedTuple):

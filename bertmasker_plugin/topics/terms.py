@@ -31,19 +31,19 @@ _FUNCTION_WORDS = (
     "don't didn't can't it's I'm I've and but or if because so as than of to in on at for with "
     "from by about after before up out off over here there all some any every each more most much "
     "many very really too also just only even still again always never ever now then yes please "
-    "ago back definitely little"
+    "ago back definitely little none"
 )
 _OPINIONS = (
     "good bad great terrible excellent awful nice poor fine love like hate enjoy recommend happy "
     "disappointed pleased best worst better perfect amazing fantastic beautiful favorite decent "
-    "correct useless junk waste fun thanks"
+    "correct useless junk waste fun thanks avoid regret nightmare mistake wrong shame"
 )
 _VAGUE = (
     "thing stuff product item time minute hour day night week month year today Saturday people "
     "friend family wife son daughter way lot bit problem issue reason review star experience "
     "overall purchase buy bought use using get got go went make say think know want need try come "
     "take give put find look see feel visit first last two five hundred new old other "
-    "gift Christmas home city brand company life pair"
+    "gift Christmas home city brand company life pair rating end"
 )
 _GENERAL_CLAUSES = (
     "great; terrible; I love it; I hate it; I recommend it; I will come back; never again; it; "
@@ -51,11 +51,11 @@ _GENERAL_CLAUSES = (
     "five stars; overall a good experience; I am disappointed; a waste of money; do not buy this; "
     "I do not recommend this product"
 )
-_SAME, _ALIKE = 0.75, 0.55
+_SAME, _ALIKE, _LIKE_A_CLAUSE = 0.75, 0.55, 0.5
 _MOST_WORDS = 800
-_POINTED_AT, _POINTED_AT_IN_TITLE, _BY_CHANCE = 0.11, 0.04, 1.5
+_POINTED_AT, _POINTED_AT_IF_LIKELY, _BY_CHANCE = 0.11, 0.04, 1.5
 _SHORT_TITLE = 3
-_COLLOCATION = 0.25
+_COLLOCATION, _FEWEST_PAIRS = 0.25, 3
 _AFTER_ARTICLE, _CAPITALISED = 0.2, 0.6
 
 
@@ -88,6 +88,7 @@ class Vocabulary:
         center: The vector of an ordinary word, which says nothing of a topic.
         products: The reviews' words for the thing itself, as in "this kettle".
         general: Those, and the words that praise, blame or tell a story whatever the topic.
+        is_english: Whether most of the words are.
     """
 
     def __init__(
@@ -99,9 +100,8 @@ class Vocabulary:
         stop_words = {*filter(constraints.is_function_word, words), *ARTICLES, *DEMONSTRATIVES}
         common = [word for word, count in self._counts.most_common() if count > 1]
         self._common = [w for w in common if w in words and w not in stop_words][:_MOST_WORDS]
-        # The English lexicon takes Spanish "mesa" for a name.
         known = sum(known_tag(word) not in (OTHER, NAME) for word in self._common)
-        self._tag = known_tag if known > len(self._common) / 2 else lambda word: OTHER
+        self.is_english = known > len(self._common) / 2
         examples = f"{_FUNCTION_WORDS} {_OPINIONS} {_VAGUE}".split()
         vectors = encoder.vectors(examples)
         self.center: np.ndarray = vectors.mean(axis=0)
@@ -122,7 +122,7 @@ class Vocabulary:
 
     def is_general(self, clause: Encoded) -> bool:
         """Tells whether the clause is about nothing in particular, as "never again" is."""
-        is_like_one = (self._general_vectors @ unit(clause.vector)).max() >= _ALIKE
+        is_like_one = (self._general_vectors @ unit(clause.vector)).max() >= _LIKE_A_CLAUSE
         return is_like_one or self.general.issuperset(filter(str.isalpha, clause.words))
 
     def vectors(self, texts: Sequence[str]) -> np.ndarray:
@@ -138,7 +138,7 @@ class Vocabulary:
         pairs = {
             pair
             for pair, count in self._pairs.items()
-            if count >= fewest and full.issuperset(pair) and self.products.isdisjoint(pair)
+            if count >= _FEWEST_PAIRS and full.issuperset(pair) and self.products.isdisjoint(pair)
             if any(count >= _COLLOCATION * self._counts[word] for word in telling & set(pair))
         }
         rows: dict[str, set[int]] = defaultdict(set)
@@ -161,6 +161,10 @@ class Vocabulary:
             Term(text, sorted(rows[text]), vector, is_noun(text))
             for text, vector in zip(texts, self.vectors(texts), strict=True)
         ]
+
+    def _tag(self, word: str) -> str:
+        """The English lexicon would take Spanish "mesa" for a name."""
+        return known_tag(word) if self.is_english else OTHER
 
     def _count(self, reviews: Sequence[ReadReview]) -> None:
         self.clauses = [read.encoded for review in reviews for read in review.clauses]
@@ -187,7 +191,8 @@ class Vocabulary:
             is_in_title = in_title[word] > uses / 2
             if in_name[word] > uses / 2 or (is_in_title and not self._tag(word)):
                 return True
-            share = _POINTED_AT_IN_TITLE if is_in_title else _POINTED_AT
+            may_be_brand = self.is_english and not self._tag(word)
+            share = _POINTED_AT_IF_LIKELY if is_in_title or may_be_brand else _POINTED_AT
             is_noun = self._tag(word)[:2] not in (ADJECTIVE, VERB, ADVERB)
             return is_noun and pointed_at[word] >= _BY_CHANCE + share * uses
 

@@ -105,6 +105,7 @@ def test_a_request_is_known(text):
         "I wish I could give it no stars",
         "They asked if we'd like a table",
         "We could not have wished for more",
+        "This would be a nice printer",
         "They added fingerprint login",
     ],
 )
