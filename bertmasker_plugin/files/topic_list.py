@@ -66,7 +66,7 @@ def as_topics(given: Any) -> list[Topic]:
         place, pair = f"topic_list, item {number}", (item, "") if isinstance(item, str) else item
         if not isinstance(pair, tuple | list) or len(pair) != 2:
             raise InputError(f"{place} is {item!r:.60}. Give a name, or (name, description).")
-        items.append((place, *pair))
+        items.append((place, pair[0], pair[1]))
     return _checked(items, "topic_list")
 
 

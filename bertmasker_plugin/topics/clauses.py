@@ -10,7 +10,13 @@ from bertmasker_plugin.text.cleaning import clean
 from bertmasker_plugin.text.pieces import word_spans
 from bertmasker_plugin.text.records import without_markup
 from bertmasker_plugin.text.reviews import Review, encodable
-from bertmasker_plugin.topics.grammar import ANDS, ARTICLES, CONCESSIONS, CONTRASTS
+from bertmasker_plugin.topics.grammar import (
+    ANDS,
+    ARTICLES,
+    CONCESSIONS,
+    CONTRASTS,
+    CONTRASTS_AFTER_COMMA,
+)
 
 _STOP = regex.compile(
     r"\n|[!?;\u2026\u3002\uff01\uff1f\uff1b\u061f\u0964]+|\.{2,}"
@@ -24,13 +30,21 @@ _LEGIBLE = regex.compile(r"[\w\p{So}]")
 _FULL_WORD, _FEWEST_WORDS, _MOST_WORDS = 4, 4, 48
 
 
-def _any_of(words: str) -> "regex.Pattern[str]":
-    return regex.compile(
-        r"(?i)(?<![\w--\p{Han}])\L<words>(?![\w'--\p{Han}])", regex.V1, words=words.split()
+def _any_of(words: str, after: str = "") -> str:
+    return rf"{after}(?<![\w--\p{{Han}}])(?:{'|'.join(words.split())})(?![\w'--\p{{Han}}])"
+
+
+_CONCESSION, _AND, _TURN = (
+    regex.compile(pattern, regex.V1 | regex.IGNORECASE)
+    for pattern in (
+        _any_of(CONCESSIONS),
+        _any_of(ANDS),
+        # "A while" is a noun.
+        _any_of(f"{CONCESSIONS} {CONTRASTS}", r"(?<!\ba )")
+        + "|"
+        + _any_of(CONTRASTS_AFTER_COMMA, "(?<=, )"),
     )
-
-
-_CONCESSION, _TURN, _AND = map(_any_of, (CONCESSIONS, f"{CONCESSIONS} {CONTRASTS}", ANDS))
+)
 
 
 class Clause(NamedTuple):

@@ -8,9 +8,11 @@ import regex
 
 CONCESSIONS = "although though while despite aunque embora sebbene obwohl hoewel хотя 虽然"
 CONTRASTS = (
-    "but however yet except whereas unfortunately pero sino mas porém cependant pourtant però "
+    "but however yet except whereas unfortunately pero sino porém cependant pourtant però "
     "tuttavia aber jedoch allerdings maar но однако зато 但是 可是 不过"
 )
+# Only after a comma, since "mas" and "mais" also mean "more".
+CONTRASTS_AFTER_COMMA = "ma mais mas"
 ANDS = "and & y et und и"
 DEMONSTRATIVES = frozenset(
     regex.split(
@@ -40,8 +42,8 @@ _REQUESTS = (
     r"(?<!you |they |as i )wish(?: that)? (?:it|they|there|th(?:e|is|ese)|you (?:had|would|could)"
     r"|(?:i|we) could (?!give|get|return|send|have|say|remember))",
     r"(?:would|'d|could)(?: \w+ly| also)? (?:be|have been|'ve been)(?: (?!an? )\w+)? "
-    r"(?:nice|nicer|helpful"
-    r"|handy|useful|appreciated|welcome|(?:great|good|better|perfect|awesome|cool) (?:if|to|with))",
+    r"(?:nice|nicer|helpful|handy|useful|appreciated|welcome"
+    r"|(?:great|good|better|perfect|awesome|cool) (?:if|to|with))",
     r"(?<!if \w+ ?|that \w+ ?)(?:would|'d)(?: really| also)? "
     r"(?:love|like|prefer|appreciate|have liked|have preferred) "
     r"(?:to (?:see|have|be able)|an?|more|some|it if)",
@@ -55,8 +57,8 @@ _REQUESTS = (
     r"me gustar[ií]a que|añadan|agreguen|pongan|incluyan|por favor,? (?:añad|agreg|adicion)\w+",
     r"gostaria que|seria (?:bom|ótimo) (?:se|ter)|adicionem|coloquem|deveriam",
     r"j'aimerais (?:que?|bien|avoir|pouvoir)|serait (?:bien|génial|utile)",
-    r"ajoutez|veuillez ajouter",
-    r"(?:pouvez|pourriez)[- ]vous|merci d'ajouter|vorrei che|sarebbe (?:bello|utile)|aggiungete",
+    r"ajoutez|(?:veuillez |merci d'|(?:pouvez|pourriez)[- ]vous )ajouter",
+    r"vorrei che|sarebbe (?:bello|utile)|aggiungete",
     r"bitte (?:.* )?(?:hinzu\w*|einbauen|ergänzen|einführen)|wünschte|(?:mir|ich) wünschen?",
     r"wäre(?: es)? (?:schön|toll|super|hilfreich)|wünschenswert|zou (?:fijn|handig|mooi) zijn",
     r"добавьте|сделайте|верните|хотелось бы|было бы (?:хорошо|неплохо|здорово|удобно)",

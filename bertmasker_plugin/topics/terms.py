@@ -51,10 +51,13 @@ _GENERAL_CLAUSES = (
     "five stars; overall a good experience; I am disappointed; a waste of money; do not buy this; "
     "I do not recommend this product"
 )
+_LETTERS = regex.compile(r"[\p{L}\p{M}]{2,}")
 _SAME, _ALIKE, _LIKE_A_CLAUSE = 0.75, 0.55, 0.5
 _MOST_WORDS = 800
+# A product's name follows "this" in such a share of its uses, beyond a few by chance.
 _POINTED_AT, _POINTED_AT_IF_LIKELY, _BY_CHANCE = 0.11, 0.04, 1.5
 _SHORT_TITLE = 3
+# Two words go together if their pair has this share of the uses of one.
 _COLLOCATION, _FEWEST_PAIRS = 0.25, 3
 _AFTER_ARTICLE, _CAPITALISED = 0.2, 0.6
 
@@ -96,8 +99,8 @@ class Vocabulary:
     ) -> None:
         self.encoder = encoder
         self._count(reviews)
-        words = {word for word in self._counts if word.isalpha() and len(word) > 1}
-        stop_words = {*filter(constraints.is_function_word, words), *ARTICLES, *DEMONSTRATIVES}
+        words = {word for word in self._counts if _LETTERS.fullmatch(word)}
+        stop_words = set(filter(constraints.is_function_word, words)) | ARTICLES | DEMONSTRATIVES
         common = [word for word, count in self._counts.most_common() if count > 1]
         self._common = [w for w in common if w in words and w not in stop_words][:_MOST_WORDS]
         known = sum(known_tag(word) not in (OTHER, NAME) for word in self._common)
@@ -123,7 +126,9 @@ class Vocabulary:
     def is_general(self, clause: Encoded) -> bool:
         """Tells whether the clause is about nothing in particular, as "never again" is."""
         is_like_one = (self._general_vectors @ unit(clause.vector)).max() >= _LIKE_A_CLAUSE
-        return is_like_one or self.general.issuperset(filter(str.isalpha, clause.words))
+        return bool(is_like_one) or self.general.issuperset(
+            filter(_LETTERS.fullmatch, clause.words)
+        )
 
     def vectors(self, texts: Sequence[str]) -> np.ndarray:
         """Returns the meanings of words or phrases. Shape: (texts, hidden)"""
@@ -189,9 +194,9 @@ class Vocabulary:
         def is_product(word: str) -> bool:
             uses = self._counts[word]
             is_in_title = in_title[word] > uses / 2
-            if in_name[word] > uses / 2 or (is_in_title and not self._tag(word)):
-                return True
             may_be_brand = self.is_english and not self._tag(word)
+            if in_name[word] > uses / 2 or (is_in_title and may_be_brand):
+                return True
             share = _POINTED_AT_IF_LIKELY if is_in_title or may_be_brand else _POINTED_AT
             is_noun = self._tag(word)[:2] not in (ADJECTIVE, VERB, ADVERB)
             return is_noun and pointed_at[word] >= _BY_CHANCE + share * uses

@@ -99,7 +99,7 @@ def _pooled(
         # Its side tells that "I had the soup, it was cold" blames the soup.
         parts = [logits, own[beside].mean(axis=0), np.maximum(context, -_SUREST)]
         pooled = np.average(parts, axis=0, weights=[1, _SIDE, weight])
-        if NEUTRAL in labels:
+        if NEUTRAL in labels and len(labels) > 1:
             # Praise and blame around a clause cancel out, and that must not silence its own.
             n = labels.index(NEUTRAL)
             lead = logits[n] - np.delete(logits, n).max()
