@@ -42,7 +42,7 @@ _DESCRIBED_BY = 15
 def described(
     clusters: Sequence[Sequence[Term]], vocabulary: Vocabulary
 ) -> Iterator[tuple[Topic, list[Term]]]:
-    """Yields each cluster that can be named, after its topic. Its commonest terms describe it."""
+    """Yields each cluster that can be named and is no mere opinion, after its topic."""
     qualities = vocabulary.vectors(list(_QUALITIES.values()))
     # A language without articles shows few of its nouns.
     shows_nouns = sum(t.is_noun for terms in clusters for t in terms) > sum(map(len, clusters)) / 5
@@ -54,10 +54,12 @@ def described(
         nearness = qualities @ center
         has_few_nouns = _uses(nouns) < _uses(terms) / 2
         is_a_quality = vocabulary.is_english and nearness.max() >= _SAME_AS_QUALITY
+        if vocabulary.is_opinion(center):
+            continue
         if is_a_quality or (has_few_nouns and nearness.max() >= _NEAR_QUALITY):
             name = list(_QUALITIES)[nearness.argmax()]
         elif _uses(nouns) >= _uses(terms) / 5:
-            name = _name(nouns, terms, center)
+            name = _name(nouns, terms, center, of_two=shows_nouns)
         else:
             continue
         if name not in taken:
@@ -69,8 +71,8 @@ def _uses(terms: Sequence[Term]) -> int:
     return sum(len(term.rows) for term in terms)
 
 
-def _name(nouns: Sequence[Term], terms: Sequence[Term], center: np.ndarray) -> str:
-    """The commonest and most central noun, and a second one if it adds something."""
+def _name(nouns: Sequence[Term], terms: Sequence[Term], center: np.ndarray, *, of_two: bool) -> str:
+    """The commonest and most central noun, and if `of_two` a second one that adds something."""
 
     def in_full(word: Term) -> Term:
         """Gives "customer service" for "customer"."""
@@ -82,7 +84,7 @@ def _name(nouns: Sequence[Term], terms: Sequence[Term], center: np.ndarray) -> s
 
     ranked = sorted(nouns, key=lambda term: -len(term.rows) * max(term.vector @ center, 0) ** 2)
     first, *others = map(in_full, ranked)
-    for other in others[:2]:
+    for other in others[:2] if of_two else ():
         is_new = other.vector @ first.vector < _SYNONYM
         is_new &= other.vector @ center >= _CENTRAL
         is_new &= set(first.text.split()).isdisjoint(other.text.split())

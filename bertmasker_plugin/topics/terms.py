@@ -52,7 +52,7 @@ _GENERAL_CLAUSES = (
     "I do not recommend this product"
 )
 _LETTERS = regex.compile(r"[\p{L}\p{M}]{2,}")
-_SAME, _ALIKE, _LIKE_A_CLAUSE = 0.75, 0.55, 0.5
+_SAME, _ALIKE, _NEAR = 0.75, 0.55, 0.5
 _MOST_WORDS = 800
 # A product's name follows "this" in such a share of its uses, beyond a few by chance.
 _POINTED_AT, _POINTED_AT_IF_LIKELY, _BY_CHANCE = 0.11, 0.04, 1.5
@@ -125,10 +125,14 @@ class Vocabulary:
 
     def is_general(self, clause: Encoded) -> bool:
         """Tells whether the clause is about nothing in particular, as "never again" is."""
-        is_like_one = (self._general_vectors @ unit(clause.vector)).max() >= _LIKE_A_CLAUSE
+        is_like_one = (self._general_vectors @ unit(clause.vector)).max() >= _NEAR
         return bool(is_like_one) or self.general.issuperset(
             filter(_LETTERS.fullmatch, clause.words)
         )
+
+    def is_opinion(self, meaning: np.ndarray) -> bool:
+        """Tells whether the mean of some terms' vectors is general praise or blame."""
+        return bool((self.vectors(_OPINIONS.split()) @ meaning).max() >= _NEAR)
 
     def vectors(self, texts: Sequence[str]) -> np.ndarray:
         """Returns the meanings of words or phrases. Shape: (texts, hidden)"""
