@@ -116,13 +116,14 @@ def _is_output(table: Any, output: Path) -> bool:
 
 
 def _classes(named: list[str] | None, labels_in_use: set[str]) -> list[str]:
-    from bertmasker_plugin.text.anchors import POLES, VERDICTS
+    from bertmasker_plugin.text.anchors import POLES
+    from bertmasker_plugin.text.labels import SENTIMENTS
     from bertmasker_plugin.text.reviews import parse_label
 
     if named is not None:
         classes = list(dict.fromkeys(filter(None, map(parse_label, named))))
     elif not labels_in_use:
-        classes = list(VERDICTS)
+        classes = list(SENTIMENTS)
     elif len(labels_in_use) < 2 or labels_in_use.intersection(POLES):
         # The first few labels may all be of one class.
         classes = sorted(labels_in_use.union(POLES))

@@ -14,7 +14,7 @@ from bertmasker_plugin.fitting.splits import TOO_MANY_CLASSES, Splits, distinct_
 from bertmasker_plugin.nn.fitted_gates.counting import ENOUGH_FOR_A_RATE
 from bertmasker_plugin.predictors.archives import open_archive
 from bertmasker_plugin.text import language
-from bertmasker_plugin.text.anchors import POLES, VERDICTS
+from bertmasker_plugin.text.anchors import POLES
 from bertmasker_plugin.text.labels import SENTIMENTS
 from bertmasker_plugin.text.language import MULTILINGUAL_ENCODER
 from bertmasker_plugin.text.pieces import TEXT
@@ -199,21 +199,21 @@ def fingerprint(reviews: Sequence[Review], options: Options) -> str:
 
 
 def _classes(labels: set[str], texts: int, named: Sequence[str] | None) -> list[str]:
-    """Returns the `named` classes, or else the labels, or else VERDICTS."""
+    """Returns the `named` classes, or else the labels, or else SENTIMENTS."""
     if named is None:
         # A few labels may have missed one side.
         few = texts < FEWEST_SCORED or len(labels) < 2
         sides = POLES if few and labels <= set(SENTIMENTS) else ()
-        return sorted(labels.union(sides) if labels else VERDICTS)
+        return sorted(labels.union(sides) if labels else SENTIMENTS)
     if unnamed := sorted(labels.difference(named)):
         raise InputError(
             f"Some rows have the label {unnamed[0]!r}, which --classes lacks. Leave out --classes, "
             "or set the labels aside with --label-column none."
         )
-    if unknown := sorted(set(named).difference(labels, VERDICTS)):
+    if unknown := sorted(set(named).difference(labels, SENTIMENTS)):
         raise InputError(
             f"--classes: only labels can teach {unknown[0]!r}. Label some rows with it, "
-            f"or choose from {', '.join(VERDICTS)}."
+            f"or choose from {', '.join(SENTIMENTS)}."
         )
     return list(named)
 

@@ -4,11 +4,10 @@ from importlib.resources import files
 
 POLES = ("negative", "positive")
 NEUTRAL = "neutral"
-VERDICTS = (POLES[0], NEUTRAL, POLES[1])
 
 
 def read_anchors() -> list[str]:
-    """Returns the sentences, which take turns in the order of VERDICTS.
+    """Returns the sentences, which take turns in the order of `labels.SENTIMENTS`.
 
     Each line of the file speaks of one thing in three ways, so that only the verdicts differ.
     """

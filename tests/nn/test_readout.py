@@ -8,7 +8,7 @@ from bertmasker_plugin.nn.inputs import Inputs
 from bertmasker_plugin.nn.readout import fitting
 from bertmasker_plugin.nn.readout.layer import pool
 from bertmasker_plugin.nn.readout.self_training import self_train
-from bertmasker_plugin.text.anchors import VERDICTS
+from bertmasker_plugin.text.labels import SENTIMENTS
 
 SIZE, FACTUAL, CLASSES = 64, 5, ["negative", "positive"]
 
@@ -31,7 +31,7 @@ def anchors(bias=0.0):
 
 
 def with_facts(count, share):
-    """Its labels index VERDICTS."""
+    """Its labels index SENTIMENTS."""
     states, labels = texts(count)
     facts = torch.rand(count) < share
     # Like real reviews, the opinions are somewhat less plain than the anchors.
@@ -77,7 +77,7 @@ def test_a_few_equal_texts_give_finite_weights(count):
 @pytest.mark.parametrize("share", [0, 0.2, 0.8])
 def test_the_neutral_range_follows_the_share_of_facts(share):
     states, labels = with_facts(2000, share)
-    readout = fitting.self_trained(states, anchors(), VERDICTS)
+    readout = fitting.self_trained(states, anchors(), SENTIMENTS)
     assert (readout(states).argmax(dim=1) == 1).float().mean() == pytest.approx(share, abs=0.07)
     assert accuracy(readout, states, labels) > 0.85
     assert readout(anchors()[:3]).argmax(dim=1).tolist() == [0, 1, 2]

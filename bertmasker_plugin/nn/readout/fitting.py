@@ -11,7 +11,8 @@ from bertmasker_plugin.nn.readout.layer import Readout
 from bertmasker_plugin.nn.readout.neutrality import anchor_axes, three_verdicts
 from bertmasker_plugin.nn.readout.regression import regress
 from bertmasker_plugin.nn.readout.self_training import refined
-from bertmasker_plugin.text.anchors import NEUTRAL, POLES, VERDICTS
+from bertmasker_plugin.text.anchors import NEUTRAL, POLES
+from bertmasker_plugin.text.labels import SENTIMENTS
 
 # The penalties on changing a class's weights, for each dimension of the state, and its bias.
 _FIRM, _LOOSE = (2.0, 4.0), (0.5, 0.1)
@@ -26,7 +27,7 @@ def self_trained(texts: Tensor, anchors: Tensor, classes: Sequence[str]) -> Read
     Args:
         texts: The pooled states of the user's texts. Shape: (texts, hidden)
         anchors: The pooled states of `text.anchors.read_anchors()`.
-        classes: The names of the classes. One that is not among VERDICTS gets no weights.
+        classes: The names of the classes. One that is not among SENTIMENTS gets no weights.
     """
     readout = Readout(state_size=texts.size(1), num_classes=len(classes))
     all_states = torch.cat([texts, anchors])
@@ -35,15 +36,15 @@ def self_trained(texts: Tensor, anchors: Tensor, classes: Sequence[str]) -> Read
     readout.spread.copy_(all_states.var(dim=0).mean().sqrt().clamp(min=1e-6))
     texts = _features(readout, texts)
     # Shape: (sets, verdicts, features)
-    anchors = _features(readout, anchors).unflatten(0, (-1, len(VERDICTS)))
+    anchors = _features(readout, anchors).unflatten(0, (-1, len(SENTIMENTS)))
     negative, _, positive = anchors.mean(dim=0)
 
     # Neutral texts would teach the sides nothing but their subjects.
     polarity, factuality = anchor_axes(anchors)
     first_guess = texts @ three_verdicts(polarity, factuality, texts).T
-    opinions = texts[first_guess.argmax(dim=1) != VERDICTS.index(NEUTRAL)]
+    opinions = texts[first_guess.argmax(dim=1) != SENTIMENTS.index(NEUTRAL)]
     polarity = refined(polarity, opinions, negative, positive)
-    weights = dict(zip(VERDICTS, three_verdicts(polarity, factuality, texts), strict=True))
+    weights = dict(zip(SENTIMENTS, three_verdicts(polarity, factuality, texts), strict=True))
 
     if set(classes) == set(POLES):
         doubt = torch.stack([weights[NEUTRAL] - weights[side] for side in POLES])
