@@ -32,7 +32,7 @@ def main() -> None:
     reviews = random.Random(0).sample(reviews, args.texts)
     domains = [review.domain for review in reviews]
     # Only the words read are kept, so that a deletion draws no new word into a long text.
-    read = model.predict([review.text for review in reviews], domains)
+    read = model.predict([review.text for review in reviews], domains, contributions=True)
     texts = [" ".join(word["text"] for word in record["words"]) for record in read]
     before = model.predict(texts, domains, contributions="gradients" if args.gradients else True)
 
