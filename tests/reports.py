@@ -89,15 +89,3 @@ def airlines(seed=0, rows=900, lost_in=(), names=("Skyway", "Nimbus", "Zephyr"))
         text = f"👍 Flight {n}."
         cases.append(planted(blame, praise, ask, text=text, stars=stars, domain=line, date=day))
     return cases
-
-
-def by_keywords(reviews):
-    """Stands in for a model of two classes, whose verdicts a few words decide."""
-
-    def record(text):
-        lead = text.count("great") - sum(map(text.count, ("lost", "awful", "not ", "broke")))
-        positive = 1 / (1 + 9.0**-lead)
-        probs = {"negative": 1 - positive, "positive": positive}
-        return {"label": max(probs, key=probs.get), "probs": probs}
-
-    return [record(review.text) for review in reviews]

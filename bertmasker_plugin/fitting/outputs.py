@@ -62,7 +62,8 @@ def write_outputs(
     metrics |= _checks(plan, model, studied)
     say("Finding the topics.")
     results = model.find_mentions(reviews, records, topics)
-    keep_topics(model.kept_topics, results, run)
+    if results.problem is None:
+        keep_topics(model.kept_topics, results, run)
 
     say("Writing the model.")
     pack(run, archive := run / "calibrated.tar.gz", weights=run / "best.th")

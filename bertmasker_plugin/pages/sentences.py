@@ -124,6 +124,8 @@ def _listed(names: Sequence[str]) -> Sentence:
 
 
 def _biggest_complaint(findings: Findings) -> Sentence:
+    if findings.results.problem:
+        return [f"No topics were sought, so no complaint is counted. {findings.results.problem}"]
     topics = findings.overall.topics()
     if not topics:
         return ["No complaint about any topic was found."]

@@ -4,7 +4,7 @@ import weakref
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from bertmasker_plugin.errors import import_extra
+from bertmasker_plugin.errors import InputError, import_extra
 from bertmasker_plugin.files.output import sheet_fields
 from bertmasker_plugin.files.read_back import ASPECTS, SHEET_FIELDS
 from bertmasker_plugin.pages.notebook import shown
@@ -113,7 +113,9 @@ class ReviewPredictor:
             for start in range(0, len(reviews), _ROWS_AT_ONCE)
             for record in self._records(reviews[start : start + _ROWS_AT_ONCE])
         ]
-        rows = topic_table(reviews, records, self.find_mentions(reviews, records, topics))
+        if (results := self.find_mentions(reviews, records, topics)).problem:
+            raise InputError(results.problem)
+        rows = topic_table(reviews, records, results)
         table = pandas.DataFrame(rows, columns=TOPIC_COLUMNS)
         return table.astype({name: float for name in TOPIC_COLUMNS if name.startswith("stars")})
 
@@ -126,12 +128,18 @@ class ReviewPredictor:
         """Returns what each review says of each topic. `records` are the reviews' own.
 
         The topics are those of `topic_list`, or else the model's, or else found in these reviews.
+        Where the last cannot be done, as without a network, the results name the problem.
         """
         if self.kept_topics is None:
             # An older model does not say which languages it reads.
             languages = self.constraints.languages or main_languages([r.text for r in reviews])
             multilingual = bool(set(languages) - {ENGLISH})
-            self.kept_topics = without_topics(self.backend.device, multilingual=multilingual)
+            try:
+                self.kept_topics = without_topics(self.backend.device, multilingual=multilingual)
+            except InputError as error:
+                if topic_list:
+                    raise
+                return TopicResults([], [[] for _ in reviews], {}, [], problem=str(error))
         kept = self.kept_topics.classifier
         is_kept = kept and kept.topics and (not topic_list or list(topic_list) == kept.topics)
         return find_mentions(

@@ -38,6 +38,7 @@ class TopicResults(NamedTuple):
         phrases: For each topic's name, the reviews' commonest words for it.
         offered: New topics among the complaints that fit none, each with its number of reviews.
         classifier: What assigned the topics, for a model to keep.
+        problem: Why no topics could be sought, or None.
     """
 
     topics: list[Topic]
@@ -45,3 +46,4 @@ class TopicResults(NamedTuple):
     phrases: dict[str, list[str]]
     offered: list[tuple[Topic, int]]
     classifier: "TopicClassifier | None" = None
+    problem: str | None = None

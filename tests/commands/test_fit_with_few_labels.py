@@ -5,6 +5,7 @@ import pytest
 
 import bertmasker_plugin
 from bertmasker_plugin.commands import main
+from bertmasker_plugin.errors import InputError
 from tests.helpers import TRAIN, fit_arguments, read_rows, write_rows
 
 ROWS = read_rows(TRAIN)[::2]
@@ -63,3 +64,14 @@ def test_a_file_of_three_reviews_or_ten_labels_is_enough(tmp_path, labels):
     rows = [row | {"label": row["label"] if labels else None} for row in ROWS[: labels or 3]]
     metrics = fit(write_rows(tmp_path / "reviews.jsonl", rows), tmp_path / "mine")
     assert metrics["rows"]["train"] == labels
+
+
+def test_without_the_topics_encoder_all_else_is_written_and_the_cause_named(
+    tmp_path, monkeypatch, capsys
+):
+    monkeypatch.setenv("BERTMASKER_TOPIC_ENCODER", str(tmp_path / "missing"))
+    fit(write_rows(tmp_path / "reviews.jsonl", ROWS[:10]), tmp_path / "mine")
+    for said in (capsys.readouterr().out, (tmp_path / "mine/report.html").read_text()):
+        assert "No topics were sought" in said and "BERTMASKER_TOPIC_ENCODER" in said
+    with pytest.raises(InputError, match="cannot be loaded"):
+        bertmasker_plugin.load(tmp_path / "mine").topics(["The lid leaks."])

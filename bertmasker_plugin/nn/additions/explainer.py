@@ -33,7 +33,7 @@ def examples(features: Tensor, probs: Tensor, word_index: Tensor) -> tuple[Tenso
 
     Args:
         features: Shape: (pieces, features)
-        probs: Those of the text, and then of the text without each word. Shape: (1 + words, classes)
+        probs: Those of the text, and then without each word. Shape: (1 + words, classes)
         word_index: Each piece's word, or -1. Shape: (pieces,)
     """
     logits, classes = probs.clamp(min=1e-30).log(), probs.size(1)

@@ -1,7 +1,7 @@
 """Tells texts without an opinion from the others, without labels.
 
-A text gets two scores. Its polarity is -1, 0 and 1 at the negative, neutral and positive anchors, and
-its factuality is 0, 1 and 0. Each verdict is a Gaussian in that plane.
+A text gets two scores. Its polarity is -1, 0 and 1 at the negative, neutral and positive anchors,
+and its factuality is 0, 1 and 0. Each verdict is a Gaussian in that plane.
 """
 
 import torch
