@@ -47,5 +47,5 @@ def test_the_readmes_python_runs(fitted, tmp_path, monkeypatch, capsys):
     exec(code, {})
     printed = capsys.readouterr().out
     assert re.search(r"label +deciding_words\n0 +(positive|negative) ", printed)
-    assert re.search(r"domain +topic .*phrases\n0 ", printed)
+    assert re.search(r"domain +topic .*\n0 ", printed)
     assert (tmp_path / "kitchen/report.html").is_file()

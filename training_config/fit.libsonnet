@@ -38,7 +38,7 @@ function(plan)
   );
 
   local new_model = {
-    reader+:: { sentiment_words: 'hu_liu_or_vader' }
+    reader+:: { sentiment_words: plan.lexicon }
               + if plan.multilingual == null then {} else { stop_words: plan.multilingual.stop_words },
     vocabulary: { tokens_to_add: { labels: plan.untrained_classes } },
   };

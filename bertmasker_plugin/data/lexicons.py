@@ -53,6 +53,11 @@ def _installed_hu_liu() -> Path | zipfile.Path | None:
     return None
 
 
+def has_hu_liu() -> bool:
+    """Tells whether Hu and Liu's lexicon can be read without a download."""
+    return _installed_hu_liu() is not None
+
+
 def hu_liu_folder() -> Path | zipfile.Path:
     """Returns the folder of Hu and Liu's lexicon, which is downloaded if it is not installed."""
     while (folder := _installed_hu_liu()) is None:
@@ -73,7 +78,13 @@ def _vader() -> Iterable[str]:
 
 
 def _hu_liu_or_vader() -> Iterable[str]:
-    return _vader() if _installed_hu_liu() is None else _hu_liu()
+    if has_hu_liu():
+        return _hu_liu()
+    logger.warning(
+        "Hu and Liu's opinion lexicon is not installed, so VADER's is used. "
+        "The word list hu_liu downloads it."
+    )
+    return _vader()
 
 
 def _vader_negations() -> Iterable[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from bertmasker_plugin.data import jsonnet
-from bertmasker_plugin.data.lexicons import SPACY, spacy_stop_words
+from bertmasker_plugin.data.lexicons import SPACY, has_hu_liu, spacy_stop_words
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.fitting.options import Options
 from bertmasker_plugin.fitting.splits import Splits, split_file
@@ -35,6 +35,7 @@ class Recipe:
             "device": choose_device(options.device),
             "domains": domains,
             "multilingual": None if languages is None else _multilingual_facts(languages),
+            "lexicon": "hu_liu" if has_hu_liu() else "vader",
             "has_readout": self.has_readout,
             "start": start and _start_facts(start, options),
             "word_lists": {

@@ -10,7 +10,8 @@ from transformers import PreTrainedModel
 from bertmasker_plugin.data import pretrained
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.nn.encoder import Encoder
-from bertmasker_plugin.stored.topics import TopicFiles, dump_weights, parse_weights
+from bertmasker_plugin.stored.topic_weights import dump_weights, parse_weights
+from bertmasker_plugin.stored.topics import TopicFiles
 from bertmasker_plugin.text.language import MULTILINGUAL_ENCODER
 from bertmasker_plugin.topics.encoder import SentenceEncoder
 

@@ -1,7 +1,8 @@
 """The folder of an export: its files, their checksums, and its older formats.
 
 Format 2 adds the prompt, the checksums and the distilled student, and may lack the gradient graph.
-It may also have the files of `topics.py`, which a release that knows none passes over.
+Format 3 adds the languages and function words to the word lists, and may have the files of
+`topics.py`.
 """
 
 import json
@@ -13,7 +14,7 @@ from typing import Any
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.stored import topics
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "export.json"
 TOKENIZER = "tokenizer.json"
 WORDS = "protected-words.json"

@@ -1,12 +1,8 @@
 """What a model keeps of its topics and of how its reviews were read. A model may have neither."""
 
-import io
 import json
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from bertmasker_plugin.errors import InputError
 
@@ -16,7 +12,6 @@ TOKENIZER = "topic-tokenizer.json"
 ARCHITECTURE, WEIGHTS = "topic-architecture.json", "topic-weights.npz"
 GRAPH = "topic-encoder.onnx"
 """It stands for ARCHITECTURE and WEIGHTS in an export."""
-_SCALE = ".scale"
 
 
 class TopicFiles(NamedTuple):
@@ -56,23 +51,3 @@ def parse_topics(stored: bytes) -> dict[str, Any]:
             f"{FORMAT_VERSION}. Upgrade bertmasker_plugin."
         )
     return content
-
-
-def dump_weights(weights: Mapping[str, np.ndarray]) -> bytes:
-    """Rounds each matrix to 8 bits, with a scale for each row."""
-    arrays: dict[str, Any] = dict(weights)
-    for name, array in weights.items():
-        if array.ndim == 2:
-            scale = np.maximum(np.abs(array).max(axis=1, keepdims=True), 1e-12) / 127
-            arrays |= {name: np.rint(array / scale).astype(np.int8), name + _SCALE: scale}
-    np.savez(content := io.BytesIO(), **arrays)
-    return content.getvalue()
-
-
-def parse_weights(stored: bytes) -> dict[str, np.ndarray]:
-    with np.load(io.BytesIO(stored), allow_pickle=False) as arrays:
-        return {
-            name: arrays[name] * arrays[name + _SCALE] if name + _SCALE in arrays else arrays[name]
-            for name in arrays
-            if not name.endswith(_SCALE)
-        }

@@ -93,7 +93,7 @@ def test_the_topics_are_those_of_the_command(fitted, model, tmp_path):
     rows = pd.DataFrame(read_rows(TRAIN))
     found = model.topics(rows["text"], rows["domain"])
     assert len(found) > 3
-    assert found.to_dict() == pd.read_csv(tmp_path / "a.csv").to_dict()
+    pd.testing.assert_frame_equal(found, pd.read_csv(tmp_path / "a.csv"), check_exact=True)
     assert model.topics([None]).empty
 
 

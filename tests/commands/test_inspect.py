@@ -37,9 +37,9 @@ def test_every_row_is_accounted_for(tmp_path, capsys):
 @pytest.mark.parametrize(
     "text", ["Der Deckel klemmt und das Wasser schmeckt nach Plastik", "水壶漏水，很失望"]
 )
-def test_another_language_is_noticed(tmp_path, capsys, text):
+def test_another_language_needs_no_option(tmp_path, capsys, text):
     (tmp_path / "a.txt").write_text(f"{text}\t0\n", encoding="utf-8")
-    assert "multilingual" in inspect(capsys, tmp_path / "a.txt")["warnings"][0]
+    assert inspect(capsys, tmp_path / "a.txt")["warnings"] == []
     assert inspect(capsys, TRAIN)["warnings"] == []
 
 

@@ -242,7 +242,7 @@ def test_a_key_keeps_its_meaning_across_restarts(start, source, sheet):
     def keys(*options):
         return start(source, "-o", sheet, *options).keys
 
-    assert keys() == {"negative": "n", "positive": "p"}
+    assert keys() == {"negative": "n", "neutral": "e", "positive": "p"}
     named = {"positive": "p", "mixed": "m", "neutral": "e", "spam": "a", "плохо": "b"}
     assert keys("--classes", ",".join(named)) == named == keys()
     assert keys("--classes", "meh,mixed") == {"meh": "h", "mixed": "m"}
@@ -251,11 +251,11 @@ def test_a_key_keeps_its_meaning_across_restarts(start, source, sheet):
 
 
 def test_the_accuracy_is_the_models_on_labels_that_it_never_learned(start, fitted, tmp_path):
-    post = start(TRAIN, "-o", tmp_path / "a.csv", "--label-column", "none", "--model", fitted)
+    post = start(TRAIN, DEV, "-o", tmp_path / "a.csv", "--label-column", "none", "--model", fitted)
     assert set(post("next")["review"]) == {"key", "text", "domain"}
     accuracy = answer(post, ["positive"] * 80)["accuracy"]
     labelled = {row.review.text for row in LabelFile(tmp_path / "a.csv").rows()}
-    texts = list(labelled & {row["text"] for row in read_rows(fitted / "splits/test.jsonl")})
+    texts = list(labelled & {row["text"] for row in read_rows(fitted / "splits/unlabelled.jsonl")})
     guesses = [record["label"] for record in bertmasker_plugin.load(fitted).predict(texts)]
     assert (accuracy["right"], accuracy["rows"]) == (guesses.count("positive"), len(texts))
     assert accuracy["interval"][0] < accuracy["right"] / accuracy["rows"] < accuracy["interval"][1]

@@ -20,7 +20,9 @@ def predicted(model, source, target, *options):
 
 def shape(value):
     if isinstance(value, dict):
-        return {key: shape(own) for key, own in value.items()}
+        # These hold what depends on the verdict.
+        varying = ("unsure_reason", "deciding_words")
+        return {key: key in varying or shape(own) for key, own in value.items()}
     return list(map(shape, value)) if isinstance(value, list) else type(value)
 
 

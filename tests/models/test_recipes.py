@@ -70,6 +70,7 @@ def test_contributions_come_on_request_and_change_nothing_else(recommended):
     texts = ["The tent is a waste of money.", ""]
     explained = recommended.predict(texts, contributions=True)
     assert all(word.pop("contribution") != 0 for word in explained[0]["words"])
+    assert [bool(record.pop("deciding_words")) for record in explained] == [True, False]
     assert explained == recommended.predict(texts)
 
 

@@ -21,7 +21,7 @@ MARKUP = "Great charger </article></textarea><svg onload=alert(1)><script>alert(
 @pytest.fixture(scope="module")
 def port(fitted):
     model = load_for_files(fitted)
-    app = application(model.predict_reviews, model.domains, model.constraints)
+    app = application(model.predict_reviews, model.domains)
     server = listen(app, "127.0.0.1", 0)
     threading.Thread(target=server.run, daemon=True).start()
     return int(server.effective_port)

@@ -71,7 +71,8 @@ def test_an_export_has_the_archives_topics_encoder_and_reading(model, student):
 
 def test_without_torch_an_export_assigns_topics_or_says_what_to_do(model, student, old_export):
     lines = succeeded(run(sys.executable, "-c", WITHOUT_TORCH, student, old_export)).stdout
-    kept, given, refusal = lines.splitlines()
+    kept, given, none, refusal = lines.splitlines()
+    assert json.loads(none) == []
     assert [Topic(*topic) for topic in json.loads(kept)] == model.kept_topics.classifier.topics
     assert json.loads(given) == [["tent", ""]]
     assert "takes the full installation" in refusal
@@ -82,7 +83,8 @@ def test_a_model_without_topics_fetches_an_encoder(old_export, monkeypatch):
     assert list(table["topic"]) == ["tent"]
     monkeypatch.setenv("BERTMASKER_TOPIC_ENCODER", "/nowhere")
     with pytest.raises(InputError, match=r"/nowhere cannot be loaded.*BERTMASKER_TOPIC_ENCODER"):
-        results_of(bertmasker_plugin.load(old_export))
+        results_of(bertmasker_plugin.load(old_export), [Topic("tent")])
+    assert "/nowhere cannot be loaded" in results_of(bertmasker_plugin.load(old_export)).problem
 
 
 @pytest.mark.parametrize(

@@ -90,11 +90,11 @@ def test_fit_writes_its_device_and_names_the_batch_size_when_memory_runs_out(
 ):
     configs = []
 
-    def run_out(schedule):
-        configs.append(json.loads((tmp_path / "unfinished-run/config.json").read_text()))
+    def run_out(*args, **kwargs):
+        configs.append(json.loads((tmp_path / "unfinished-run/trial/config.json").read_text()))
         raise torch.cuda.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB")
 
-    monkeypatch.setattr(Schedule, "advance", run_out)
+    monkeypatch.setattr("bertmasker_plugin.training.callbacks.TimeLeftCallback.on_batch", run_out)
     options = ["--batch-size", "6", "--max-pieces", "32", "--seed", "0"]
     assert main([*fit_arguments(analyst_file, tmp_path), *options]) == 1
     assert "Start again with --batch-size 3." in capsys.readouterr().err

@@ -16,6 +16,8 @@ from bertmasker_plugin.text.labels import SENTIMENTS
 
 # The penalties on changing a class's weights, for each dimension of the state, and its bias.
 _FIRM, _LOOSE = (2.0, 4.0), (0.5, 0.1)
+# The variance of polarity among the anchors of one verdict is below this on a good encoder.
+_USUAL_VARIANCE = 0.35
 # A model of two classes begins to doubt at these log-odds of neutral, and so steeply.
 _DOUBT_FROM, _DOUBT_SLOPE = -0.8, 2.0
 
@@ -41,10 +43,13 @@ def self_trained(texts: Tensor, anchors: Tensor, classes: Sequence[str]) -> Read
 
     # Neutral texts would teach the sides nothing but their subjects.
     polarity, factuality = anchor_axes(anchors)
+    # An encoder that hardly tells the anchors apart must not be sure of its verdicts.
+    vagueness = ((anchors @ polarity).var(dim=0).mean() / _USUAL_VARIANCE).clamp(min=1)
     first_guess = texts @ three_verdicts(polarity, factuality, texts).T
     opinions = texts[first_guess.argmax(dim=1) != SENTIMENTS.index(NEUTRAL)]
     polarity = refined(polarity, opinions, negative, positive)
-    weights = dict(zip(SENTIMENTS, three_verdicts(polarity, factuality, texts), strict=True))
+    verdicts = three_verdicts(polarity, factuality, texts) / vagueness
+    weights = dict(zip(SENTIMENTS, verdicts, strict=True))
 
     if set(classes) == set(POLES):
         doubt = torch.stack([weights[NEUTRAL] - weights[side] for side in POLES])
