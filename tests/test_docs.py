@@ -40,6 +40,7 @@ def test_links_lead_somewhere(page):
 def test_the_readmes_python_runs(fitted, tmp_path, monkeypatch, capsys):
     (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.S)
     monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("BERTMASKER_TOPIC_ENCODER")
     # A folder of the default encoder's name takes the download's place.
     shutil.copytree(fitted.with_name("encoder"), tmp_path / "intfloat/e5-small-v2")
     monkeypatch.setattr(bertmasker_plugin, "fit", partial(bertmasker_plugin.fit, max_pieces=64))

@@ -123,7 +123,7 @@ def test_another_language_brings_a_warning_beside_the_verdict(page, port, text, 
     page.get_by_label("Review").fill(text + " is not for me" * (not warned))
     page.get_by_role("button").click()
     page.locator("article").wait_for()
-    assert page.get_by_text("does not look English").count() == warned
+    assert page.get_by_text("language that the model cannot read").count() == warned
 
 
 @pytest.mark.parametrize(("padding", "status"), [(0, 200), (20 * BODY_BYTES, 413)])
