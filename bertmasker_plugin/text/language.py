@@ -21,7 +21,7 @@ _MULTILINGUAL_PIECES = 100_000
 # A few words resemble many languages. So one that is expected, and then one that is common, has
 # this start in log-odds.
 _EXPECTED, _COMMON = 4.8, 3.0
-_CHARACTERS_READ, _TEXTS_SAMPLED = 300, 1000
+_FEWEST_CHARACTERS, _CHARACTERS_READ, _TEXTS_SAMPLED = 15, 300, 1000
 # The English encoder reads English better, so a few other texts do not displace it.
 _FOREIGN_SHARE = 0.1
 # Rarer ones are mostly short texts that were taken for a related language.
@@ -68,5 +68,10 @@ def is_multilingual(vocabulary_size: int) -> bool:
 
 
 def _sample(texts: Iterable[str]) -> list[str]:
-    """Returns distinct texts with letters, whatever their order."""
-    return nsmallest(_TEXTS_SAMPLED, {t for t in texts if any(map(str.isalpha, t))}, key=lot)
+    """Returns distinct texts that are enough to tell a language by, whatever their order."""
+    telling = {
+        text
+        for text in texts
+        if any(map(str.isalpha, text)) and (len(text) >= _FEWEST_CHARACTERS or not text.isascii())
+    }
+    return nsmallest(_TEXTS_SAMPLED, telling, key=lot)

@@ -6,7 +6,7 @@ import bertmasker_plugin
 from bertmasker_plugin.commands import main
 from tests.helpers import DEV, MINILM, read_rows, write_rows
 
-FACTS = ["It comes in three sizes.", "I bought it last week."]
+FACTS = ["It comes in three sizes.", "I bought it last week.", "No comment"]
 OPINIONS = ["The zip broke and I hate it.", "The tent is wonderful and I love it."]
 GERMAN = "Schlechte Qualität, sofort kaputt"
 
@@ -25,13 +25,13 @@ def model(tmp_path_factory):
 
 def test_a_fact_is_neutral(model):
     labels = [record["label"] for record in model.predict(FACTS + OPINIONS)]
-    assert labels == ["neutral", "neutral", "negative", "positive"]
+    assert labels == [*["neutral"] * 3, "negative", "positive"]
 
 
 def test_a_model_of_two_classes_is_unsure_of_a_fact(tmp_path):
     model = fit(tmp_path, "--classes", "Positive, negative")
     assert model.labels == ["negative", "positive"]
-    assert [record["unsure"] for record in model.predict(FACTS + OPINIONS)] == [1, 1, 0, 0]
+    assert [record["unsure"] for record in model.predict(FACTS + OPINIONS)] == [1, 1, 1, 0, 0]
 
 
 def test_another_language_is_unsure_with_that_reason_and_no_deciding_words(model):
@@ -46,3 +46,8 @@ def test_the_deciding_words_bear_the_verdict(model):
     blame, praise = (set(record["deciding_words"]) for record in records)
     assert blame and blame <= {"broke", "hate", "zip"}
     assert praise and praise <= {"wonderful", "love", "tent"}
+
+
+def test_terse_english_is_not_taken_for_another_language(model):
+    records = model.predict(["No comment", "No problem", "As described", "Useless", "Sehr gut"])
+    assert [record["unsure_reason"] == "language" for record in records] == [0, 0, 0, 0, 1]

@@ -42,3 +42,9 @@ def test_a_few_stray_texts_do_not_displace_the_english_encoder(german, needed):
     texts += [f"The lid broke after {n} days" for n in range(100 - german)]
     assert language.needs_multilingual(texts) is needed
     assert ("de" in language.main_languages(texts)) is needed
+
+
+def test_terse_english_answers_need_no_other_encoder():
+    assert not language.needs_multilingual(
+        ["No comment", "No problem", "Useless", "It is fine, thanks"]
+    )

@@ -16,6 +16,7 @@ from bertmasker_plugin.text.labels import SENTIMENTS
 
 # The penalties on changing a class's weights, for each dimension of the state, and its bias.
 _FIRM, _LOOSE = (2.0, 4.0), (0.5, 0.1)
+_ANCHOR_RIDGE = 4.0
 # The variance of polarity among the anchors of one verdict is below this on a good encoder.
 _USUAL_VARIANCE = 0.35
 # A model of two classes begins to doubt at these log-odds of neutral, and so steeply.
@@ -48,15 +49,30 @@ def self_trained(texts: Tensor, anchors: Tensor, classes: Sequence[str]) -> Read
     first_guess = texts @ three_verdicts(polarity, factuality, texts).T
     opinions = texts[first_guess.argmax(dim=1) != SENTIMENTS.index(NEUTRAL)]
     polarity = refined(polarity, opinions, negative, positive)
-    verdicts = three_verdicts(polarity, factuality, texts) / vagueness
-    weights = dict(zip(SENTIMENTS, verdicts, strict=True))
+    in_plane = three_verdicts(polarity, factuality, texts)
+    three = _true_to_anchors(in_plane, anchors) / vagueness
 
     if set(classes) == set(POLES):
-        doubt = torch.stack([weights[NEUTRAL] - weights[side] for side in POLES])
+        doubt = three[1] - three[::2]
         doubt[:, -1] -= _DOUBT_FROM
         readout.doubt.copy_(_DOUBT_SLOPE * doubt)
+    weights = dict(
+        zip(SENTIMENTS, three if NEUTRAL in classes else in_plane / vagueness, strict=True)
+    )
     rows = [weights.get(name, torch.zeros_like(polarity)) for name in classes]
     return _with_weights(readout, torch.stack(rows))
+
+
+def _true_to_anchors(weights: Tensor, anchors: Tensor) -> Tensor:
+    """Mends the weights where they misjudge an anchor: two scores alone call "No comment" blame.
+
+    The bias stays, since it holds the shares of the user's texts.
+    """
+    ridge = torch.full_like(weights, _ANCHOR_RIDGE * weights.size(1))
+    ridge[:, -1] = 1e6
+    labels = torch.arange(len(SENTIMENTS)).repeat(len(anchors))
+    rows = anchors.flatten(end_dim=1)
+    return regress(rows, labels, prior=weights, ridge=ridge, counts=torch.ones(len(rows)))
 
 
 @torch.no_grad()
