@@ -1,10 +1,10 @@
-"""What a new user meets, with a real sentence encoder."""
+"""What a new user meets, with the default encoder."""
 
 import pytest
 
 import bertmasker_plugin
 from bertmasker_plugin.commands import main
-from tests.helpers import DEV, MINILM, read_rows, write_rows
+from tests.helpers import DEV, read_rows, write_rows
 
 FACTS = ["It comes in three sizes.", "I bought it last week.", "No comment"]
 OPINIONS = ["The zip broke and I hate it.", "The tent is wonderful and I love it."]
@@ -14,7 +14,7 @@ GERMAN = "Schlechte Qualität, sofort kaputt"
 def fit(folder, *more):
     rows = [{"text": row["text"]} for row in read_rows(DEV)[:12]]
     source = write_rows(folder / "reviews.jsonl", rows)
-    assert main(["fit", str(source), "-o", str(folder / "mine"), "--encoder", MINILM, *more]) == 0
+    assert main(["fit", str(source), "-o", str(folder / "mine"), "--device", "cpu", *more]) == 0
     return bertmasker_plugin.load(folder / "mine")
 
 
