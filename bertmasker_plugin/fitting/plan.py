@@ -115,7 +115,8 @@ class Plan:
                 f"{test:,}. Then the model trains on them all. {unlabelled:,} have no label."
             )
         if train:
-            scored = ", and give the scores by cross-validation" if self.scored_by else ""
+            by_folds = self.scored_by == "cross_validation"
+            scored = ", and give the scores by cross-validation" if by_folds else ""
             return f"All {train:,} labelled rows train{scored}. {unlabelled:,} have no label."
         classes = ", ".join(self.config["vocabulary"]["tokens_to_add"]["labels"])
         return f"The model teaches itself from {unlabelled:,} rows. Its classes are {classes}."
