@@ -46,7 +46,8 @@ def predicting(args: argparse.Namespace) -> str:
     from _scoring import read_split
 
     reviews = random.Random(0).sample(read_split("unlabelled"), _STUDENT_ROWS)
-    models = {"archive": args.folder / "recommended", "export": args.folder / "export"}
+    models = {"archive": args.folder / "recommended"}
+    models |= {graph: args.folder / "export" / graph for graph in ("fp32.onnx", "int8.onnx")}
     models |= {"student": args.student} if args.student else {}
     rows = {name: _STUDENT_ROWS if name == "student" else _ROWS for name in ("pipeline", *models)}
     files = {n: write_csv(args.folder / f"{n}.csv", reviews[:n]) for n in set(rows.values())}

@@ -3,6 +3,7 @@
 import argparse
 import logging
 import warnings
+from importlib import resources
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,9 +12,11 @@ from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.terminal import quiet_libraries, say
 
 if TYPE_CHECKING:
+    from bertmasker_plugin.files.columns import Options
     from bertmasker_plugin.text.reviews import Review
 
 _FEWEST_TEXTS, _ENOUGH_TEXTS, _MOST_TEXTS = 100, 10_000, 50_000
+_CHECKED_TEXTS = 500
 
 
 def add_parser(subparsers: Any) -> None:
@@ -33,6 +36,13 @@ def add_parser(subparsers: Any) -> None:
         metavar="FILE",
         help="write a tiny, fast student, which learns from the model on these texts",
     )
+    parser.add_argument(
+        "--check-on",
+        type=Path,
+        nargs="+",
+        metavar="FILE",
+        help="the texts whose labels int8 must keep (default: those that `fit` kept)",
+    )
     _options.add_reading(parser, labels=False, dates=False)
     _options.add_device(parser, "where the teacher of --distil runs")
     parser.set_defaults(run=run)
@@ -51,7 +61,9 @@ def run(args: argparse.Namespace) -> None:
         if (args.output / name).exists() and not args.force:
             raise InputError(f"{args.output / name} exists. Name another folder, or add --force.")
 
-    reviews = _texts(args) if args.files else None
+    if args.files and args.check_on:
+        raise InputError("A student is checked on texts of --distil. Leave out --check-on.")
+    reviews = _texts_to_teach(args) if args.files else _texts_to_check(args)
 
     # The exporter's warnings are about itself. What it wrote is checked against the archive.
     with quiet_libraries(), warnings.catch_warnings():
@@ -65,14 +77,40 @@ def run(args: argparse.Namespace) -> None:
         say(line)
 
 
-def _texts(args: argparse.Namespace) -> list["Review"]:
+def _drawn(paths: list[Path], options: "Options", most: int) -> list["Review"]:
     from bertmasker_plugin.files.review_files import open_reviews
     from bertmasker_plugin.text.splits import drawn
 
-    with open_reviews(args.files, _options.reading_options(args)) as files:
-        reviews = drawn((row.review for row in files.rows()), _MOST_TEXTS)
+    with open_reviews(paths, options) as files:
+        reviews = drawn((row.review for row in files.rows()), most)
         for note in files.notes.as_lines():
             say(f"Note: {note}")
+    return reviews
+
+
+def _texts_to_check(args: argparse.Namespace) -> list["Review"]:
+    from bertmasker_plugin.files.columns import Options
+
+    if args.check_on:
+        reviews = _drawn(args.check_on, _options.reading_options(args), _CHECKED_TEXTS)
+        if len(reviews) < _FEWEST_TEXTS:
+            raise InputError(
+                f"{', '.join(map(str, args.check_on))}: {len(reviews)} different texts are too few "
+                f"to check int8 on. Give at least {_FEWEST_TEXTS}."
+            )
+        return reviews
+    splits = (args.archive if args.archive.is_dir() else args.archive.parent) / "splits"
+    kept = [path for path in sorted(splits.glob("*.jsonl")) if path.stat().st_size]
+    samples = Path(str(resources.files("bertmasker_plugin.data")), "samples")
+    reviews = _drawn(kept, Options(label_column="none"), _CHECKED_TEXTS) if kept else []
+    if len(reviews) < _FEWEST_TEXTS:
+        say("int8 is checked on the package's sample reviews. To use your own, add --check-on.")
+        reviews += _drawn([samples], Options(), _CHECKED_TEXTS)
+    return reviews
+
+
+def _texts_to_teach(args: argparse.Namespace) -> list["Review"]:
+    reviews = _drawn(args.files, _options.reading_options(args), _MOST_TEXTS)
     if len(reviews) < _FEWEST_TEXTS:
         raise InputError(
             f"{', '.join(map(str, args.files))}: {len(reviews)} different texts are too few to "
@@ -85,12 +123,19 @@ def _texts(args: argparse.Namespace) -> list["Review"]:
     return reviews
 
 
-def _write(args: argparse.Namespace, reviews: list["Review"] | None) -> list[str]:
+def _write(args: argparse.Namespace, reviews: list["Review"]) -> list[str]:
     from bertmasker_plugin.analysis.agreement import as_lines
     from bertmasker_plugin.exporting.writing import distil, export
+    from bertmasker_plugin.stored.export import INT8
 
-    if reviews:
+    if args.files:
         figures = distil(args.archive, reviews, args.output, device=args.device)
         return [*as_lines(figures), f"Wrote {args.output}."]
-    export(args.archive, args.output, say, gradients=args.gradients)
-    return [f"Wrote {args.output}. Its fp32 graph agrees with the archive on sample texts."]
+    rounding = export(args.archive, reviews, args.output, say, gradients=args.gradients)
+    changed = f"int8 changed {rounding.changed} of {rounding.compared} labels"
+    return [
+        f"Wrote {args.output}. Its fp32 graph agrees with the archive on sample texts.",
+        f"{changed}, so the folder runs in int8."
+        if rounding.graph == INT8
+        else f"{changed}, so the folder runs in fp32. For speed, name {args.output / INT8}.",
+    ]

@@ -15,6 +15,7 @@ from bertmasker_plugin.data.fields import UNKNOWN, ReviewField
 from bertmasker_plugin.data.reader import MultiDomainReviewsReader
 from bertmasker_plugin.errors import InputError, import_extra, require
 from bertmasker_plugin.exporting import distilling, graphs
+from bertmasker_plugin.exporting.rounding import Rounding, check_rounding
 from bertmasker_plugin.exporting.targets import excerpts, teacher_targets
 from bertmasker_plugin.models.encoded import EncoderModel
 from bertmasker_plugin.nn.devices import CPU, choose_device
@@ -43,12 +44,18 @@ _MOST_HELD_OUT = 1000
 
 
 def export(
-    archive: Path, folder: Path, say: Callable[[str], None], *, gradients: bool = False
-) -> None:
+    archive: Path,
+    sample: list[Review],
+    folder: Path,
+    say: Callable[[str], None],
+    *,
+    gradients: bool = False,
+) -> Rounding:
     """Writes the archive's model into `folder` as ONNX, if the result agrees with the archive.
 
     Args:
         archive: A `model.tar.gz`, or the folder that holds it.
+        sample: The texts on which int8 must keep the labels, or else the folder runs in fp32.
         folder: The export's folder.
         say: It is given a line for each step.
         gradients: Add the backward pass, for contributions by integrated gradients.
@@ -70,9 +77,11 @@ def export(
             say(f"Writing {files.GRADIENT}, for contributions. This step takes the longest by far.")
             graphs.write_gradient(model, row, draft / files.GRADIENT)
         _carry_over(opened, draft)
-        _describe(backend, reader, draft)
-        written = load(draft / files.FP32, device=CPU)
-        _check(archive, expected, _sample_records(written, gradients=gradients))
+        _describe(backend, reader, draft, graph=files.FP32)
+        _check(archive, expected, _sample_records(load(draft, device=CPU), gradients=gradients))
+        rounding = check_rounding(draft, sample)
+        _describe(backend, reader, draft, graph=rounding.graph)
+    return rounding
 
 
 def distil(
@@ -98,11 +107,13 @@ def distil(
         graphs.write_prediction(student, _sample_row(reader), draft / files.FP32)
         graphs.write_small(draft / files.FP32, draft / files.INT8)
         _carry_over(opened, draft)
-        _describe(teacher, reader, draft)
+        _describe(teacher, reader, draft, graph=files.FP32)
+        graph = check_rounding(draft, held_out).graph
+        _describe(teacher, reader, draft, graph=graph)
         pair = (load(draft, device=CPU), ReviewPredictor(teacher))
         figures = agreement(*(predictor.predict_reviews(held_out) for predictor in pair))
         figures = {"taught": len(train), **figures}
-        _describe(teacher, reader, draft, distilled=figures)
+        _describe(teacher, reader, draft, graph=graph, distilled=figures)
     return figures
 
 
@@ -143,6 +154,8 @@ def _describe(
     backend: TorchBackend,
     reader: MultiDomainReviewsReader,
     folder: Path,
+    *,
+    graph: str,
     distilled: dict[str, Any] | None = None,
 ) -> None:
     """Writes all but the graphs."""
@@ -159,6 +172,7 @@ def _describe(
         domains=backend.domains,
         contribution_steps=backend.contribution_steps,
         distilled=distilled,
+        graph=graph,
         **{key: settings[key] for key in ("max_pieces", "tail_pieces", "prompt", "mask_id")},
     ).write(folder)
 

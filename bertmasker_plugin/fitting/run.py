@@ -56,10 +56,6 @@ def train(plan: Plan, options: Options, workspace: Workspace) -> None:
 
 def _train(config: dict[str, Any], run: Path, options: Options, workspace: Workspace) -> None:
     config = with_splits_in(workspace.run / SPLITS, deepcopy(config))
-    for callback in config["trainer"]["callbacks"]:
-        if callback["type"] == "readout" and run == workspace.trial:
-            # The model's own run then reads none of these texts again.
-            callback["cache"] = str(workspace.run / readout.CACHE)
     # A run may be recovered on another device than it began on.
     config["trainer"]["cuda_device"] = choose_device(options.device)
     write_whole(run / CONFIG, json.dumps(config, indent=2).encode())

@@ -33,17 +33,18 @@ class OnnxBackend:
     So nothing is padded, and no text changes how another's activations are rounded to 8 bits.
 
     Args:
-        path: An export's folder, which means its int8 graph, or one of the two graphs.
+        path: An export's folder, whose manifest chooses a graph, or one of the two graphs.
     """
 
     device = -1
 
     def __init__(self, path: Path) -> None:
-        self.path = path if path.suffix == ".onnx" and not path.is_dir() else path / files.INT8
-        if self.path.name == files.GRADIENT:
-            raise InputError(f"{self.path} only explains. Name its folder, or {files.FP32}.")
-        self._folder = folder = files.ExportFolder(self.path.parent)
+        is_graph = path.suffix == ".onnx" and not path.is_dir()
+        if is_graph and path.name == files.GRADIENT:
+            raise InputError(f"{path} only explains. Name its folder, or {files.FP32}.")
+        self._folder = folder = files.ExportFolder(path.parent if is_graph else path)
         manifest = folder.manifest
+        self.path = path if is_graph else path / manifest.graph
         self.labels, self.domains = manifest.labels, manifest.domains
         self.is_distilled = manifest.distilled is not None
         tokenizer, words = folder.verified(files.TOKENIZER), folder.verified(files.WORDS)

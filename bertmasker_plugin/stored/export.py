@@ -1,8 +1,8 @@
 """The folder of an export: its files, their checksums, and its older formats.
 
 Format 2 adds the prompt, the checksums and the distilled student, and may lack the gradient graph.
-Format 3 adds the languages and function words to the word lists, and may have the files of
-`topics.py`.
+Format 3 names the graph that the folder runs, adds the languages and function words to the word
+lists, and may have the files of `topics.py`.
 """
 
 import json
@@ -25,6 +25,7 @@ _CHECKED = (*_IN_FORMAT_1, topics.TOPICS, topics.TOKENIZER, topics.GRAPH, topics
 FILES = (MANIFEST, *_CHECKED, REQUIREMENTS)
 _CHECKSUMS = "crc32"
 _ADDED_IN_FORMAT_2 = {"prompt": "{text}", "mask_id": 0, "distilled": None}
+_ADDED_IN_FORMAT_3 = {"graph": INT8}
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ class Manifest:
     mask_id: int
     distilled: dict[str, Any] | None
     """For a student, how well it agrees with its teacher."""
+    graph: str
+    """FP32 or INT8: the one that runs when the folder is named."""
 
     def write(self, folder: Path) -> None:
         """Writes `export.json`, with the checksums of the files that are in `folder` by now."""
@@ -67,6 +70,9 @@ class ExportFolder:
             if (checksums or version > 1) and checksums[MANIFEST] != _of_manifest(content):
                 raise ValueError("it is damaged")
             content = (_ADDED_IN_FORMAT_2 if version == 1 else {}) | content
+            content = (_ADDED_IN_FORMAT_3 if version < 3 else {}) | content
+            if content["graph"] not in (FP32, INT8):
+                raise ValueError("it names no graph")
             self.manifest = Manifest(**{key.name: content[key.name] for key in fields(Manifest)})
         except InputError:
             raise

@@ -13,11 +13,13 @@ from allennlp.commands.train import train_model_from_file
 import bertmasker_plugin
 from bertmasker_plugin.commands import main
 from bertmasker_plugin.errors import InputError
-from bertmasker_plugin.exporting import graphs
+from bertmasker_plugin.exporting import graphs, rounding
 from bertmasker_plugin.exporting.writing import _draft_of
+from bertmasker_plugin.text.reviews import Review
 from tests.helpers import (
     DEV,
     ROOT,
+    TRAIN,
     fit_arguments,
     on_the_fixture,
     read_rows,
@@ -127,7 +129,7 @@ def test_other_encoders_export_too(family, config, tmp_path):
     assert main(["export", str(run_folder), "-o", str(tmp_path / "export")]) == 0
     expected, fp32, int8 = (
         bertmasker_plugin.load(tmp_path / path).predict(TEXTS, DOMAINS, contributions=True)
-        for path in ("run", "export/fp32.onnx", "export")
+        for path in ("run", "export/fp32.onnx", "export/int8.onnx")
     )
     assert_close(fp32, expected, 2e-4)
     assert_close([record["probs"] for record in fp32], [r["probs"] for r in expected], 2e-5)
@@ -145,13 +147,49 @@ def test_int8_nearly_keeps_the_masks_and_the_probabilities_in_any_company(export
     operators = [node.op_type for node in onnx.load(folder / "int8.onnx").graph.node]
     assert operators.count("MatMulInteger") >= 6
     assert "DequantizeLinear" not in operators
-    model = bertmasker_plugin.load(folder)
+    model = bertmasker_plugin.load(folder / "int8.onnx")
     found, expected = model.predict(TEXTS), bertmasker_plugin.load(archive).predict(TEXTS)
     # The gate reads the encoder, so rounding can tip a word at its threshold.
     same = [a["masked_text"] == b["masked_text"] for a, b in zip(found, expected, strict=True)]
     assert sum(same) >= 0.9 * len(same)
     assert_close([record["probs"] for record in found], [r["probs"] for r in expected], 0.02)
     assert found == [model.predict([text])[0] for text in TEXTS]
+
+
+def export_with_int8_from(graph, archive, folder, *options):
+    """Exports with a copy of `graph(fp32)` in the place of the int8 graph."""
+    with patch.object(graphs, "write_int8", lambda _, fp32, path: shutil.copy(graph(fp32), path)):
+        assert main(["export", *map(str, [archive, "-o", folder, *options])]) == 0
+    return bertmasker_plugin.load(folder).backend.path.name
+
+
+def test_a_folder_runs_in_int8_if_that_keeps_the_labels_of_fits_texts(exports, tmp_path, capsys):
+    fitted = exports["ours"][0]
+    texts = {row["text"] for path in fitted.glob("splits/*.jsonl") for row in read_rows(path)}
+    assert export_with_int8_from(lambda fp32: fp32, fitted, tmp_path) == "int8.onnx"
+    assert f"changed 0 of {len(texts)} labels" in capsys.readouterr().out
+
+
+def test_a_folder_runs_in_fp32_if_int8_changes_labels(exports, tmp_path, capsys):
+    another_models = exports["paper"][1] / "int8.onnx"
+    arguments = [exports["ours"][0], tmp_path, "--check-on", TRAIN]
+    assert export_with_int8_from(lambda _: another_models, *arguments) == "fp32.onnx"
+    assert "runs in fp32" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(("changed", "graph"), [(2, "int8.onnx"), (3, "fp32.onnx")])
+def test_int8_may_change_one_label_in_a_hundred(exports, monkeypatch, changed, graph):
+    def labels(backend, reviews):
+        return [backend.path.name == "int8.onnx" and int(r.text) < changed for r in reviews]
+
+    monkeypatch.setattr(rounding, "_labels", labels)
+    sample = [Review(str(n)) for n in reversed(range(200))]
+    assert rounding.check_rounding(exports["ours"][1], sample) == (200, changed, graph)
+
+
+def test_too_few_texts_to_check_on_are_refused_at_once(tmp_path, capsys):
+    assert main(["export", "no-model", "-o", str(tmp_path), "--check-on", str(DEV)]) == 1
+    assert "32 different texts are too few" in capsys.readouterr().err
 
 
 def test_predict_and_serve_need_neither_torch_nor_allennlp(folder, tmp_path):
@@ -170,7 +208,7 @@ def test_a_missing_or_damaged_file_is_named(folder, name, cut):
     if cut:
         (folder / name).write_bytes(content[: len(content) // 2])
     with pytest.raises(InputError, match="not a complete export"):
-        bertmasker_plugin.load(folder).predict(["a tent"], contributions="gradients")
+        bertmasker_plugin.load(folder / "int8.onnx").predict(["a tent"], contributions="gradients")
 
 
 @pytest.mark.parametrize(
@@ -178,13 +216,13 @@ def test_a_missing_or_damaged_file_is_named(folder, name, cut):
 )
 def test_one_flipped_bit_is_refused_or_harmless(folder, name):
     content, rng = (folder / name).read_bytes(), random.Random(0)
-    expected, refused = bertmasker_plugin.load(folder).predict(TEXTS[:2]), 0
+    expected, refused = bertmasker_plugin.load(folder / "int8.onnx").predict(TEXTS[:2]), 0
     for _ in range(6):
         damaged = bytearray(content)
         damaged[rng.randrange(len(content))] ^= 1 << rng.randrange(8)
         (folder / name).write_bytes(damaged)
         try:
-            model = bertmasker_plugin.load(folder)
+            model = bertmasker_plugin.load(folder / "int8.onnx")
             assert model.predict(TEXTS[:2]) == expected
             model.predict(["a"], contributions="gradients")
         except InputError:

@@ -7,7 +7,8 @@ from torch import Tensor
 
 from bertmasker_plugin.nn.additions.contributions import log_odds
 
-_RIDGE = 2000.0
+# For each feature: the more of them share the signal, the less each can be trusted.
+_RIDGE = 2.6
 
 
 def estimate(features: Tensor, weights: Tensor, *, probs: Tensor, pieces: Tensor) -> Tensor:
@@ -50,7 +51,7 @@ def fit(features: Tensor, targets: Tensor) -> Tensor:
     """Returns the weights, by ridge regression on `examples`. Shape: (classes, features)"""
     scale = features.square().mean(dim=0).sqrt().clamp(min=1e-6)
     scaled = features / scale
-    ridge = _RIDGE * torch.eye(len(scale))
+    ridge = _RIDGE * len(scale) * torch.eye(len(scale))
     return torch.linalg.solve(scaled.T @ scaled + ridge, scaled.T @ targets).T / scale
 
 
