@@ -11,7 +11,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from bertmasker_plugin.exporting.targets import Example
 from bertmasker_plugin.models.encoded import EncoderModel
-from bertmasker_plugin.nn.additions.student import Embeddings, Student
+from bertmasker_plugin.nn.additions.student import Embeddings, Student, centred_logits
 from bertmasker_plugin.nn.inputs import Inputs
 from bertmasker_plugin.nn.readout.layer import pool
 from bertmasker_plugin.progress import Progress
@@ -39,10 +39,17 @@ def train_student(
         pad((directions * singular_values.sqrt())[:, :_FEATURES], (0, 0, 0, 1)), _WIDTH
     )
     rows = torch.full_like(counts, len(kept)).index_copy(0, kept, torch.arange(len(kept)))
-    output_sizes = {"classes": len(model.labels), "domains": len(model.domains)}
+    logits = centred_logits(torch.stack([example.targets["probs"] for example in examples]))
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(0)
-        student = Student(table, rows.int(), **output_sizes, outputs=list(examples[0].targets))
+        student = Student(
+            table,
+            rows.int(),
+            classes=len(model.labels),
+            domains=len(model.domains),
+            outputs=list(examples[0].targets),
+            logit_scale=max(float(logits.std()), 1e-6),
+        )
         _train(student, table.free.weight, examples)
     student.table = table.as_table()
     return student.requires_grad_(False)

@@ -8,8 +8,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from bertmasker_plugin.predictors.backend import domain_index
-from bertmasker_plugin.predictors.torch_backend import TorchBackend
+from bertmasker_plugin.predictors.backend import Backend, domain_index
 from bertmasker_plugin.progress import Progress
 from bertmasker_plugin.text.reviews import Review
 
@@ -34,7 +33,7 @@ def excerpts(reviews: Sequence[Review]) -> list[Review]:
     return parts_drawn
 
 
-def teacher_targets(teacher: TorchBackend, reviews: Sequence[Review]) -> list[Example]:
+def teacher_targets(teacher: Backend, reviews: Sequence[Review]) -> list[Example]:
     """Returns an example for each review that has a word."""
     examples, progress = [], Progress("Texts that the teacher has read", len(reviews))
     for start in range(0, len(reviews), _AT_ONCE):

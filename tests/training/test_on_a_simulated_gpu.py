@@ -100,7 +100,7 @@ def test_fit_writes_its_device_and_names_the_batch_size_when_memory_runs_out(
     assert "Start again with --batch-size 3." in capsys.readouterr().err
     (config,) = configs
     assert (config["trainer"]["cuda_device"], config["pytorch_seed"]) == (0, 0)
-    assert [path.name for path in (tmp_path / "unfinished-run").iterdir()] == ["states.sqlite"]
+    assert not (tmp_path / "unfinished-run").exists()
 
 
 class Operations(TorchDispatchMode):

@@ -40,11 +40,22 @@ class Student(nn.Module):
     rows: Tensor
 
     def __init__(
-        self, table: Embeddings, rows: Tensor, *, classes: int, domains: int, outputs: list[str]
+        self,
+        table: Embeddings,
+        rows: Tensor,
+        *,
+        classes: int,
+        domains: int,
+        outputs: list[str],
+        logit_scale: float,
     ) -> None:
-        """`rows` has each piece's row in `table`. `outputs` names those of the teacher."""
+        """`rows` has each piece's row in `table`. `outputs` names those of the teacher.
+
+        It learns the verdicts in units of `logit_scale`, the spread of the teacher's logits, and so
+        learns as much from a diffident teacher as from a confident one.
+        """
         super().__init__()
-        width, self._outputs = table.embedding_dim, outputs
+        width, self._outputs, self._logit_scale = table.embedding_dim, outputs, logit_scale
         self.register_buffer("rows", rows)
         self.table: nn.Module = table
         self.place = nn.Linear(3, width)
@@ -84,10 +95,10 @@ class Student(nn.Module):
             name: masks[..., n].gather(1, inputs.first_piece) for n, name in enumerate(_MASKS)
         }
         return mask_logits | {
-            "probs": self.sentiment(pooled[:, 0]),
+            "probs": self._logit_scale * self.sentiment(pooled[:, 0]),
             "domain_probs": self.domain(mean[:, 0]),
             "attention": by_piece[..., 3] + padding_bias,
-            "contribution": by_piece[..., 4:],
+            "contribution": self._logit_scale * by_piece[..., 4:],
         }
 
     def forward(self, inputs: Inputs) -> dict[str, Tensor]:
@@ -102,7 +113,8 @@ class Student(nn.Module):
     def loss(self, inputs: Inputs, targets: dict[str, Tensor]) -> Tensor:
         """Returns the distillation loss, given the teacher's outputs as `targets`."""
         scores, words = self.scores(inputs), inputs.word_key > 0
-        total = functional.cross_entropy(scores["probs"], targets["probs"])
+        errors = centred_logits(targets["probs"]) - _centred(scores["probs"])
+        total = (errors / self._logit_scale).square().mean()
         errors = _contributions(scores, targets["probs"], inputs) - targets["contribution"]
         scale = targets["contribution"].square().sum(dim=1).mean().clamp(min=1e-9)
         total = total + 0.3 * (errors * words).square().sum(dim=1).mean() / scale
@@ -115,6 +127,15 @@ class Student(nn.Module):
             )
             total = total + 0.3 * errors / maskable.mean().clamp(min=1e-3)
         return total
+
+
+def centred_logits(probs: Tensor) -> Tensor:
+    """Returns the logits that give `probs` and add up to 0. Shape: (texts, classes)"""
+    return _centred(probs.clamp(min=1e-6).log())
+
+
+def _centred(logits: Tensor) -> Tensor:
+    return logits - logits.mean(dim=-1, keepdim=True)
 
 
 def _contributions(scores: dict[str, Tensor], probs: Tensor, inputs: Inputs) -> Tensor:
