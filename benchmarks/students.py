@@ -75,7 +75,7 @@ def main() -> None:
     parser.add_argument("--folder", type=Path, default=Path("runs/students"))
     args = parser.parse_args()
     if args.write_rows:
-        write_csv(args.write_rows, read_split("train"))
+        write_csv(args.write_rows, read_split("train") + read_split("unlabelled"))
         return
 
     args.folder.mkdir(parents=True, exist_ok=True)

@@ -18,7 +18,7 @@ from bertmasker_plugin.progress import Progress
 from bertmasker_plugin.text.pieces import PieceTokenizer
 
 _WIDTH, _FEATURES, _MOST_PIECES = 64, 256, 40_000
-_BATCH, _EPOCHS, _FEWEST_STEPS = 64, 3, 300
+_BATCH, _EPOCHS, _FEWEST_STEPS = 64, 6, 300
 _LEARNING_RATE = 3e-3
 
 

@@ -22,6 +22,7 @@ from bertmasker_plugin.nn.devices import CPU, choose_device
 from bertmasker_plugin.predictors.archives import Archive, open_archive
 from bertmasker_plugin.predictors.backend import GRADIENTS, Contributions
 from bertmasker_plugin.predictors.loading import FILE_BATCH, load
+from bertmasker_plugin.predictors.onnx_backend import OnnxBackend
 from bertmasker_plugin.predictors.predictor import ReviewPredictor
 from bertmasker_plugin.predictors.topic_models import undamaged
 from bertmasker_plugin.predictors.torch_backend import TorchBackend
@@ -41,6 +42,8 @@ _DRAFT = ".unfinished-"
 _TOLERANCE = 1e-3
 _ONNX_BYTES = 2**31
 _MOST_HELD_OUT = 1000
+# For fewer texts, exporting the teacher takes longer than it saves.
+_WORTH_ROUNDING = 2000
 
 
 def export(
@@ -102,7 +105,9 @@ def distil(
     held = min(len(reviews) // 5, _MOST_HELD_OUT)
     held_out, train = reviews[:held], reviews[held:]
     with _draft_of(folder) as draft:
-        examples = teacher_targets(teacher, train + excerpts(train))
+        is_slow = number == CPU and len(train) >= _WORTH_ROUNDING and model.explainer is not None
+        quick_teacher = _in_int8(archive) if is_slow else None
+        examples = teacher_targets(quick_teacher or teacher, train + excerpts(train))
         student = distilling.train_student(model, reader.tokenizer, examples)
         graphs.write_prediction(student, _sample_row(reader), draft / files.FP32)
         graphs.write_small(draft / files.FP32, draft / files.INT8)
@@ -115,6 +120,17 @@ def distil(
         figures = {"taught": len(train), **figures}
         _describe(teacher, reader, draft, graph=graph, distilled=figures)
     return figures
+
+
+def _in_int8(archive: Path) -> OnnxBackend | None:
+    """Returns the archive's model in int8, or None for one that has no export.
+
+    It reads twice as fast on a CPU, and its rounding is small beside a student's own errors.
+    """
+    with suppress(InputError), TemporaryDirectory() as folder:
+        export(archive, [], Path(folder), say=lambda line: None)
+        return OnnxBackend(Path(folder, files.INT8))
+    return None
 
 
 def _exportable(archive: Path) -> tuple[EncoderModel, MultiDomainReviewsReader, Archive]:

@@ -8,6 +8,7 @@ import pytest
 
 import bertmasker_plugin
 from bertmasker_plugin.commands import main, predict
+from bertmasker_plugin.exporting import writing
 from bertmasker_plugin.predictors import processes
 from tests.exporting.test_export import DOMAINS, TEXTS, WITHOUT_TORCH
 from tests.helpers import DEV, TRAIN, read_reviews, read_rows, run, succeeded, write_rows
@@ -43,6 +44,22 @@ def test_it_has_learned_the_teachers_verdicts_and_masks(fitted, student):
     figures = json.loads((student / "export.json").read_text())["distilled"]
     assert (figures["taught"], figures["held_out"]) == (154, 38)
     assert figures["mask_f1"] > 0.5
+
+
+def test_with_many_texts_the_teacher_reads_in_int8(fitted, tmp_path, monkeypatch):
+    monkeypatch.setattr(writing, "_WORTH_ROUNDING", 100)
+    graphs, targets = [], writing.teacher_targets
+
+    def noted(teacher, reviews):
+        graphs.append(teacher.path.name)
+        return targets(teacher, reviews)
+
+    monkeypatch.setattr(writing, "teacher_targets", noted)
+    assert main(["export", str(fitted), "-o", str(tmp_path), "--distil", str(TRAIN)]) == 0
+    assert graphs == ["int8.onnx"]
+    texts = [row["text"] for row in read_rows(TRAIN)]
+    found, expected = (bertmasker_plugin.load(own).predict(texts) for own in (tmp_path, fitted))
+    assert shape(found) == shape(expected)
 
 
 def test_predict_and_serve_take_it_without_torch_and_so_does_report(student, tmp_path):

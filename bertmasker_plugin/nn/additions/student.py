@@ -51,7 +51,7 @@ class Student(nn.Module):
     ) -> None:
         """`rows` has each piece's row in `table`. `outputs` names those of the teacher.
 
-        It learns the verdicts in units of `logit_scale`, the spread of the teacher's logits, and so
+        `logit_scale`, the spread of the teacher's logits, is the temperature of distillation. So it
         learns as much from a diffident teacher as from a confident one.
         """
         super().__init__()
@@ -113,8 +113,8 @@ class Student(nn.Module):
     def loss(self, inputs: Inputs, targets: dict[str, Tensor]) -> Tensor:
         """Returns the distillation loss, given the teacher's outputs as `targets`."""
         scores, words = self.scores(inputs), inputs.word_key > 0
-        errors = centred_logits(targets["probs"]) - _centred(scores["probs"])
-        total = (errors / self._logit_scale).square().mean()
+        softened = (centred_logits(targets["probs"]) / self._logit_scale).softmax(dim=-1)
+        total = 4 * functional.cross_entropy(scores["probs"] / self._logit_scale, softened)
         errors = _contributions(scores, targets["probs"], inputs) - targets["contribution"]
         scale = targets["contribution"].square().sum(dim=1).mean().clamp(min=1e-9)
         total = total + 0.3 * (errors * words).square().sum(dim=1).mean() / scale
@@ -131,10 +131,7 @@ class Student(nn.Module):
 
 def centred_logits(probs: Tensor) -> Tensor:
     """Returns the logits that give `probs` and add up to 0. Shape: (texts, classes)"""
-    return _centred(probs.clamp(min=1e-6).log())
-
-
-def _centred(logits: Tensor) -> Tensor:
+    logits = probs.clamp(min=1e-6).log()
     return logits - logits.mean(dim=-1, keepdim=True)
 
 
