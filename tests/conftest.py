@@ -62,7 +62,6 @@ def analyst_file(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def fitted(analyst_file):
-    torch.manual_seed(0)
     assert main(fit_arguments(analyst_file, analyst_file.with_name("fitted"))) == 0
     return analyst_file.with_name("fitted")
 

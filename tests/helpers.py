@@ -71,6 +71,8 @@ def fit_arguments(source, folder):
     """`source` has the tiny encoder beside it, or gets one."""
     if not (encoder := source.with_name("encoder")).exists():
         shutil.copytree(TINY_ENCODER, encoder)
+        # The same weights whichever test comes first.
+        torch.manual_seed(0)
         AutoModel.from_config(AutoConfig.from_pretrained(encoder)).save_pretrained(encoder)
     options = ["--encoder", encoder, "--epochs", 3, "--sentiment-words", "vader"]
     return [str(part) for part in ("fit", source, "-o", folder, *options)]
