@@ -74,15 +74,16 @@ def main() -> None:
     parser.add_argument("--split", choices=["dev", "test"], default="dev")
     parser.add_argument("--folder", type=Path, default=Path("runs/students"))
     args = parser.parse_args()
+    taught_rows = read_split("train") + read_split("unlabelled")
     if args.write_rows:
-        write_csv(args.write_rows, read_split("train") + read_split("unlabelled"))
+        write_csv(args.write_rows, taught_rows)
         return
 
     args.folder.mkdir(parents=True, exist_ok=True)
     teacher_labels = {
         r["text"]: r["label"] for r in map(json.loads, args.taught.read_bytes().splitlines())
     }
-    texts = [row.text for row in drawn(read_split("train"), _MOST)[_HELD_OUT:]]
+    texts = [row.text for row in drawn(taught_rows, _MOST)[_HELD_OUT:]]
     scored, target = read_split(args.split), args.folder / "out.csv"
     scored_file = write_csv(args.folder / "scored.csv", scored)
     timed_file = write_csv(
