@@ -37,7 +37,8 @@ class Unreversed(gradients.GradientRoutes):
 @pytest.fixture
 def started():
     """A model whose gates have left their start at zero, and a batch."""
-    model, batch = build(overrides={"model.encoder_dropout": 0})
+    settings = {"encoder_dropout": 0, "classifier_strength": CLASSIFIER, "gate_strength": GATE}
+    model, batch = build(overrides={f"model.{key}": value for key, value in settings.items()})
     for gate in (model.network.shared_gate, model.network.private_gate):
         torch.nn.init.normal_(gate.mlp[-1].weight)
     return model, batch
