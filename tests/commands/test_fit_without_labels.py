@@ -48,6 +48,13 @@ def test_the_deciding_words_bear_the_verdict(model):
     assert praise and praise <= {"wonderful", "love", "tent"}
 
 
+def test_a_long_text_without_accents_is_told_from_a_long_english_one(model):
+    french = "Je ne suis pas content de ce produit, il est trop petit et la couleur est laide. "
+    english = "The tarpaulin of this tent is flimsy, and it let the rain in on our first night. "
+    records = model.predict([french * 4, french * 2 + "." * 150, english * 4])
+    assert [record["unsure_reason"] == "language" for record in records] == [1, 1, 0]
+
+
 def test_terse_english_is_not_taken_for_another_language(model):
     records = model.predict(["No comment", "No problem", "As described", "Useless", "Sehr gut"])
     assert [record["unsure_reason"] == "language" for record in records] == [0, 0, 0, 0, 1]

@@ -1,3 +1,4 @@
+from copy import copy
 from functools import cache
 from itertools import pairwise
 
@@ -137,3 +138,11 @@ def test_an_escaped_text_is_read_as_the_plain_one(encoder, escaped, plain):
     assert (pieces.ids, pieces.maskable) == (expected.ids, expected.maskable)
     assert pieces.word_keys(escaped) == expected.word_keys(plain)
     assert [clean(word).text for word in words(escaped, pieces)] == words(plain, expected)
+
+
+@given(text=st.text() | st.text(" \n\x1f\u200b\u200d\u0301\xad'-.!aB很🔥👍", max_size=60))
+def test_remembered_words_are_read_as_the_whole_text_is(text):
+    remembering, whole = tokenizer(MINILM, 16, tail=5), copy(tokenizer(MINILM, 16, tail=5))
+    whole._drops_spaces = False
+    assert remembering._drops_spaces
+    assert remembering(text) == remembering(text) == whole(text)
