@@ -88,18 +88,23 @@ def _drawn(paths: list[Path], options: "Options", most: int) -> list["Review"]:
     return reviews
 
 
+def _enough(paths: list[Path], args: argparse.Namespace, most: int, *, to: str) -> list["Review"]:
+    reviews = _drawn(paths, _options.reading_options(args), most)
+    if len(reviews) < _FEWEST_TEXTS:
+        raise InputError(
+            f"{', '.join(map(str, paths))}: {len(reviews)} different texts are too few to {to}. "
+            f"Give at least {_FEWEST_TEXTS}."
+        )
+    return reviews
+
+
 def _texts_to_check(args: argparse.Namespace) -> list["Review"]:
     from bertmasker_plugin.files.columns import Options
+    from bertmasker_plugin.stored.unfinished_fit import SPLITS
 
     if args.check_on:
-        reviews = _drawn(args.check_on, _options.reading_options(args), _CHECKED_TEXTS)
-        if len(reviews) < _FEWEST_TEXTS:
-            raise InputError(
-                f"{', '.join(map(str, args.check_on))}: {len(reviews)} different texts are too few "
-                f"to check int8 on. Give at least {_FEWEST_TEXTS}."
-            )
-        return reviews
-    splits = (args.archive if args.archive.is_dir() else args.archive.parent) / "splits"
+        return _enough(args.check_on, args, _CHECKED_TEXTS, to="check int8 on")
+    splits = (args.archive if args.archive.is_dir() else args.archive.parent) / SPLITS
     kept = [path for path in sorted(splits.glob("*.jsonl")) if path.stat().st_size]
     samples = Path(str(resources.files("bertmasker_plugin.data")), "samples")
     reviews = _drawn(kept, Options(label_column="none"), _CHECKED_TEXTS) if kept else []
@@ -110,12 +115,7 @@ def _texts_to_check(args: argparse.Namespace) -> list["Review"]:
 
 
 def _texts_to_teach(args: argparse.Namespace) -> list["Review"]:
-    reviews = _drawn(args.files, _options.reading_options(args), _MOST_TEXTS)
-    if len(reviews) < _FEWEST_TEXTS:
-        raise InputError(
-            f"{', '.join(map(str, args.files))}: {len(reviews)} different texts are too few to "
-            f"teach a student. Give at least {_FEWEST_TEXTS}, and better {_ENOUGH_TEXTS:,}."
-        )
+    reviews = _enough(args.files, args, _MOST_TEXTS, to="teach a student")
     sampling_note = ", drawn at random" * (len(reviews) == _MOST_TEXTS)
     say(f"The student learns from {len(reviews):,} different texts{sampling_note}.")
     if len(reviews) < _ENOUGH_TEXTS:
