@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 MINILM, E5 = "sentence-transformers/all-MiniLM-L6-v2", "intfloat/e5-small-v2"
-PIECES, BATCH = 128, 32
+# As many pieces as `fit` reads.
+PIECES, BATCH = 256, 32
 Round = Callable[[], object]
 
 

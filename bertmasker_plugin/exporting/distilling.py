@@ -19,7 +19,8 @@ from bertmasker_plugin.text.pieces import PieceTokenizer
 
 _WIDTH, _FEATURES, _MOST_PIECES = 64, 256, 40_000
 _BATCH, _EPOCHS, _FEWEST_STEPS = 64, 6, 300
-_LEARNING_RATE = 3e-3
+# Those of the layers, and of the embeddings, which a step seldom reaches.
+_LEARNING_RATES = 5e-3, 1e-2
 
 
 def train_student(
@@ -66,9 +67,8 @@ def _train(student: Student, sparse: Tensor, examples: Sequence[Example]) -> Non
         pending = pending or _batches(examples, rng)
         student.zero_grad()
         student.loss(*_stacked(pending.pop())).backward()
-        for optimizer in optimizers:
-            schedule = min((step + 1) / 50, 1 - step / steps)
-            optimizer.param_groups[0]["lr"] = _LEARNING_RATE * schedule
+        for optimizer, rate in zip(optimizers, _LEARNING_RATES, strict=True):
+            optimizer.param_groups[0]["lr"] = rate * min((step + 1) / 50, 1 - step / steps)
             optimizer.step()
         progress.advance()
     student.eval()

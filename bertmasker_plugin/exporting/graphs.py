@@ -1,5 +1,6 @@
 """A model as ONNX graphs for one text of any length."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from io import BytesIO
@@ -21,6 +22,8 @@ from bertmasker_plugin.nn.inputs import Inputs
 _TEXT_INPUTS = ("ids", "maskable", "first_piece", "word_key")
 # In ModernBERT, a few of its inputs are so large that 8 bits would leave nothing of the rest.
 _UNROUNDED = "mlp.Wo"
+# Smaller matrices of a student gain nothing from 8 bits.
+_FEWEST_ROUNDED_WEIGHTS = 10_000
 _OPSET = 20
 
 
@@ -126,16 +129,22 @@ def write_int8(model: EncoderModel, fp32: Path, path: Path) -> None:
 
 
 def write_small(fp32: Path, path: Path) -> None:
-    """Writes a student with its embeddings in 8 bits. They are most of its size."""
+    """Writes a student with its embeddings and convolutions in 8 bits."""
     onnx = import_extra("onnx", "export")
     proto = onnx.load(fp32)
-    table = max(proto.graph.initializer, key=lambda t: len(t.raw_data) * len(t.dims)).name
+    matrices = {
+        tensor.name
+        for tensor in proto.graph.initializer
+        if len(tensor.dims) == 2 and math.prod(tensor.dims) >= _FEWEST_ROUNDED_WEIGHTS
+    }
     del proto.graph.value_info[:]
     import_extra("onnxruntime.quantization", "export").quantize_dynamic(
         proto,
         path,
-        op_types_to_quantize=["Gather"],
-        nodes_to_quantize=[node.name for node in proto.graph.node if table in node.input],
+        op_types_to_quantize=["Gather", "MatMul"],
+        nodes_to_quantize=[node.name for node in proto.graph.node if matrices & set(node.input)],
+        per_channel=True,
+        reduce_range=True,
     )
 
 

@@ -1,4 +1,4 @@
-"""A tiny network that gives all that a teacher does: static embeddings under a few convolutions."""
+"""A tiny network that gives all that a teacher does: static embeddings under gated convolutions."""
 
 import torch
 from torch import Tensor, nn
@@ -7,8 +7,8 @@ from torch.nn import functional
 from bertmasker_plugin.nn.additions.explainer import share_out
 from bertmasker_plugin.nn.inputs import Inputs
 
-# How far apart the three pieces of each convolution lie.
-_DILATIONS = (1, 2)
+# How far apart the three pieces of each convolution lie. Together they span a clause or two.
+_DILATIONS = (1, 2, 4, 8)
 _MASKS = ("shared_mask", "private_mask")
 
 
@@ -27,7 +27,9 @@ class Embeddings(nn.Module):
         self.embedding_dim = first.size(1)
 
     def forward(self, rows: Tensor) -> Tensor:
-        return self.free(rows) + self.features[rows] @ self.view
+        distinct, places = rows.unique(return_inverse=True)
+        vectors = self.free(distinct) + self.features[distinct] @ self.view
+        return functional.embedding(places, vectors)
 
     def as_table(self) -> nn.Embedding:
         """Returns the same embeddings as one plain table."""
@@ -59,7 +61,7 @@ class Student(nn.Module):
         self.register_buffer("rows", rows)
         self.table: nn.Module = table
         self.place = nn.Linear(3, width)
-        self.convolutions = nn.ModuleList(nn.Linear(3 * width, width) for _ in _DILATIONS)
+        self.convolutions = nn.ModuleList(nn.Linear(3 * width, 2 * width) for _ in _DILATIONS)
         # For each piece: its weight in the verdict, the two masks, the attention, and each class.
         self.by_piece = nn.Linear(width, 4 + classes)
         self.by_text = nn.Linear(width, width)
@@ -76,14 +78,17 @@ class Student(nn.Module):
         count, before = present.sum(dim=1, keepdim=True), present.cumsum(dim=1)
         # A review's first and last words weigh most. Shape: (batch, pieces, 3)
         place = torch.cat([-before / 12, (before - count) / 12, before * 0 - count / 60], -1).exp()
-        embeddings = self.table(self.rows[inputs.ids])
+        # A text loses the same dimensions throughout, which takes few random numbers.
+        embeddings = self.table(self.rows[inputs.ids]).transpose(1, 2)
+        embeddings = functional.dropout1d(embeddings, 0.1, self.training).transpose(1, 2)
         # Shape: (batch, pieces, width)
-        states = (functional.dropout(embeddings, 0.1, self.training) + self.place(place)) * present
+        states = (embeddings + self.place(place)) * present
         for dilation, layer in zip(_DILATIONS, self.convolutions, strict=True):
             padded = functional.pad(states, (0, 0, dilation, dilation))
             left, right = padded[:, : -2 * dilation], padded[:, 2 * dilation :]
             window = torch.cat([left, states, right], dim=-1)
-            states = states + layer(window).relu() * present
+            # The gate lets "not" turn what follows it.
+            states = states + functional.glu(layer(window)) * present
         by_piece, padding_bias = self.by_piece(states), 1e4 * (present[..., 0] - 1)
         # Shape: (batch, 1, width)
         mean = states.sum(dim=1, keepdim=True) / count
@@ -117,7 +122,7 @@ class Student(nn.Module):
         total = 4 * functional.cross_entropy(scores["probs"] / self._logit_scale, softened)
         errors = _contributions(scores, targets["probs"], inputs) - targets["contribution"]
         scale = targets["contribution"].square().sum(dim=1).mean().clamp(min=1e-9)
-        total = total + 0.3 * (errors * words).square().sum(dim=1).mean() / scale
+        total = total + (errors * words).square().sum(dim=1).mean() / scale
         for name in targets.keys() & {"domain_probs", "attention"}:
             total = total + 0.05 * functional.cross_entropy(scores[name], targets[name])
         maskable = inputs.maskable.float()
