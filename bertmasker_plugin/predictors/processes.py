@@ -1,5 +1,6 @@
 """Spreads a student's work over processes, since most of it is Python's."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -14,6 +15,7 @@ from typing import Any, TypeVar
 from bertmasker_plugin.predictors.onnx_backend import OnnxBackend, cores
 from bertmasker_plugin.predictors.predictor import ReviewPredictor
 
+_OBJECTS_BETWEEN_COLLECTIONS = 500_000
 _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
 
@@ -56,5 +58,7 @@ def _start() -> None:
         parent.join()
         os._exit(1)
 
+    # Records are many small containers without cycles. Searching them would take a seventh longer.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with, args=[multiprocessing.parent_process()], daemon=True).start()
