@@ -84,6 +84,22 @@ def test_mdsc_has_the_settings_of_section_4_2():
     assert {key: config[key] for key in paper} == pytest.approx(paper)
 
 
+def test_bert_on_a_cpu_has_the_papers_network_and_one_joint_epoch():
+    full, short = (
+        Params.from_file(ROOT / f"training_config/{name}.jsonnet").as_dict(quiet=True)
+        for name in ("mdsc", "mdsc_bert_cpu")
+    )
+    assert short["dataset_reader"] == full["dataset_reader"]
+    changed = {key for key in full["model"] if full["model"][key] != short["model"][key]}
+    assert changed == {"domain_steps", "sentiment_steps", "encoder_dropout", "gate_strength"}
+    first_phases = short["model"]["domain_steps"] + short["model"]["sentiment_steps"]
+    loader = short["data_loader"]
+    joint_rows = (loader["batches_per_epoch"] - first_phases) * loader["batch_sampler"][
+        "batch_size"
+    ]
+    assert 22179 <= joint_rows < 22179 + 16
+
+
 def test_the_template_is_a_function_of_size_encoder_target_and_seed(tmp_path):
     template = json.dumps(str(ROOT / "training_config/template.libsonnet"))
     path = tmp_path / "mine.jsonnet"
