@@ -6,6 +6,7 @@ all runs share the encoder's reading of each text.
 
 import argparse
 import json
+import math
 import random
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,12 +15,14 @@ from typing import Any
 
 import torch
 from _jsonnet import evaluate_snippet
+from _predictions import predictions
 from _scoring import accuracy, read_split
 from allennlp.common import Params
 from allennlp.common.util import import_module_and_submodules
 from allennlp.data import DatasetReader, Vocabulary
 from allennlp.models import Model
 
+from bertmasker_plugin.data.selection import first_per_domain, labelled_shuffled
 from bertmasker_plugin.nn.readout import fitting
 from bertmasker_plugin.nn.readout.layer import Readout
 from bertmasker_plugin.text.anchors import POLES
@@ -27,10 +30,14 @@ from bertmasker_plugin.text.reviews import Review
 from bertmasker_plugin.training import readout
 
 RECIPES = Path(__file__).parent.parent / "training_config/recipes.libsonnet"
+# That of a second model's log-odds, beside 1 for ours. It was chosen by cross-validation.
+_SECOND_WEIGHT = 0.3
 
 
 class Recipe:
-    def __init__(self, encoder: str | None, cache: Path) -> None:
+    """`pool` limits all runs to so many training rows a domain, so that fewer texts are read."""
+
+    def __init__(self, encoder: str | None, cache: Path, pool: int | None = None) -> None:
         import_module_and_submodules("bertmasker_plugin")
         self._encoder = encoder
         config, vocab = self._config(None, 0), Vocabulary(tokens_to_add={"labels": list(POLES)})
@@ -40,11 +47,17 @@ class Recipe:
         reader = DatasetReader.from_params(Params(config["validation_dataset_reader"]))
         self._encode = readout.encoding_function(self._model, reader, cache)
         self._states: dict[str, torch.Tensor] = {}
+        self._pool = [row for row in self._selected(pool, 13) if row.label] if pool else None
+        self.second_opinions: dict[str, float] = {}
+        """Another model's log-odds that a text is positive, which are averaged with ours."""
 
     def rows(self, labels: int | None, seed: int) -> list[Review]:
-        config = self._config(labels, seed)
-        reader = DatasetReader.from_params(Params(config["dataset_reader"]))
-        return list(reader.selected(config["train_data_path"]))
+        if self._pool is None:
+            return self._selected(labels, seed)
+        rows = labelled_shuffled(self._pool, seed)
+        kept = first_per_domain(rows, labelled=labels, unlabelled=None) if labels != 0 else []
+        with_label = set(map(id, kept))
+        return [row if id(row) in with_label else replace(row, label=None) for row in rows]
 
     def self_train(self, rows: Sequence[Review]) -> Readout:
         return readout.prior_readout(self._model, rows, self._pooled, texts=readout.SELF_TRAINED)
@@ -56,7 +69,14 @@ class Recipe:
         )
 
     def predict(self, fitted: Readout, rows: Sequence[Review]) -> list[str]:
-        return [POLES[n] for n in fitted(self._pooled([row.text for row in rows])).argmax(dim=1)]
+        negative, positive = fitted(self._pooled([row.text for row in rows])).T
+        second = torch.tensor([self.second_opinions.get(row.text, 0.0) for row in rows])
+        return [POLES[int(odds > 0)] for odds in positive - negative + _SECOND_WEIGHT * second]
+
+    def _selected(self, labels: int | None, seed: int) -> list[Review]:
+        config = self._config(labels, seed)
+        reader = DatasetReader.from_params(Params(config["dataset_reader"]))
+        return list(reader.selected(config["train_data_path"]))
 
     def _pooled(self, texts: Sequence[str]) -> torch.Tensor:
         new = [text for text in texts if text not in self._states]
@@ -78,6 +98,15 @@ def skewed(rows: Sequence[Review], label: str, share: float) -> list[Review]:
     return majority + random.Random(0).sample(minority, round(len(majority) * (1 - share) / share))
 
 
+def log_odds_of(model: Path, split: str) -> dict[str, float]:
+    """Returns the log-odds that `model` gives each text of the split for being positive."""
+    odds = {}
+    for review, record in zip(read_split(split), predictions(model, split), strict=True):
+        negative, positive = (max(record["probs"][label], 1e-6) for label in POLES)
+        odds[review.text] = math.log(positive / negative)
+    return odds
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="+", help="labels a domain, `all`, `15-to-1` or `skewed`")
@@ -85,10 +114,14 @@ def main() -> None:
     parser.add_argument("--splits", nargs="+", choices=["dev", "test"], default=["dev"])
     parser.add_argument("--seeds", type=int, nargs="+", default=[13, 1, 2])
     parser.add_argument("--cache", type=Path, default=Path("runs/states.sqlite"))
+    parser.add_argument("--pool", type=int, help="read only so many training rows a domain")
+    parser.add_argument("--beside", type=Path, metavar="MODEL", help="average with this model")
     args = parser.parse_args()
-    recipe = Recipe(args.encoder, args.cache)
-    for name in args.rows:
-        for split in args.splits:
+    recipe = Recipe(args.encoder, args.cache, args.pool)
+    for split in args.splits:
+        if args.beside:
+            recipe.second_opinions = log_odds_of(args.beside, split)
+        for name in args.rows:
             for what, figures in measure(recipe, name, read_split(split), args.seeds):
                 print(f"{what}, {split}: {figures}", flush=True)
 

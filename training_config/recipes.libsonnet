@@ -80,7 +80,7 @@ local one_pass(encoder) = {
       if is_e5 then 'query: {text}'
       else if fills_blanks then '{text} Overall, it was [MASK]. I give it [MASK] out of 5 stars.'
       else '{text}',
-    max_pieces: { full: 512, cpu: if is_large then 384 else if is_e5 || is_multilingual then 256 else 128, quick: 64 }[$.size],
+    max_pieces: { full: 512, cpu: if is_large then 512 else if is_e5 || is_multilingual then 256 else 128, quick: 64 }[$.size],
   },
   dataset_reader+: { labelled_seed: if $.labels == null then null else $.seed },
   vocabulary: { tokens_to_add: { labels: if $.labels == 0 then ['negative', 'positive'] else [] } },
