@@ -117,6 +117,8 @@ def main() -> None:
     parser.add_argument("--pool", type=int, help="read only so many training rows a domain")
     parser.add_argument("--beside", type=Path, metavar="MODEL", help="average with this model")
     args = parser.parse_args()
+    if args.beside and "15-to-1" in args.rows:
+        parser.error("the model of --beside may have learned from the target's labels")
     recipe = Recipe(args.encoder, args.cache, args.pool)
     for split in args.splits:
         if args.beside:
