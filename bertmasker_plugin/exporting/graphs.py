@@ -99,14 +99,12 @@ def write_gradient(model: EncoderModel, row: dict[str, Tensor], path: Path) -> N
 
 def write_int8(model: EncoderModel, fp32: Path, path: Path) -> None:
     """Writes a copy of the graph `fp32` with only the encoder's matrices rounded to 8 bits."""
-    onnx = import_extra("onnx", "export")
-    quantization = import_extra("onnxruntime.quantization", "export")
     shapes = {
         (layer.in_features, layer.out_features)
         for name, layer in model.text_encoder.named_modules()
         if isinstance(layer, nn.Linear) and not name.endswith(_UNROUNDED)
     }
-    proto = onnx.load(fp32)
+    proto = import_extra("onnx", "export").load(fp32)
     matrices = {tensor.name for tensor in proto.graph.initializer if tuple(tensor.dims) in shapes}
     # The quantizer turns each Gemm into a MatMul, and adds that to its name.
     suffixes = {"MatMul": "", "Gemm": "_MatMul"}
@@ -115,37 +113,19 @@ def write_int8(model: EncoderModel, fp32: Path, path: Path) -> None:
         for node in proto.graph.node
         if node.op_type in suffixes and node.input[1] in matrices
     ]
-    # The quantizer infers shapes again, and stops at any that are written another way.
-    del proto.graph.value_info[:]
-    quantization.quantize_dynamic(
-        proto,
-        path,
-        op_types_to_quantize=["MatMul"],
-        nodes_to_quantize=nodes,
-        per_channel=True,
-        # Full 8-bit weights overflow on x86 processors without VNNI.
-        reduce_range=True,
-    )
+    _write_rounded(proto, path, ["MatMul"], nodes)
 
 
 def write_small(fp32: Path, path: Path) -> None:
     """Writes a student with its embeddings and convolutions in 8 bits."""
-    onnx = import_extra("onnx", "export")
-    proto = onnx.load(fp32)
+    proto = import_extra("onnx", "export").load(fp32)
     matrices = {
         tensor.name
         for tensor in proto.graph.initializer
         if len(tensor.dims) == 2 and math.prod(tensor.dims) >= _FEWEST_ROUNDED_WEIGHTS
     }
-    del proto.graph.value_info[:]
-    import_extra("onnxruntime.quantization", "export").quantize_dynamic(
-        proto,
-        path,
-        op_types_to_quantize=["Gather", "MatMul"],
-        nodes_to_quantize=[node.name for node in proto.graph.node if matrices & set(node.input)],
-        per_channel=True,
-        reduce_range=True,
-    )
+    nodes = [node.name for node in proto.graph.node if matrices & set(node.input)]
+    _write_rounded(proto, path, ["Gather", "MatMul"], nodes)
 
 
 def write_sentence_encoder(transformer: PreTrainedModel, path: Path) -> None:
@@ -162,11 +142,7 @@ def write_sentence_encoder(transformer: PreTrainedModel, path: Path) -> None:
         dynamo=False,
     )
     _write_folded(traced.getvalue(), path)
-    proto = import_extra("onnx", "export").load(path)
-    del proto.graph.value_info[:]
-    import_extra("onnxruntime.quantization", "export").quantize_dynamic(
-        proto, path, op_types_to_quantize=["MatMul", "Gather"], per_channel=True, reduce_range=True
-    )
+    _write_rounded(import_extra("onnx", "export").load(path), path, ["Gather", "MatMul"])
 
 
 def _text(values: tuple[Tensor, ...]) -> dict[str, Tensor]:
@@ -200,3 +176,20 @@ def _write_folded(graph: bytes, path: Path) -> None:
     options.optimized_model_filepath = str(path)
     options.log_severity_level = 3
     runtime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+
+
+def _write_rounded(
+    proto: Any, path: Path, operators: list[str], nodes: list[str] | None = None
+) -> None:
+    """Writes the graph with the weights of `operators` in 8 bits, or only those of its `nodes`."""
+    # The quantizer infers shapes again, and stops at any that are written another way.
+    del proto.graph.value_info[:]
+    import_extra("onnxruntime.quantization", "export").quantize_dynamic(
+        proto,
+        path,
+        op_types_to_quantize=operators,
+        nodes_to_quantize=nodes,
+        per_channel=True,
+        # Full 8-bit weights overflow on x86 processors without VNNI.
+        reduce_range=True,
+    )
