@@ -94,10 +94,8 @@ def test_bert_on_a_cpu_has_the_papers_network_and_one_joint_epoch():
     assert changed == {"domain_steps", "sentiment_steps", "encoder_dropout", "gate_strength"}
     first_phases = short["model"]["domain_steps"] + short["model"]["sentiment_steps"]
     loader = short["data_loader"]
-    joint_rows = (loader["batches_per_epoch"] - first_phases) * loader["batch_sampler"][
-        "batch_size"
-    ]
-    assert 22179 <= joint_rows < 22179 + 16
+    joint_steps = loader["batches_per_epoch"] - first_phases
+    assert 22179 <= joint_steps * loader["batch_sampler"]["batch_size"] < 22179 + 16
 
 
 def test_the_template_is_a_function_of_size_encoder_target_and_seed(tmp_path):

@@ -6,7 +6,7 @@ local paper = import 'mdsc.jsonnet';
   encoder:: paper.encoder,
   reader+:: { max_pieces: paper.reader.max_pieces },
   data_loader+: {
-    local joint_steps = std.ceil(22179 / self.batch_sampler.batch_size),
+    local joint_steps = std.ceil($.training_rows / self.batch_sampler.batch_size),
     batches_per_epoch: $.model.domain_steps + $.model.sentiment_steps + joint_steps,
   },
   trainer+: {

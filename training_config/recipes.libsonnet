@@ -19,7 +19,7 @@ local common(size, encoder, target, seed, labels) =
     encoder:: if encoder == null then chosen.encoder else encoder,
 
     local chosen = sizes[$.size],
-    local rows = if $.labels == null then 22179 else std.min(16 * $.labels, 22179),
+    local rows = if $.labels == null then $.training_rows else std.min(16 * $.labels, $.training_rows),
     local batches = std.max(std.ceil(rows / 16), 1),
     // With few labels, one epoch is too few steps.
     local epochs = std.max(chosen.epochs, std.ceil(100 / batches)),
@@ -63,7 +63,7 @@ local named(encoder, parts) =
 local one_pass(encoder) = {
   encoder:: if encoder != null then encoder else if $.size == 'quick' then e5 else large,
   // Whether steps train the encoder. If not, a few only train the private gate and the domain's guess.
-  tuned:: (if $.labels == null then 22179 else 16 * $.labels) >= $.labels_to_tune,
+  tuned:: (if $.labels == null then $.training_rows else 16 * $.labels) >= $.labels_to_tune,
   // A frozen encoder that is not known to be good needs tuning sooner.
   labels_to_tune:: if is_large then 1e9 else if is_e5 || is_multilingual then 1000 else 100,
   // Where the encoder's states are kept; null is the run's folder.
