@@ -1,5 +1,6 @@
 """What `fit` will do with the user's rows. It is chosen once, here, and printed."""
 
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import partial
@@ -192,11 +193,19 @@ def _languages(texts: Sequence[str]) -> list[str] | None:
 
 
 def fingerprint(reviews: Sequence[Review], options: Options) -> str:
-    """Returns a hash of what decides the model, whatever the order of the rows."""
+    """Returns a hash of what decides the model, whatever the order of the rows.
+
+    Options at their defaults are left out, so that a release with more of them gets the same hash.
+    """
     rows = sorted(ascii((review.text, review.label, review.domain)) for review in reviews)
     unimportant = ("output", "reading", "report", "topic_list", "force", "recover", "device")
-    settings = {name: value for name, value in vars(options).items() if name not in unimportant}
-    return blake2b(ascii([rows, settings]).encode()).hexdigest()
+    defaults = vars(Options(options.output))
+    chosen = {
+        name: value
+        for name, value in vars(options).items()
+        if name not in unimportant and value != defaults[name]
+    }
+    return blake2b(json.dumps([rows, chosen], sort_keys=True, default=str).encode()).hexdigest()
 
 
 def _classes(labels: set[str], texts: int, named: Sequence[str] | None) -> list[str]:
