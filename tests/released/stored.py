@@ -3,6 +3,7 @@
 import json
 import math
 import zlib
+from base64 import b64decode
 from pathlib import Path
 
 import torch
@@ -19,9 +20,11 @@ def made_up_weights(name, shape):
 
 def unpack(stored, folder, weights="weights.th", **changed):
     for name, content in stored["files"].items():
-        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         text = json.dumps(content) if name.endswith(".json") else content
         (folder / name).write_text(text, "utf-8")
+    for name, content in stored.get("base64", {}).items():
+        (folder / name).write_bytes(b64decode(content))
     state = {name: made_up_weights(name, shape) for name, shape in stored["shapes"].items()}
     state |= {name: torch.tensor(values) for name, values in stored["counts"].items()}
     torch.save(state | changed, folder / weights)

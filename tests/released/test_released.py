@@ -1,11 +1,12 @@
 """What a release's user docs showed still works, and what it stored still opens.
 
-The JSON, CSV and zip files beside this one are records of a release, and are never edited.
+The files beside this one, but for `stored.py`, are records of a release, and are never edited.
 """
 
 import inspect
 import json
 import zipfile
+from pathlib import Path
 from pkgutil import resolve_name
 
 import pytest
@@ -14,9 +15,9 @@ from allennlp.commands.train import train_model
 from allennlp.common import Params, Registrable
 
 import bertmasker_plugin
-from bertmasker_plugin.commands import _parser
+from bertmasker_plugin.commands import _parser, main
 from bertmasker_plugin.files.label_file import LabelFile
-from tests.helpers import ROOT
+from tests.helpers import ROOT, fit_arguments, write_rows
 from tests.released.stored import HERE, movements, unpack, unpack_checkpoint
 
 
@@ -57,6 +58,15 @@ def assert_holds(found, recorded, within=1e-4):
         assert found == pytest.approx(recorded, abs=within)
 
 
+def assert_keeps_topics(model, stored):
+    if "topics" in stored:
+        kept = model.kept_topics
+        assert [list(topic) for topic in kept.classifier.topics] == stored["topics"]
+        assert_holds(kept.encoder.vectors(stored["texts"]).tolist(), stored["vectors"], 0.01)
+        assert {name for name, _ in stored["topics"]} & set(model.topics(stored["texts"])["topic"])
+        assert_holds(model.reading, stored["reading"])
+
+
 def recorded(pattern):
     return pytest.mark.parametrize("path", sorted(HERE.glob(pattern)), ids=lambda path: path.stem)
 
@@ -79,6 +89,7 @@ def test_a_released_archive_gives_the_same_records(path, tmp_path):
     model = bertmasker_plugin.load(unpack(stored, tmp_path))
     found = model.predict(stored["texts"], stored["domains"], contributions=True)
     assert_holds(found, stored["records"])
+    assert_keeps_topics(model, stored)
 
 
 @recorded("export-*.json")
@@ -90,6 +101,7 @@ def test_a_released_export_gives_the_same_records(path, tmp_path):
         found = model.predict(stored["texts"], stored["domains"], contributions=True)
         # Another processor's last digit can tip a rounding to 8 bits.
         assert_holds(found, records, 0.01 if graph == "int8.onnx" else 1e-4)
+        assert_keeps_topics(model, stored)
 
 
 @recorded("checkpoint-*.json")
@@ -103,6 +115,20 @@ def test_a_released_checkpoint_goes_on_as_it_would_have(path, tmp_path):
     )
     found = bertmasker_plugin.load(tmp_path).predict(archive["texts"], archive["domains"])
     assert_holds(found, stored["records"])
+
+
+@recorded("unfinished-fit-*.json")
+def test_a_released_unfinished_fit_is_recovered_by_the_same_command(path, tmp_path, monkeypatch):
+    stored = json.loads(path.read_bytes())
+    monkeypatch.chdir(tmp_path)
+    source = write_rows(Path("reviews.jsonl"), stored["rows"])
+    unpack_checkpoint(stored, tmp_path / "mine/unfinished-run")
+    # It writes the encoder that the command names.
+    fit_arguments(source, "mine")
+    assert main([*stored["arguments"], "--recover"]) == 0
+    weights = bertmasker_plugin.load("mine")._model.state_dict()
+    assert movements(weights, stored) == pytest.approx(stored["moved"], rel=0.01, abs=1e-5)
+    assert_holds(json.loads(Path("mine/metrics.json").read_bytes()), stored["metrics"])
 
 
 @recorded("labels-*.csv")
