@@ -84,13 +84,10 @@ class BertMaskerNetwork(nn.Module):
         # Section 3.4: the shared part reads the text without the words that tell its domain.
         if self.shared_domain_head and self.shared_sentiment_head:
             chosen = masks["shared"].chosen if self.shared_gate else inputs.no_pieces
-            to_mask = routes.to_second_pass(chosen)
             # Equation 1 on X^M. Shape: (batch, hidden)
-            shared, language_loss = self._second_pass(first, to_mask, inputs)
-            # Equation 10.
-            adversary_input = routes.to_adversary(shared, to_mask=to_mask, chosen=chosen)
-            # Equation 11. Shape: (batch, domains)
-            logits["shared_domain"] = self.shared_domain_head(adversary_input)
+            shared, language_loss = self._second_pass(first, routes.to_second_pass(chosen), inputs)
+            # Equations 10 and 11. Shape: (batch, domains)
+            logits["shared_domain"] = self.shared_domain_head(routes.to_adversary(shared))
             # Equation 19 on this part alone. Shape: (batch, classes)
             logits["shared_sentiment"] = self.shared_sentiment_head(shared)
             features.append(shared)

@@ -14,7 +14,8 @@ train with the gates. c is `classifier_strength` and g is `gate_strength`: they 
 learning rate that is meant for a pretrained encoder.
 
 The adversary is the classifier of the shared domain loss. In the domain phase the encoder helps it,
-since a gate can only learn from an adversary that tells the domain.
+since a gate can only learn from an adversary that tells the domain. The shared gate takes its
+gradient from a pass of its own, in `additions/halfway.py`, and none from the second pass.
 """
 
 from typing import Any, NamedTuple
@@ -57,8 +58,8 @@ class GradientRoutes:
         """Returns the shared gate's choice as the second pass hides it."""
         return chosen
 
-    def to_adversary(self, features: Tensor, *, to_mask: Tensor, chosen: Tensor) -> Tensor:
-        """Returns h_shared as the adversary reads it. `to_mask` is `to_second_pass(chosen)`."""
+    def to_adversary(self, features: Tensor) -> Tensor:
+        """Returns h_shared as the adversary reads it."""
         return reverse_gradient(features)
 
     def to_private_classifier(self, states: Tensor, chosen: Tensor) -> tuple[Tensor, Tensor]:
@@ -87,9 +88,9 @@ class DomainPhaseRoutes(GradientRoutes):
         return states.detach()
 
     def to_second_pass(self, chosen: Tensor) -> Tensor:
-        return scale_gradient(chosen, -self._strengths.gate)
+        return scale_gradient(chosen, 0)
 
-    def to_adversary(self, features: Tensor, *, to_mask: Tensor, chosen: Tensor) -> Tensor:
+    def to_adversary(self, features: Tensor) -> Tensor:
         return scale_gradient(features, self._factor(1))
 
     def to_private_classifier(self, states: Tensor, chosen: Tensor) -> tuple[Tensor, Tensor]:
@@ -118,13 +119,8 @@ class JointPhaseRoutes(DomainPhaseRoutes):
         super().__init__(strengths)
         self._shared_weight, self._private_weight = shared_weight, private_weight
 
-    def to_second_pass(self, chosen: Tensor) -> Tensor:
-        # The sentiment's gradient ends in this copy.
-        return chosen.detach().requires_grad_(chosen.requires_grad)
-
-    def to_adversary(self, features: Tensor, *, to_mask: Tensor, chosen: Tensor) -> Tensor:
-        encoder, gate = self._factor(self._shared_weight), self._factor(self._strengths.gate)
-        return _ReverseApart.apply(features, to_mask, chosen, encoder, gate)
+    def to_adversary(self, features: Tensor) -> Tensor:
+        return scale_gradient(features, -self._factor(self._shared_weight))
 
     def to_private_classifier(self, states: Tensor, chosen: Tensor) -> tuple[Tensor, Tensor]:
         return (
@@ -143,32 +139,3 @@ class _Scale(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, gradient: Tensor | None) -> tuple[Tensor | None, None]:
         return (None if gradient is None or not ctx.factor else ctx.factor * gradient), None
-
-
-class _ReverseApart(torch.autograd.Function):
-    """Equation 10, with one strength for the encoder and another for the gate.
-
-    The usual backward pass adds the adversary's gradient to the sentiment's. So the gate's share
-    takes a backward pass of its own, through the second pass alone.
-    """
-
-    @staticmethod
-    def forward(
-        ctx: Any, features: Tensor, to_mask: Tensor, chosen: Tensor, encoder: float, gate: float
-    ) -> Tensor:
-        ctx.save_for_backward(features, to_mask)
-        ctx.strengths = encoder, gate
-        ctx.set_materialize_grads(False)
-        return features.view_as(features)
-
-    @staticmethod
-    def backward(ctx: Any, gradient: Tensor | None) -> tuple[Tensor | None, ...]:
-        to_encoder = to_gate = None
-        if gradient is not None:
-            (features, to_mask), (encoder, gate) = ctx.saved_tensors, ctx.strengths
-            to_encoder = -encoder * gradient
-            if to_mask.requires_grad:
-                (to_gate,) = torch.autograd.grad(
-                    features, to_mask, -gate * gradient, retain_graph=True
-                )
-        return to_encoder, None, to_gate, None, None

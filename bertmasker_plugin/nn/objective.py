@@ -63,9 +63,9 @@ class Objective:
         terms = [self.weights[name] * _counts(name, phase) * loss for name, loss in losses.items()]
         return torch.stack(terms).sum()
 
-    def further_term(self, loss: Tensor, phase: Phase) -> Tensor:
-        """Returns a loss of ours on the second pass, as it counts in this phase."""
-        return loss
+    def halfway_weight(self, phase: Phase) -> float:
+        """Returns the weight in this phase of `halfway_loss`, which trains the shared gate."""
+        return 0
 
 
 class GatesApartObjective(Objective):
@@ -80,7 +80,7 @@ class GatesApartObjective(Objective):
 
     def __init__(self, weights: Mapping[str, float], strengths: gradients.Strengths) -> None:
         super().__init__(weights)
-        self._classifier_strength = strengths.classifier
+        self._strengths = strengths
         self._domain_routes = gradients.DomainPhaseRoutes(strengths)
         self._joint_routes = gradients.JointPhaseRoutes(
             strengths,
@@ -97,21 +97,16 @@ class GatesApartObjective(Objective):
         terms = []
         for name, loss in losses.items():
             if not _counts(name, phase):
-                terms.append(_switched_off(loss))
+                terms.append(0 * gradients.scale_gradient(loss, 0))
             elif name in DOMAIN_LOSSES:
                 # The routes apply its weight, where it enters the encoder.
-                terms.append(gradients.scale_gradient(loss, self._classifier_strength))
+                terms.append(gradients.scale_gradient(loss, self._strengths.classifier))
             else:
                 terms.append(self.weights[name] * loss)
         return torch.stack(terms).sum()
 
-    def further_term(self, loss: Tensor, phase: Phase) -> Tensor:
-        # In the domain phase, all that leaves the second pass reaches the gate, reversed.
-        return _switched_off(loss) if phase is Phase.DOMAIN else loss
-
-
-def _switched_off(loss: Tensor) -> Tensor:
-    return 0 * gradients.scale_gradient(loss, 0)
+    def halfway_weight(self, phase: Phase) -> float:
+        return -self._strengths.gate * _counts("shared_domain", phase)
 
 
 def _counts(loss: str, phase: Phase) -> bool:

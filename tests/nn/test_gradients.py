@@ -4,6 +4,7 @@ import pytest
 import torch
 
 from bertmasker_plugin.nn import gradients, objective
+from bertmasker_plugin.nn.additions.halfway import halfway_loss
 from bertmasker_plugin.nn.inputs import Inputs
 from tests.helpers import build
 
@@ -12,7 +13,7 @@ SENTIMENT = {"sentiment": 0.4, "shared_sentiment": 0.3, "private_sentiment": 0.3
 DOMAIN = {
     "shared_domain_head": {"shared_domain": CLASSIFIER},
     "private_domain_head": {"private_domain": CLASSIFIER},
-    "shared_gate": {"shared_domain": -GATE},
+    "shared_gate": {"halfway": -GATE},
     "private_gate": {"private_domain": GATE},
 }
 PHASES = {
@@ -30,7 +31,7 @@ class Unreversed(gradients.GradientRoutes):
     def to_gates(self, states):
         return states.detach()
 
-    def to_adversary(self, features, *, to_mask, chosen):
+    def to_adversary(self, features):
         return features
 
 
@@ -56,8 +57,10 @@ def test_each_loss_trains_what_the_table_says(started, step):
     torch.manual_seed(1)
     model(**batch)["loss"].backward()
     torch.manual_seed(1)
-    output = model.network(Inputs(**batch["text"], domain=batch["domain"]), routes=Unreversed())
+    inputs = Inputs(**batch["text"], domain=batch["domain"])
+    output = model.network(inputs, routes=Unreversed())
     losses = objective.compute_losses(output.logits, label=batch["label"], domain=batch["domain"])
+    losses["halfway"] = halfway_loss(model.network, inputs, output.masks["shared"].chosen)
 
     for name, factors in PHASES[step].items():
         weights = list(model.network.get_submodule(name).parameters())
@@ -68,6 +71,29 @@ def test_each_loss_trains_what_the_table_says(started, step):
             expected += factor * flat(plain, weights)
         actual = flat([weight.grad for weight in weights], weights)
         assert (actual - expected).norm() <= 1e-4 * expected.norm(), name
+
+
+def test_the_halfway_gradient_is_the_change_in_the_adversarys_loss_around_a_half_mask(started):
+    model, batch = started
+    network = model.network
+    inputs = Inputs(**batch["text"], domain=batch["domain"])
+    chosen = inputs.no_pieces.requires_grad_()
+    loss = halfway_loss(network, inputs, chosen)
+    loss.backward()
+
+    assert loss == 0
+    assert all(weight.grad is None for weight in network.parameters())
+    assert not chosen.grad[1::2].any()
+
+    def adversarys_loss(mask):
+        masked = network.encoder.substitute_mask(network.encoder.embed(inputs.ids), mask)
+        logits = network.shared_domain_head(network.encoder(masked, inputs.present)[:, 0])
+        return objective.cross_entropy(logits[::2], inputs.domain[::2]).item()
+
+    half, step = 0.5 * inputs.maskable, 0.05 * chosen.grad.sign() * inputs.maskable
+    change = adversarys_loss(half + step) - adversarys_loss(half - step)
+    assert change > 0
+    assert (2 * step * chosen.grad).sum().item() == pytest.approx(change, rel=0.05)
 
 
 @pytest.mark.parametrize("step", [0, 10])
