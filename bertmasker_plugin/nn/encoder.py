@@ -94,6 +94,15 @@ class Encoder(nn.Module):
         self.transformer.get_submodule(self._stack)[self._lower :].train(varies)
         return self
 
+    @contextmanager
+    def without_dropout(self) -> Iterator[None]:
+        """Switches dropout off for a while, and keeps the precision of training."""
+        self.transformer.eval()
+        try:
+            yield
+        finally:
+            self.train(self.training)
+
     def freeze_lower(self) -> None:
         """Freezes the embeddings and the lowest third of the layers, which a fitted gate reads."""
         stack = self.transformer.get_submodule(self._stack)

@@ -96,6 +96,17 @@ def test_the_halfway_gradient_is_the_change_in_the_adversarys_loss_around_a_half
     assert (2 * step * chosen.grad).sum().item() == pytest.approx(change, rel=0.05)
 
 
+def test_the_halfway_pass_has_no_dropout_and_leaves_it_on_for_the_others():
+    model, batch = build(overrides={"model.encoder_dropout": 0.5})
+    inputs = Inputs(**batch["text"], domain=batch["domain"])
+    first, second = (inputs.no_pieces.requires_grad_() for _ in range(2))
+    for chosen in (first, second):
+        halfway_loss(model.network, inputs, chosen).backward()
+    assert first.grad.any()
+    assert torch.equal(first.grad, second.grad)
+    assert not torch.equal(model.network(inputs).states, model.network(inputs).states)
+
+
 @pytest.mark.parametrize("step", [0, 10])
 def test_the_masked_language_loss_never_trains_a_gate(step):
     model, batch = build(overrides={"model.masked_language_weight": 0.5})

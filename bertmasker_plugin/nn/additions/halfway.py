@@ -19,13 +19,14 @@ _TEXTS = slice(None, None, 2)
 def halfway_loss(network: BertMaskerNetwork, inputs: Inputs, chosen: Tensor) -> Tensor:
     """Returns 0, with the shared domain loss's gradient for `chosen`, and none for other layers.
 
-    The gradient is taken with every maskable piece half masked.
+    The gradient is taken with every maskable piece half masked. Dropout would only add noise to it.
     """
     inputs, chosen = Inputs(*(values[_TEXTS] for values in inputs)), chosen[_TEXTS]
     encoder, adversary = network.encoder, network.get_submodule("shared_domain_head")
     # Shape: (texts, pieces)
     halfway = (0.5 * inputs.maskable).requires_grad_()
     masked = encoder.substitute_mask(encoder.embed(inputs.ids), halfway)
-    shared = encoder(masked, inputs.present, network.second_pass_layers, only_first=True)[:, 0]
+    with encoder.without_dropout():
+        shared = encoder(masked, inputs.present, network.second_pass_layers, only_first=True)[:, 0]
     (slopes,) = torch.autograd.grad(cross_entropy(adversary(shared), inputs.domain), halfway)
     return (slopes * (chosen - chosen.detach())).sum()
