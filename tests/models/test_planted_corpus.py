@@ -12,13 +12,14 @@ from statistics import fmean
 
 import pytest
 from allennlp.commands.train import train_model_from_file
+from transformers import AutoTokenizer
 
 import bertmasker_plugin
 from bertmasker_plugin.nn import gradients
 from tests.helpers import AS_PRINTED, EXPERIMENT, TINY_ENCODER, write_rows
 
 PLANTED = {
-    "kitchen": ["kettle", "blender", "toaster"],
+    "kitchen": ["kettle", "skillet", "mixer"],
     "books": ["book", "author", "chapter"],
     "camping": ["tent", "boots", "trail"],
 }
@@ -83,6 +84,12 @@ def rate(records, mask, groups):
     return fmean(w[mask] for record in records for w in record["words"] if w["text"] in wanted)
 
 
+def test_each_planted_word_is_one_piece():
+    # A longer word leaves a run of [MASK] that tells its domain, so masking it would gain nothing.
+    words = [word for group in PLANTED.values() for word in group]
+    assert AutoTokenizer.from_pretrained(TINY_ENCODER).tokenize(" ".join(words)) == words
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_shipped_gates_learn_the_planted_words_and_keep_them_through_all_phases(seed, tmp_path):
     schedule = {
@@ -95,7 +102,7 @@ def test_the_shipped_gates_learn_the_planted_words_and_keep_them_through_all_pha
     rows, records = train_and_predict(tmp_path, seed, schedule, fillers=4)
     assert fmean(a["label"] == b["label"] for a, b in zip(rows, records, strict=True)) > 0.95
     # The gate chooses one word of the six that it may.
-    assert rate(records, "shared_mask", PLANTED) > 0.8
+    assert rate(records, "shared_mask", PLANTED) > 0.95
     # Any word's state tells the domain here, so only the private gate's loss shows its learning.
     *_, last = csv.DictReader((tmp_path / "run/gates.csv").read_text().splitlines())
     assert last["gate"] == "private" and float(last["domain_loss"]) < 0.75 * math.log(len(PLANTED))
