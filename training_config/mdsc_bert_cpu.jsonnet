@@ -1,4 +1,4 @@
-// The paper's network, encoder, rows and pieces, in a night on a CPU: AdamW takes it through the
+// The paper's network, encoder, rows and pieces, in four hours on a CPU: AdamW takes it through the
 // first two phases and one joint epoch, where mdsc.jsonnet has 15 epochs of SGD.
 local paper = import 'mdsc.jsonnet';
 
