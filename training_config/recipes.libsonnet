@@ -22,10 +22,10 @@ local common(size, encoder, target, seed, labels, source) =
     local rows = if $.labels == null then $.training_rows else std.min($.labelled_domains * $.labels, $.training_rows),
     local batches = std.max(std.ceil(rows / 16), 1),
     // With few labels, one epoch is too few steps.
-    local epochs = std.max(chosen.epochs, std.ceil(100 / batches)),
+    local epochs = if $.epochs != null then $.epochs else std.max(chosen.epochs, std.ceil(100 / batches)),
 
     reader+:: { max_pieces: chosen.pieces, truncation: { type: 'head_tail', tail_share: 0.5 } },
-    dataset_reader+: { max_instances: null, labelled_per_domain: $.labels },
+    dataset_reader+: { max_instances: null, labelled_per_domain: $.labels, labelled_seed: null },
     data_loader: { type: 'review_batches', batch_size: 16, shuffle: true, unlabelled_ratio: 0, num_workers: 0 },
     model+: { trained_layers: chosen.trained, encoder_dropout: chosen.dropout, regularizer: null },
     trainer+: {
@@ -135,7 +135,7 @@ local one_pass(encoder) = {
   plainly:: {
     as_printed:: true,
     local masker = super.model,
-    local shared = ['encoder', 'freeze_encoder', 'trained_layers', 'encoder_dropout', 'bf16', 'hidden_size', 'class_weights', 'held_out_domain', 'regularizer', 'readout', 'encoder_layers', 'bf16_weights'],
+    local shared = ['encoder', 'freeze_encoder', 'trained_layers', 'encoder_dropout', 'bf16', 'hidden_size', 'class_weights', 'held_out_domain', 'regularizer', 'readout', 'encoder_layers', 'bf16_weights', 'int8'],
     model: { [key]: masker[key] for key in shared if key in masker } + { type: 'pooled' },
     trainer+: { callbacks: [if callback.type == 'bertmasker' then { type: 'explainer' } else callback for callback in super.callbacks] },
   },

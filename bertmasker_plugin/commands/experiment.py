@@ -11,6 +11,7 @@ from bertmasker_plugin.commands import _options
 from bertmasker_plugin.commands.fit import seed
 from bertmasker_plugin.errors import InputError, require_allennlp
 from bertmasker_plugin.experiments.catalogue import (
+    BEYOND_THE_PAPER,
     DOMAINS,
     PAIRED_DOMAINS,
     PAIRS,
@@ -33,7 +34,7 @@ def add_parser(subparsers: Any) -> None:
         nargs="+",
         choices=[*TABLES, "all"],
         metavar="TABLE",
-        help="table2 to 6, masks, all of these, or pairs",
+        help="table2 to 6, masks, all of these, few_labels, pairs or three_epochs",
     )
     add("-o", "--output", type=Path, default=Path("runs/paper"), help="default: %(default)s")
     add("--size", choices=SIZES, default="full", help="default: %(default)s")
@@ -43,6 +44,12 @@ def add_parser(subparsers: Any) -> None:
     add("--add", type=Path, nargs="+", default=[], metavar="CONFIG", help="more rows")
     add("--split", choices=["dev", "test"], default="test", help="default: %(default)s")
     add("--override", default="{}", metavar="JSONNET", help="is added to every config")
+    add(
+        "--results",
+        type=Path,
+        metavar="DIR",
+        help="publish each run's evidence there, and count the runs that it holds as finished",
+    )
     add("--include-package", action="append", default=[], metavar="NAME", help="as in AllenNLP")
     add(
         "--dry-run", action="store_true", help="train nothing; give the time, and the tables so far"
@@ -55,23 +62,23 @@ def run(args: argparse.Namespace) -> None:
     from bertmasker_plugin.experiments import running
 
     plan = _plan(args)
-    wanted = {*args.tables, *(TABLES.keys() - {PAIRS} if "all" in args.tables else ())}
+    wanted = {*args.tables, *(TABLES.keys() - BEYOND_THE_PAPER if "all" in args.tables else ())}
     tables = [name for name in TABLES if name in wanted]
     rows = [(table, row) for table in tables for row in plan.rows(table)]
     if unknown := set(args.rows or []) - {row.name for _, row in rows}:
         known = ", ".join(dict.fromkeys(row.name for _, row in rows))
         raise InputError(f"There is no row {', '.join(sorted(unknown))}. The rows are {known}.")
+    rows = [(table, row) for table, row in rows if args.rows is None or row.name in args.rows]
     # Seed by seed, so that a whole table stands early.
     runs = {
         needed.folder: needed
         for seed in plan.seeds
         for table, row in rows
-        if args.rows is None or row.name in args.rows
         for table_run in plan.runs(table, row, seed)
         for needed in (table_run.masker, table_run)
         if needed is not None
     }.values()
-    todo = [table_run for table_run in runs if not table_run.predictions(plan.split).is_file()]
+    todo = [table_run for table_run in runs if not table_run.is_finished(plan.split)]
     for table_run in todo if args.dry_run else runs:
         table_run.check_unchanged()
         table_run.data_path(plan.split)
@@ -87,6 +94,8 @@ def run(args: argparse.Namespace) -> None:
             for package in packages:
                 import_module("allennlp.common.util").import_module_and_submodules(package)
             failed = running.carry_out(todo, plan.split, packages, environment, say)
+    if plan.results is not None:
+        _publish(plan, rows)
     _write_tables(plan, tables)
     if failed:
         raise InputError(f"{len(failed)} of the runs failed. The same command tries them again.")
@@ -113,7 +122,28 @@ def _plan(args: argparse.Namespace) -> "Plan":
             raise InputError(f"There is no domain {name!r}. Choose from {', '.join(DOMAINS)}.")
     seeds, domains = list(dict.fromkeys(args.seeds)), list(dict.fromkeys(domains))
     added = [Row(config) for config in args.add]
-    return Plan(args.output, args.size, seeds, domains, args.split, added, args.override)
+    plan = Plan(
+        args.output, args.size, seeds, domains, args.split, added, args.override, args.results
+    )
+    if args.results and not (args.split == "test" and plan.is_on_benchmark):
+        raise InputError("--results is for FDU-MTL's test split alone. Leave it out.")
+    if args.results and args.results.is_file():
+        raise InputError(f"{args.results} is a file. Give --results a folder.")
+    return plan
+
+
+def _publish(plan: "Plan", rows: list[tuple[str, Row]]) -> None:
+    runs = (
+        own for table, row in rows for seed in plan.seeds for own in plan.runs(table, row, seed)
+    )
+    for own in runs:
+        if own.evidence and not own.is_published and own.is_finished(plan.split):
+            own.check_unchanged()
+            with quiet_libraries():
+                from bertmasker_plugin.experiments import evidence, mask_scores
+
+                evidence.publish(own, own.evidence, mask_scores.scores_of(own, plan))
+            say(f"Wrote {own.evidence}")
 
 
 def _masks(plan: "Plan") -> list["Table"]:
@@ -133,7 +163,7 @@ def _write_tables(plan: "Plan", names: list[str]) -> None:
         f"Size {plan.size}, {plan.split} split, {len(plan.domains)} domains. Mean and standard "
         f"deviation over the finished seeds of {', '.join(map(str, plan.seeds))}."
     )
-    if plan.is_on_benchmark and PAIRS not in names:
+    if plan.is_on_benchmark and set(names).difference(BEYOND_THE_PAPER):
         caption += " The paper's figures are for its full size and the test split."
     mask_builders = {"table5": mask_tables.table5, "table6": mask_tables.table6, "masks": _masks}
     for name in names:

@@ -1,4 +1,4 @@
-"""Tables 2, 3 and 4, and that of pairs of domains."""
+"""Tables 2, 3 and 4, and those that ask whether masks pay."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -6,7 +6,7 @@ from statistics import fmean
 
 import numpy as np
 
-from bertmasker_plugin.experiments.catalogue import COMPARED_WITH, PAIRS
+from bertmasker_plugin.experiments.catalogue import BEYOND_THE_PAPER, COMPARED_WITH
 from bertmasker_plugin.experiments.formats import Cell, Figure, Table
 from bertmasker_plugin.experiments.paired import paired_difference
 from bertmasker_plugin.experiments.plan import Plan
@@ -19,7 +19,7 @@ def accuracy_tables(plan: Plan, name: str) -> list[Table]:
         row.name: collect(partial(plan.runs, name, row), plan.seeds, plan.split)
         for row in plan.rows(name)
     }
-    baseline, domains = COMPARED_WITH[name], plan.parts(name)
+    baselines, domains = COMPARED_WITH[name], plan.parts(name)
 
     def paper(system: str, among: list[str]) -> Cell:
         return Figure.of(plan.paper_figure(name, system, among))
@@ -30,7 +30,10 @@ def accuracy_tables(plan: Plan, name: str) -> list[Table]:
             system_results.status,
             accuracy(system_results, domains),
             accuracy(system_results, domains, only_unseen=True),
-            "" if system == baseline else _difference(system_results, results[baseline], domains),
+            *(
+                "" if system == other else _difference(system_results, results[other], domains)
+                for other in baselines
+            ),
             _log_loss(system_results, domains),
         ]
         for system, system_results in results.items()
@@ -44,8 +47,9 @@ def accuracy_tables(plan: Plan, name: str) -> list[Table]:
         for cells, domain in zip(by_domain, domains, strict=True):
             cells.append(accuracy(system_results, [domain]))
             cells += [paper(system, [domain])] * (system in in_paper)
-    columns = ["System", "Seeds", "Accuracy", "Unseen texts", f"Less {baseline} (95%)", "Log loss"]
-    if plan.is_on_benchmark and name != PAIRS:
+    columns = ["System", "Seeds", "Accuracy", "Unseen texts"]
+    columns += [*(f"Less {other} (95%)" for other in baselines), "Log loss"]
+    if plan.is_on_benchmark and name not in BEYOND_THE_PAPER:
         columns.append("Paper")
         for cells, system in zip(summary, results, strict=True):
             cells.append(paper(system, domains))

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from operator import mul
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
@@ -12,6 +13,14 @@ SIZES = ("full", "cpu", "quick")
 _PAPER = json.loads(Path(__file__).with_name("paper.json").read_bytes())
 DOMAINS: list[str] = _PAPER["domains"]
 PAIRS = "pairs"
+SETTINGS = {
+    "few_labels": "labels:: 100, epochs:: 10, validation_data_path: null",
+    "three_epochs": "labels:: 2000, epochs:: 3, validation_data_path: null",
+}
+"""Jsonnet for the tables that ask whether masks pay. No domain has more than 2,000 labels.
+
+The last epoch counts: choosing one would hide the overfitting that masks might prevent.
+"""
 PAIRED_DOMAINS = ["books", "dvd", "electronics", "kitchen_housewares"]
 
 
@@ -39,7 +48,16 @@ _POOLED = _row("baselines/pooled", 1000, 30, 4)
 _ASP_MTL = _row("baselines/asp_mtl", 60, 10, 1)
 _DSR_AT = _row("baselines/dsr_at", 400, 8, 1)
 _DAEA = _row("baselines/daea", 200, 12, 1)
+_AS_PRINTED = Row(CONFIGS / "ablations/as_printed.jsonnet")
+_RANDOM_MASKS = Row(CONFIGS / "ablations/random_masks.jsonnet")
 PROBE = _row("probe", 400, 25, 4)
+
+
+def _with_controls(*scale: float) -> list[Row]:
+    """Returns the paper's model and its controls, whose runs take `scale` times their usual."""
+    rows = [_MDSC, _PLAIN, _RANDOM_MASKS, _AS_PRINTED]
+    return [row._replace(minutes=tuple(map(mul, row.minutes, scale))) for row in rows]
+
 
 TABLES: dict[str, list[Row]] = {
     "table2": [
@@ -67,15 +85,20 @@ TABLES: dict[str, list[Row]] = {
         Row(CONFIGS / "ablations/no_private_mask.jsonnet"),
         Row(CONFIGS / "ablations/no_sentiment_words.jsonnet"),
         Row(CONFIGS / "ablations/no_stop_words.jsonnet"),
-        Row(CONFIGS / "ablations/as_printed.jsonnet"),
+        _AS_PRINTED,
         _PLAIN,
     ],
     "table5": [_MDSC, _TWO_PASS, _RECOMMENDED],
     "table6": [_MDSC, _TWO_PASS, _RECOMMENDED],
     "masks": [_MDSC, _TWO_PASS, _RECOMMENDED],
-    PAIRS: [_MDSC._replace(minutes=(500, 20, 9)), _PLAIN._replace(minutes=(230, 10, 4))],
+    "few_labels": _with_controls(0.05, 0.7, 2.4),
+    PAIRS: _with_controls(0.13, 0.4, 1.3),
+    "three_epochs": _with_controls(0.2, 3, 10),
 }
-COMPARED_WITH = {PAIRS: "plain", "table2": "mdsc", "table3": "pooled", "table4": "mdsc"}
+BEYOND_THE_PAPER = (*SETTINGS, PAIRS)
+COMPARED_WITH = {"table2": ["mdsc"], "table3": ["pooled"], "table4": ["mdsc"]} | {
+    name: ["plain", "random_masks"] for name in BEYOND_THE_PAPER
+}
 
 
 def paper_figure(table: str, column: str, domains: Sequence[str] = DOMAINS) -> float | None:

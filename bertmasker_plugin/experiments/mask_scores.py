@@ -20,6 +20,7 @@ _READER_KEYS = (
     *("text_columns", "label_column", "domain_column", "label_map", "label_scale"),
     *("drop_neutral", "encoding", "verify_checksums"),
 )
+_GATES = ("shared", "private")
 _MASKERS = ("unmasked", "random", "counting", "model")
 
 
@@ -29,7 +30,7 @@ def masks(plan: Plan) -> list[Table]:
     The private gate is scored as if its words were hidden, since it too should find the domain's.
     """
     lines: list[list[Cell]] = []
-    for row, gate in product(plan.rows("masks"), ("shared", "private")):
+    for row, gate in product(plan.rows("masks"), _GATES):
         runs_of = partial(plan.runs, "masks", row)
         results = collect(runs_of, plan.seeds, plan.split)
         audits = [_figures(runs_of(seed)[0], plan, gate) for seed in results.by_seed]
@@ -40,6 +41,11 @@ def masks(plan: Plan) -> list[Table]:
             lines[-1].append(cell if audits else results.missing)
     header = ["Masker", "Gate", "Seeds", "Mask score", "Words masked, %"]
     return [Table("masks", [*header, *(f"Probe: {name}" for name in _MASKERS)], lines)]
+
+
+def scores_of(run: Run, plan: Plan) -> dict[str, float | None]:
+    """Returns the mask score of each gate, as entries of `metrics.json`."""
+    return {f"{plan.split}_{gate}_mask_score": _figures(run, plan, gate)[0] for gate in _GATES}
 
 
 def _figures(run: Run, plan: Plan, gate: str) -> list[Any]:

@@ -10,7 +10,16 @@ from typing import Any
 
 from bertmasker_plugin.data import fdu_mtl, jsonnet
 from bertmasker_plugin.errors import InputError
-from bertmasker_plugin.experiments.catalogue import PAIRS, PROBE, SIZES, TABLES, Row, paper_figure
+from bertmasker_plugin.experiments.catalogue import (
+    COMPARED_WITH,
+    PAIRS,
+    PROBE,
+    SETTINGS,
+    SIZES,
+    TABLES,
+    Row,
+    paper_figure,
+)
 from bertmasker_plugin.experiments.runs import Run
 from bertmasker_plugin.text import PROBE_VIEWS
 
@@ -25,6 +34,8 @@ class Plan:
     added: list[Row]
     override: str
     """Jsonnet that is added to every config."""
+    results: Path | None = None
+    """The folder of published runs."""
 
     def rows(self, table: str) -> list[Row]:
         return TABLES[table] + self.added
@@ -50,11 +61,21 @@ class Plan:
 
     def runs(self, table: str, row: Row, seed: int) -> list[Run]:
         """Returns the runs that one seed of a table's row needs."""
+        runs = self._runs(table, row, seed)
+        # The other tables need the masked words, which are not published.
+        if self.results is not None and table in COMPARED_WITH:
+            for run in runs:
+                run.evidence = self.results / "-".join(run.folder.relative_to(self.folder).parts)
+        return runs
+
+    def _runs(self, table: str, row: Row, seed: int) -> list[Run]:
         if table == PAIRS:
             return [
                 replace(self._run(row, seed, name, source=source, target=target), part=name)
                 for name, (source, target) in self._pairs.items()
             ]
+        if table in SETTINGS:
+            return [self._run(row, seed, table, SETTINGS[table])]
         if table == "table3":
             return [self._run(row, seed, f"to-{name}", target=name) for name in self.domains]
         if row.per_domain:
@@ -79,18 +100,20 @@ class Plan:
             masker=masker,
         )
 
-    def _run(self, row: Row, seed: int, variant: str, **fields: str) -> Run:
+    def _run(self, row: Row, seed: int, variant: str, setting: str = "", **fields: str) -> Run:
         return Run(
             self.folder / self.size / row.name / variant / f"seed-{seed}",
-            lambda: self._config(row, {"seed": seed, **fields}),
+            lambda: self._config(row, {"seed": seed, **fields}, setting),
             kind=row.name,
             minutes=row.minutes[SIZES.index(self.size)],
         )
 
-    def _config(self, row: Row, fields: dict[str, Any]) -> dict[str, Any]:
+    def _config(self, row: Row, fields: dict[str, Any], setting: str = "") -> dict[str, Any]:
         hidden_fields = ", ".join(f"{key}:: {json.dumps(value)}" for key, value in fields.items())
         source = jsonnet.importing(row.config)
-        code = f"{source} {{ size:: '{self.size}', {hidden_fields} }} + ({self.override})"
+        code = (
+            f"{source} {{ size:: '{self.size}', {hidden_fields}, {setting} }} + ({self.override})"
+        )
         variables = {k: v for k, v in os.environ.items() if (k + v).isprintable()}
         try:
             config = jsonnet.evaluate(code, variables)

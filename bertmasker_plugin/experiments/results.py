@@ -2,10 +2,11 @@
 
 import json
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.experiments.evidence import published_records
 from bertmasker_plugin.experiments.runs import Run
 from bertmasker_plugin.text.reviews import NO_DOMAIN, domain_key
 
@@ -28,7 +29,7 @@ def collect(runs_of: Callable[[int], Sequence[Run]], seeds: Sequence[int], split
     by_seed, failed, unfinished = {}, 0, 0
     for seed in seeds:
         runs = runs_of(seed)
-        pending = [run for run in runs if not run.predictions(split).is_file()]
+        pending = [run for run in runs if not run.is_finished(split)]
         failed += sum(run.failure.is_file() for run in pending)
         unfinished += 0 < len(pending) < len(runs)
         if not pending:
@@ -45,24 +46,32 @@ def in_domain(examples: Sequence[Example], name: str) -> list[Example]:
 
 def _read(run: Run, split: str) -> list[Example]:
     examples = []
+    for example in _records(run, split):
+        example["hit"] = example["label"] == example["truth"]
+        chance = (example["probs"] or {}).get(example["truth"], 0)
+        example["loss"] = -math.log(max(chance, _LEAST_PROBABILITY))
+        # Of the words, which would fill the memory, only the counts are needed.
+        words = example.pop("words", [])
+        example["words"] = {
+            gate: sum(word.get(f"{gate}_mask", False) for word in words)
+            for gate in ("shared", "private")
+        }
+        if example["domain_source"] in (None, "inferred"):
+            example["domain"] = NO_DOMAIN
+        examples.append(example | {"key": domain_key(run.part or example["domain"])})
+    return examples
+
+
+def _records(run: Run, split: str) -> Iterator[Example]:
+    if run.evidence and run.is_published:
+        yield from published_records(run.evidence)
+        return
     with run.predictions(split).open("rb") as lines:
         for number, line in enumerate(lines, start=1):
             try:
-                example = json.loads(line)
-                example["hit"] = example["label"] == example["truth"]
-                chance = (example["probs"] or {}).get(example["truth"], 0)
-                example["loss"] = -math.log(max(chance, _LEAST_PROBABILITY))
+                record = json.loads(line)
+                yield record | {key: record[key] for key in ("label", "truth", "probs")}
             except (KeyError, TypeError, ValueError):
                 raise InputError(
                     f"{lines.name}, line {number}: damaged. Remove the file, and run again."
                 ) from None
-            # Of the words, which would fill the memory, only the counts are needed.
-            words = example.pop("words", [])
-            example["words"] = {
-                gate: sum(word.get(f"{gate}_mask", False) for word in words)
-                for gate in ("shared", "private")
-            }
-            if example["domain_source"] in (None, "inferred"):
-                example["domain"] = NO_DOMAIN
-            examples.append(example | {"key": domain_key(run.part or example["domain"])})
-    return examples

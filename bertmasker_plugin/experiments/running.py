@@ -15,6 +15,8 @@ from bertmasker_plugin.files.writing import write_whole
 # The speed of the two cores on which the catalogue's minutes were measured.
 _REFERENCE_GFLOPS = 180
 _START_MINUTES = 0.3
+# Predicting a split takes about this share of a short training's time.
+_PREDICTING = 0.2
 
 
 def expected_time(todo: Sequence[Run], runs: Iterable[Run]) -> str:
@@ -30,9 +32,9 @@ def expected_time(todo: Sequence[Run], runs: Iterable[Run]) -> str:
 
     def minutes(run: Run) -> float:
         if run.seconds is not None:
-            return 0
+            return _PREDICTING * run.seconds / 60
         measured = minutes_by_kind[run.kind]
-        return fmean(measured) if measured else run.minutes * _slowness()
+        return (1 + _PREDICTING) * fmean(measured) if measured else run.minutes * _slowness()
 
     total = sum(max(minutes(run), _START_MINUTES) for run in todo)
     return f"{max(total, 1):.0f} min" if total < 120 else f"{total / 60:.0f} hours"

@@ -14,7 +14,9 @@ from typing import Any
 from bertmasker_plugin.data.fdu_mtl import PREFIX
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.files.writing import write_whole
+from bertmasker_plugin.stored.archive import without_paths
 
+PUBLISHED_PREDICTIONS = "test-predictions.csv"
 _PROGRESS_BAR = re.compile(r"(it/s|s/it)\]")
 
 
@@ -31,6 +33,8 @@ class Run:
     """For a probe, the run whose masks it reads."""
     part: str | None = None
     """The name under which a table shows its texts, if not under their domains."""
+    evidence: Path | None = None
+    """Its folder among the published results, if the table can be built from there."""
 
     @cached_property
     def config(self) -> dict[str, Any]:
@@ -46,6 +50,13 @@ class Run:
 
     def predictions(self, split: str) -> Path:
         return self.folder / f"predictions-{split}.jsonl"
+
+    @property
+    def is_published(self) -> bool:
+        return self.evidence is not None and (self.evidence / PUBLISHED_PREDICTIONS).is_file()
+
+    def is_finished(self, split: str) -> bool:
+        return self.is_published or self.predictions(split).is_file()
 
     def data_path(self, split: str) -> Any:
         """Returns a split's path. Only a run on the benchmark defaults to its other splits."""
@@ -63,14 +74,18 @@ class Run:
         return json.loads(path.read_bytes())["seconds"] if path.is_file() else None
 
     def check_unchanged(self) -> None:
-        """Raises an InputError if the config has changed since the run saved any weights."""
-        config, saved = self.config, self.folder / "config.json"
-        has_weights = self.seconds is not None or self._checkpoints()
-        if has_weights and json.loads(saved.read_bytes()) != config:
-            raise InputError(
-                f"{saved} differs from what the config gives now. "
-                "Name another output folder, or remove that run's folder to train it again."
-            )
+        """Raises an InputError if the config has changed since the run saved weights or results."""
+        configs, wanted = {}, self.config
+        if self.seconds is not None or self._checkpoints():
+            configs[self.folder / "config.json"] = wanted
+        if self.evidence and self.is_published:
+            configs[self.evidence / "config.json"] = without_paths(wanted)
+        for saved, config in configs.items():
+            if not saved.is_file() or json.loads(saved.read_bytes()) != config:
+                raise InputError(
+                    f"{saved} differs from what the config gives now. "
+                    "Name another folder, or remove that run's folder to train it again."
+                )
 
     def train(self, packages: Sequence[str], environment: Mapping[str, str]) -> None:
         """Runs or recovers `allennlp train` with `packages` included, unless it has finished."""

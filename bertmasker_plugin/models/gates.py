@@ -6,7 +6,7 @@ from allennlp.common import Registrable
 from torch import nn
 
 from bertmasker_plugin.errors import InputError
-from bertmasker_plugin.nn.additions.held_rate import HeldRateGate, TopWordsGate
+from bertmasker_plugin.nn.additions.held_rate import HeldRateGate, RandomGate, TopWordsGate
 from bertmasker_plugin.nn.additions.sampling import SamplingGate
 from bertmasker_plugin.nn.fitted_gates.contextual import ContextualGate
 from bertmasker_plugin.nn.fitted_gates.counting import CountingGate
@@ -54,23 +54,30 @@ class Gumbel(Gate):
         return SamplingGate(settings) if self._always_sample else GumbelGate(settings)
 
 
-@Gate.register("top_words")
-class TopWords(Gate):
-    """Uses the paper's scorer to choose the share `mask_rate` of each text's words."""
-
+class _AtRate(Gate):
     def __init__(self, mask_rate: float = 0.15) -> None:
         self._mask_rate = _checked_rate(mask_rate)
+
+
+@Gate.register("top_words")
+class TopWords(_AtRate):
+    """Uses the paper's scorer to choose the share `mask_rate` of each text's words."""
 
     def build(self, settings: GateSettings) -> nn.Module:
         return TopWordsGate(settings, mask_rate=self._mask_rate)
 
 
-@Gate.register("counting")
-class Counting(Gate):
-    """Masks the share `mask_rate` of all words, by counts from the training rows."""
+@Gate.register("at_random")
+class AtRandom(_AtRate):
+    """Chooses the share `mask_rate` of each text's words by chance: the control of every gate."""
 
-    def __init__(self, mask_rate: float = 0.15) -> None:
-        self._mask_rate = _checked_rate(mask_rate)
+    def build(self, settings: GateSettings) -> nn.Module:
+        return RandomGate(mask_rate=self._mask_rate, private=settings.private)
+
+
+@Gate.register("counting")
+class Counting(_AtRate):
+    """Masks the share `mask_rate` of all words, by counts from the training rows."""
 
     def build(self, settings: GateSettings) -> nn.Module:
         return CountingGate(num_domains=_num_domains(settings), mask_rate=self._mask_rate)

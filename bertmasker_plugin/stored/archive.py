@@ -119,6 +119,11 @@ def verify(path: Path) -> None:
         pass
 
 
+def without_paths(config: dict[str, Any]) -> dict[str, Any]:
+    """Returns the config as an archive holds it, without its author's folders."""
+    return dict(_PathShortener()(config))
+
+
 class _PathShortener:
     """Turns each absolute path in a JSON value into `./NAME`, and keeps different paths apart."""
 

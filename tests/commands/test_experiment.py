@@ -9,10 +9,13 @@ from allennlp.commands.train import train_model_from_file
 
 import bertmasker_plugin
 from bertmasker_plugin.commands import main
+from bertmasker_plugin.data import fdu_mtl
 from bertmasker_plugin.experiments.catalogue import DOMAINS, paper_figure
 from bertmasker_plugin.experiments.formats import Figure, Table, write_table
+from bertmasker_plugin.experiments.plan import Plan
 from bertmasker_plugin.nn.phases import Schedule
-from tests.helpers import DEV, FIXTURE_OVERRIDE, ROOT, TRAIN, read_rows, write_rows
+from bertmasker_plugin.text.reviews import Review
+from tests.helpers import DEV, FIXTURE_OVERRIDE, ROOT, TINY_ENCODER, TRAIN, read_rows, write_rows
 
 TARGETS = sorted({row["domain"] for row in read_rows(DEV)})
 
@@ -161,14 +164,65 @@ def test_table6_trains_a_probe_on_each_view(experiment, commands, tmp_path):
 
 def test_pairs_trains_each_source_for_each_target(experiment, commands, tmp_path):
     assert experiment("pairs", targets=["books", "camping"]) == 0
-    assert len(commands) == 4
+    assert len(commands) == 8
     by_pair = {row["Domain"]: row for row in table(tmp_path, "pairs-domains")}
     assert list(by_pair) == ["books-to-camping", "camping-to-books"]
     records = read_rows(tmp_path / "quick/mdsc/books-to-camping/seed-13/predictions-test.jsonl")
     assert {record["domain"] for record in records} == {"camping"}
     right = 100 * fmean(record["label"] == record["truth"] for record in records)
     assert float(by_pair["books-to-camping"]["mdsc"]) == pytest.approx(right, abs=0.006)
-    assert " to " in table(tmp_path, "pairs")[0]["Less plain (95%)"]
+    paired = table(tmp_path, "pairs")[0]
+    assert " to " in paired["Less plain (95%)"] and " to " in paired["Less random_masks (95%)"]
+
+
+def test_the_four_models_get_the_same_labels_for_as_many_epochs(tmp_path):
+    plan = Plan(tmp_path, "quick", [1], DOMAINS, "test", [], "{}")
+    configs = [plan.runs("few_labels", row, 1)[0].config for row in plan.rows("few_labels")]
+    assert len(configs) == 4
+    for config in configs:
+        reader = config["dataset_reader"]
+        assert (reader["labelled_per_domain"], reader["labelled_seed"]) == (100, 1)
+        assert reader["max_instances"] is None
+        assert (config["trainer"]["num_epochs"], config["validation_data_path"]) == (10, None)
+
+
+def test_published_results_give_the_same_table_without_the_runs(
+    commands, tmp_path, monkeypatch, capsys
+):
+    def read_split(split, **_):
+        rows = enumerate(read_rows(DEV if split == "test" else TRAIN), start=1)
+        return [
+            Review(r["text"], r["label"], r["domain"], f"{r['domain']}.task.test:{n}")
+            for n, r in rows
+        ]
+
+    def run(folder, more="{}"):
+        override = f"""{FIXTURE_OVERRIDE} + {{
+          encoder:: '{TINY_ENCODER}',
+          train_data_path: 'fdu-mtl:train', validation_data_path: null }} + {more}"""
+        arguments = ["few_labels", "-o", tmp_path / folder, "--results", tmp_path / "results"]
+        arguments += ["--size", "quick", "--rows", "mdsc", "plain", "--override", override]
+        return main(["experiment", *map(str, [*arguments, "--targets", *TARGETS])])
+
+    monkeypatch.setattr(fdu_mtl, "read_split", read_split)
+    assert [run("here"), run("elsewhere")] == [0, 0]
+    assert len(commands) == 2
+    rows = table(tmp_path / "here", "few_labels")
+    assert rows == table(tmp_path / "elsewhere", "few_labels")
+    assert " to " in rows[0]["Less plain (95%)"]
+
+    published = tmp_path / "results/quick-mdsc-few_labels-seed-13"
+    files = {path.name: path.read_text() for path in published.iterdir()}
+    assert set(files) == {"config.json", "metrics.json", "gates.csv", "test-predictions.csv"}
+    secrets = [str(ROOT), *(row["text"] for row in read_rows(DEV))]
+    assert not [secret for secret in secrets for content in files.values() if secret in content]
+
+    assert run("other", more="{ epochs:: 2 }") == 1
+    assert "config.json differs" in capsys.readouterr().err
+    with (published / "test-predictions.csv").open("a") as file:
+        file.write("books,999,positive,0.5\n")
+    assert run("elsewhere") == 1
+    assert "test-predictions.csv, line 34: no prediction" in capsys.readouterr().err
 
 
 def test_pairs_has_twelve_runs_a_row(tmp_path, capsys):
@@ -201,6 +255,7 @@ def test_a_single_domain_row_has_a_run_for_each_domain(experiment, commands, tmp
         (["--targets", "boks"], "no domain 'boks'"),
         (["--add", "gone.jsonnet"], "gone.jsonnet: no such file"),
         (["--add", "training_config/mdsc.jsonnet"], "there is a row mdsc already"),
+        (["--results", "results", "--split", "dev"], "FDU-MTL's test split alone"),
         (["--override", "{"], "Correct it, or --override"),
         (["--override", "{ seed:: 5 }"], "does not follow the seed"),
         (["--override", "{ train_data_path: 'mine.csv' }"], "no test_data_path"),

@@ -90,3 +90,20 @@ def test_a_list_that_is_removed_protects_nothing(ablated, name, masked):
     _, output, _ = ablated(name)
     for mask in (output.masks["shared"], output.masks["private"]):
         assert mask.chosen[0, 1:5].tolist() == masked
+
+
+def test_random_masks_hide_as_many_words_as_the_gates_and_other_ones_at_each_step(tmp_path):
+    def masks(model):
+        return model.network(Inputs(**batch["text"], domain=batch["domain"])).masks
+
+    learned, batch = build(write_config(tmp_path, on_the_fixture("mdsc")))
+    drawn, _ = build(write_config(tmp_path, on_the_fixture("ablations/random_masks")))
+    inputs = Inputs(**batch["text"], domain=batch["domain"])
+    for gate, mask in masks(drawn.eval()).items():
+        words = [
+            (own.chosen * inputs.word_starts).sum(1) for own in (mask, masks(learned.eval())[gate])
+        ]
+        assert words[0].any() and torch.equal(*words)
+        assert not (mask.chosen * ~inputs.maskable).any()
+        assert torch.equal(mask.chosen, masks(drawn.eval())[gate].chosen)
+        assert not torch.equal(*(masks(drawn.train())[gate].chosen for _ in range(2)))

@@ -10,7 +10,7 @@
   domain:: null,
 
   local full = $.size == 'full',
-  local epochs = { full: $.published.epochs, cpu: $.cpu_epochs, quick: 4 }[$.size],
+  local epochs = if $.epochs != null then $.epochs else { full: $.published.epochs, cpu: $.cpu_epochs, quick: 4 }[$.size],
 
   reader:: {
     type: 'multi_domain_words',
@@ -20,7 +20,8 @@
   },
   dataset_reader: $.reader {
     held_out_domain: $.target,
-    labelled_per_domain: if $.size == 'quick' then 300 else null,
+    labelled_per_domain: if $.labels == null && $.size == 'quick' then 300 else $.labels,
+    [if $.labels != null then 'labelled_seed']: $.seed,
   },
   data_loader: {
     type: 'review_batches',

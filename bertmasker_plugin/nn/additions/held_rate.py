@@ -1,4 +1,4 @@
-"""The paper's gate network, made to choose a fixed share of each text's words.
+"""Gates that choose a fixed share of each text's words: the paper's network, and its control.
 
 A word's first piece decides for the rest of it.
 """
@@ -82,6 +82,30 @@ class TopWordsGate(GumbelGate):
             chosen = chosen + (soft - soft.detach())
         chosen = chosen.gather(1, inputs.first_piece)
         return Mask(chosen, chosen.detach())
+
+
+class RandomGate(nn.Module):
+    """Chooses words by chance. Outside training the text seeds the draw.
+
+    Args:
+        mask_rate: The share of a text's words to choose, protected ones included in the count.
+        private: Whether it serves the private part, so that the two gates draw independently.
+    """
+
+    reads_states = False
+
+    def __init__(self, *, mask_rate: float, private: bool) -> None:
+        super().__init__()
+        self._mask_rate, self._salt = mask_rate, int(private)
+
+    def forward(self, states: Tensor, descriptor: Tensor, inputs: Inputs) -> Mask:
+        if self.training:
+            draws = torch.rand(inputs.ids.shape, device=inputs.ids.device)
+        else:
+            draws = uniform_by_text(inputs, salt=self._salt)
+        chosen = _highest(draws, _free_words(inputs), _wanted(inputs, self._mask_rate))
+        chosen = chosen.gather(1, inputs.first_piece)
+        return Mask(chosen, chosen)
 
 
 def _free_words(inputs: Inputs) -> Tensor:

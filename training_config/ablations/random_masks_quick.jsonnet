@@ -1,0 +1,1 @@
+(import 'random_masks.jsonnet') { size:: 'quick' }
