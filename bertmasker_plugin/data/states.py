@@ -34,7 +34,7 @@ def pooled_states(
         cache: An SQLite file, which any runs may share.
         layers: How many of the encoder's lowest layers run, or None for all.
     """
-    fingerprint = _fingerprint(encoder) + bytes(layers or 0)
+    fingerprint = _fingerprint(encoder) + bytes(layers or 0) + b"int8" * encoder.in_int8
     keys = [blake2b(fingerprint + np.array(text.pieces.ids).tobytes()).digest() for text in texts]
     try:
         cache.parent.mkdir(parents=True, exist_ok=True)

@@ -69,6 +69,7 @@ def export(
         raise InputError(f"{archive}: over 2 GB, ONNX's limit. Use it as an archive.")
     gradients = gradients or model.explainer is None
     model.text_encoder.hold_in_bf16(False)
+    model.text_encoder.in_int8 = False
     backend, row = TorchBackend(model, reader), _sample_row(reader)
     expected = _sample_records(ReviewPredictor(backend), gradients=gradients)
     with _draft_of(folder) as draft:

@@ -37,6 +37,7 @@ class EncoderModel(ReviewModel):
         bf16: Optional[bool] = None,
         encoder_layers: Optional[int] = None,
         bf16_weights: bool = False,
+        int8: bool = False,
         readout: bool = False,
         **kwargs: Any,
     ) -> None:
@@ -62,6 +63,7 @@ class EncoderModel(ReviewModel):
             bf16=bf16,
             layers=encoder_layers,
             bf16_weights=bf16_weights,
+            int8=int8,
         )
 
     @property

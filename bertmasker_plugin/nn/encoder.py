@@ -12,7 +12,7 @@ from transformers import PreTrainedModel
 
 from bertmasker_plugin.errors import require
 from bertmasker_plugin.nn.inputs import Inputs
-from bertmasker_plugin.nn.speed import bert_layers, modern_layers, products
+from bertmasker_plugin.nn.speed import bert_layers, int8_layers, modern_layers, products
 from bertmasker_plugin.nn.speed.memo import StateMemo
 
 
@@ -35,6 +35,7 @@ class Encoder(nn.Module):
         trained_layers: Train only this many of the top layers, and not the embeddings.
         bf16: Train in bfloat16. None does so on a device that multiplies in it.
         bf16_weights: Hold a frozen encoder's matrices in bfloat16, on a device that multiplies so.
+        int8: Let a frozen BERT or RoBERTa read in 8-bit integers, on a processor that can.
     """
 
     def __init__(
@@ -46,6 +47,7 @@ class Encoder(nn.Module):
         trained_layers: int | None = None,
         bf16: bool | None = None,
         bf16_weights: bool = False,
+        int8: bool = False,
     ) -> None:
         super().__init__()
         if bf16:
@@ -62,6 +64,7 @@ class Encoder(nn.Module):
         self.mask_id = mask_id
         self.memo: StateMemo | None = None
         """While a frozen encoder on a CPU has one, `first_pass` reads no text twice."""
+        self.in_int8 = int8 and frozen and int8_layers.is_available()
         self._frozen = frozen
         self._lower: int | None = None
         self._bf16 = bf16
@@ -148,11 +151,11 @@ class Encoder(nn.Module):
 
         With `layers`, only that many of the lowest run. `only_first` gives [CLS] alone.
         """
+        if self._fast:
+            stack = list(self.transformer.encoder.layer)[:layers]
+            states = self.transformer.embeddings(inputs_embeds=embeddings)
+            return self._run_bert(stack, states, present, only_first=only_first)
         with self._precision(embeddings):
-            if self._fast:
-                stack = list(self.transformer.encoder.layer)[:layers]
-                states = self.transformer.embeddings(inputs_embeds=embeddings)
-                return bert_layers.run(stack, states, present, only_first=only_first).float()
             if self._modern:
                 states = self.transformer.embeddings(inputs_embeds=embeddings)
                 states = self.transformer.final_norm(self._run_modern(states, present, 0, layers))
@@ -211,8 +214,16 @@ class Encoder(nn.Module):
                 self._run_modern(lower, present, self._lower, layers)
             )
         stack = list(self.transformer.encoder.layer)[self._lower : layers]
-        with self._precision(lower):
-            return bert_layers.run(stack, lower, present, only_first=False).float()
+        return self._run_bert(stack, lower, present)
+
+    def _run_bert(
+        self, stack: list[nn.Module], states: Tensor, present: Tensor, *, only_first: bool = False
+    ) -> Tensor:
+        # Integers carry no gradient.
+        if self.in_int8 and products.is_plain_cpu(states) and not states.requires_grad:
+            return int8_layers.run(stack, states, present)[:, : 1 if only_first else None]
+        with self._precision(states):
+            return bert_layers.run(stack, states, present, only_first=only_first).float()
 
     def _run_modern(
         self, states: Tensor, present: Tensor, start: int | None, stop: int | None

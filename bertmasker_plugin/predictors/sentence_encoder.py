@@ -20,6 +20,8 @@ from bertmasker_plugin.text.language import MULTILINGUAL_ENCODER
 
 ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 ENCODER_VARIABLE = "BERTMASKER_TOPIC_ENCODER"
+# A key of the architecture. An encoder that was stored without it goes on reading in fp32.
+_INT8 = "reads_in_int8"
 
 
 class ArchivedTopics:
@@ -40,7 +42,7 @@ def fetch_files(*, multilingual: bool) -> TopicFiles:
     default = MULTILINGUAL_ENCODER if multilingual else ENGLISH_ENCODER
     name = os.environ.get(ENCODER_VARIABLE) or default
     try:
-        architecture = pretrained.fetch_architecture(name) | {"_name_or_path": ""}
+        architecture = pretrained.fetch_architecture(name) | {"_name_or_path": "", _INT8: True}
         transformer = pretrained.build_transformer(architecture, weights_from=name, dropout=0)
         tokenizer = pretrained.fetch_tokenizer(name)["definition"]
     except InputError as error:
@@ -60,7 +62,8 @@ def transformer_of(files: TopicFiles) -> PreTrainedModel:
 
 
 def _network(files: TopicFiles, device: int) -> Network:
-    encoder = Encoder(transformer_of(files), mask_id=0, frozen=True)
+    int8 = json.loads(files.architecture).get(_INT8, False)
+    encoder = Encoder(transformer_of(files), mask_id=0, frozen=True, int8=int8)
     encoder = encoder if device < 0 else encoder.cuda(device)
 
     @torch.no_grad()

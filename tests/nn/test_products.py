@@ -51,7 +51,7 @@ def joint_model(bf16):
     ],
 )
 def test_the_processor_and_the_key_choose(processor, bf16, training, evaluation, monkeypatch):
-    monkeypatch.setattr(products, "_processor", lambda: processor)
+    monkeypatch.setattr(products, "processor", lambda: processor)
     model, batch = joint_model(bf16)
     for mode, expected in ((True, training), (False, evaluation)):
         with Calls() as calls:
@@ -67,9 +67,9 @@ def gradients(bf16):
 
 
 def test_onednn_gives_the_results_and_gradients_of_the_default(monkeypatch):
-    monkeypatch.setattr(products, "_processor", lambda: ZEN_3)
+    monkeypatch.setattr(products, "processor", lambda: ZEN_3)
     expected = gradients(False)
-    monkeypatch.setattr(products, "_processor", lambda: ZEN_4)
+    monkeypatch.setattr(products, "processor", lambda: ZEN_4)
     torch.testing.assert_close(gradients(False), expected, atol=1e-5, rtol=1e-3)
 
 

@@ -173,6 +173,7 @@ class Recipe:
                 "encoder": self.encoder,
                 "encoder_layers": self.profile.layers,
                 "bf16_weights": self.profile.bf16_weights,
+                "int8": not self.profile.bf16_weights,
                 # On a CPU, the lower layers and dropout would cost more than they gain.
                 **({"trained_layers": 6, "encoder_dropout": 0} if self._device == CPU else {}),
             }

@@ -18,7 +18,7 @@ def multiplies_bf16(device: torch.device) -> bool:
     if device.type == "cuda":
         # `in_bf16` needs torch to let it choose the kernels of attention.
         return torch.cuda.get_device_capability(device)[0] >= 8 and torch.__version__ >= "2.6"
-    return device.type == "cpu" and any(map(_processor().get, ("avx512_bf16", "amx_bf16")))
+    return device.type == "cpu" and any(map(processor().get, ("avx512_bf16", "amx_bf16")))
 
 
 def onednn_is_faster() -> bool:
@@ -27,7 +27,7 @@ def onednn_is_faster() -> bool:
     MKL uses AVX-512 on Intel's processors alone, so oneDNN is twice as fast on AMD's that have it.
     On those that lack it, oneDNN is a tenth slower.
     """
-    wide = _processor().get("avx512_f") and "AMD" in _processor().get("cpu_name", "")
+    wide = processor().get("avx512_f") and "AMD" in processor().get("cpu_name", "")
     return bool(wide) and torch.backends.mkldnn.is_available()
 
 
@@ -81,5 +81,6 @@ def _cpu_is_in_bf16() -> bool:
     return torch.is_autocast_enabled("cpu")
 
 
-def _processor() -> Mapping[str, Any]:
+def processor() -> Mapping[str, Any]:
+    """Returns what the processor can do, or nothing under a torch that does not tell."""
     return getattr(torch.cpu, "get_capabilities", dict)()
