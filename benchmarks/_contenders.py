@@ -37,6 +37,7 @@ CONTENDERS: dict[str, tuple[Callable[[Workload], Round], float, float]] = {
     "predict_sorted": (partial(_peers.prediction, sort=True), 12, 0),
     "predict_tuned_int8": (_peers.onnx_prediction, 12, 0),
     "predict_recommended": (partial(_ours.prediction, "recommended"), 12, 0),
+    "predict_command": (_ours.command_prediction, 12, 0),
     "predict_with_words": (partial(_ours.prediction, "recommended", contributions=True), 12, 0),
     "predict_two_pass": (partial(_ours.prediction, "two_pass"), 23, 0),
     "predict_fast": (partial(_ours.prediction, "two_pass", second_pass_layers=2), 13, 0),

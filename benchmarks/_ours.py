@@ -42,6 +42,8 @@ def prepare(work: Workload) -> None:
         if not (work.folder / config / "model.tar.gz").is_file():
             params = _params(config, "cpu", "{ data_loader+: { batches_per_epoch: 1 } }")
             params["train_data_path"] = str(work.path(training=False))
+            # As `fit` has it. Only a frozen encoder follows this key.
+            params["model"]["int8"] = True
             train_model(params, work.folder / config, force=True)
     if not (target := work.folder / "export").joinpath("export.json").is_file():
         main(["export", str(work.folder / "recommended"), "-o", str(target), "--force"])
@@ -88,6 +90,14 @@ def prediction(
     predictor = Predictor.from_archive(archive, extra_args=settings)
     source, target = str(work.path(training=False)), str(work.folder / "predictions.jsonl")
     return lambda: _PredictManager(predictor, source, target, BATCH, False, False).run()
+
+
+def command_prediction(work: Workload) -> Round:
+    """Returns a round of `bertmasker predict`, which opens the archive, without its imports."""
+    from bertmasker_plugin.commands import main
+
+    files = (work.folder / "recommended", work.path(training=False), "-o", work.folder / "out.csv")
+    return lambda: main(["predict", *map(str, files), "--force"])
 
 
 def export_prediction(graph: str, work: Workload) -> Round:

@@ -11,6 +11,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from bertmasker_plugin.files.columns import Options
+from bertmasker_plugin.files.review_files import open_reviews
+
 _MAIN = "import sys; from bertmasker_plugin.commands import main; sys.exit(main(sys.argv[1:]))"
 
 
@@ -32,6 +35,7 @@ def steps(checkout: Path, file: Path, options: list[str]) -> Iterator[tuple[floa
         model, edited = Path(scratch, "model"), Path(scratch, "topics.csv")
         report = ["report", model, file, "-o", Path(scratch, "report.html"), "--force"]
         yield measured(checkout, "fit", file, "-o", model, *options)
+        yield measured(checkout, *report)
         yield measured(checkout, *report, "--no-reviews")
         edited.write_bytes(
             (model / "topic-list.csv").read_bytes() + b"noisy fan,hums all night\r\n"
@@ -43,13 +47,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", type=Path)
     parser.add_argument("--earlier", type=Path, help="a checkout of that release")
+    parser.add_argument("--peer", action="store_true", help="also time BERTopic and DistilBERT")
     args, options = parser.parse_known_args()
     checkouts = filter(None, (Path(__file__).parent.parent, args.earlier))
     runs = [steps(checkout, args.file.resolve(), options) for checkout in checkouts]
-    names = ("fit", "report with other options", "report with an edited list")
+    names = ("fit", "report", "report with other options", "report with an edited list")
     for name, (seconds, gigabytes), *earlier in zip(names, *runs, strict=True):
         ratios = (f"; earlier {own:.0f} s, {own / seconds:.1f} times as long" for own, _ in earlier)
         print(f"{name}: {seconds:.1f} s, {gigabytes:.1f} GB{''.join(ratios)}", flush=True)
+        if args.peer and name == "fit":
+            from _assembled import seconds_for
+
+            with open_reviews([args.file], Options(label_column="none")) as files:
+                peer = seconds_for([row.review.text for row in files.rows() if row.review.has_text])
+            print(f"BERTopic and DistilBERT: {peer:.0f} s, {peer / seconds:.1f} times as long")
 
 
 if __name__ == "__main__":

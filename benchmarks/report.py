@@ -21,8 +21,8 @@ from bertmasker_plugin.insights.answers.options import ReportOptions
 from bertmasker_plugin.insights.answers.selection import select
 from bertmasker_plugin.insights.pages.report import build_report
 from bertmasker_plugin.insights.pages.workbook import build_workbook
-from bertmasker_plugin.insights.topics.finding import TopicResults
 from bertmasker_plugin.insights.topics.mentions import Mention
+from bertmasker_plugin.insights.topics.results import TopicResults
 from bertmasker_plugin.text.labels import SENTIMENTS, class_on_scale
 from bertmasker_plugin.text.reviews import Review, Stars
 from bertmasker_plugin.text.topic import Topic

@@ -27,6 +27,7 @@ GROUPS = {
         "predict_tuned_int8",
         "predict_sorted",
         "predict_recommended",
+        "predict_command",
         "predict_with_words",
         "predict_two_pass",
         "predict_fast",
@@ -105,6 +106,7 @@ def main() -> None:
     parser.add_argument(
         "--only", nargs="*", choices=[*GROUPS, *WHOLE_COMMANDS], help="default: all"
     )
+    parser.add_argument("--without", nargs="+", default=[], help="contenders to leave out")
     parser.add_argument("--student", type=Path, help="a distilled export, for `commands`")
     parser.add_argument("--earlier", type=Path, help="a checkout of another version, for `paper`")
     parser.add_argument("--folder", type=Path, default=Path("runs/speed"), help="keeps the models")
@@ -128,7 +130,7 @@ def main() -> None:
         table = (
             WHOLE_COMMANDS[group](args)
             if group in WHOLE_COMMANDS
-            else compare(GROUPS[group], args, gflops)
+            else compare([name for name in GROUPS[group] if name not in args.without], args, gflops)
         )
         print(f"\n{table}", flush=True)
 

@@ -85,10 +85,7 @@ def by_bertopic(
     reviews: list[Review], topics: list[Topic] | None, *, by_clause: bool
 ) -> tuple[Verdicts, float]:
     """Its defaults, on our sentence encoder, with up to 30 topics and no outliers. No verdicts."""
-    from bertopic import BERTopic
-    from umap import UMAP
-
-    from bertmasker_plugin.predictors.sentence_encoder import ENGLISH_ENCODER
+    from _assembled import ENGLISH_ENCODER, bertopic
 
     start = time.process_time()
     numbers, texts = zip(
@@ -100,9 +97,8 @@ def by_bertopic(
         strict=True,
     )
     phrases = [f"{name}: {description}" for name, description, _ in topics or ()]
-    peer = BERTopic(
-        embedding_model=MULTILINGUAL_ENCODER if needs_multilingual(texts) else ENGLISH_ENCODER,
-        umap_model=UMAP(15, 5, "cosine", min_dist=0.0, random_state=0),
+    peer = bertopic(
+        MULTILINGUAL_ENCODER if needs_multilingual(texts) else ENGLISH_ENCODER,
         nr_topics=None if topics else 31,
         zeroshot_topic_list=phrases or None,
         zeroshot_min_similarity=0.3,

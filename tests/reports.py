@@ -7,8 +7,8 @@ from typing import NamedTuple
 from bertmasker_plugin.insights.answers.findings import Findings
 from bertmasker_plugin.insights.answers.options import ReportOptions
 from bertmasker_plugin.insights.answers.selection import select
-from bertmasker_plugin.insights.topics.finding import TopicResults
 from bertmasker_plugin.insights.topics.mentions import Mention
+from bertmasker_plugin.insights.topics.results import TopicResults
 from bertmasker_plugin.text.labels import class_on_scale
 from bertmasker_plugin.text.reviews import Review, Stars
 from bertmasker_plugin.text.topic import Topic

@@ -62,7 +62,7 @@ def run(args: argparse.Namespace) -> None:
     from bertmasker_plugin.files.topic_list import read_topic_list
     from bertmasker_plugin.insights.answers.selection import select
     from bertmasker_plugin.insights.remembering import RememberingPredictor
-    from bertmasker_plugin.text.language import check_readable
+    from bertmasker_plugin.text.topic import Lists
 
     where = ", ".join(f"{column}: {value}" for column, value in args.where)
     options = replace(_options.report_options(args), where=where or None)
@@ -72,7 +72,7 @@ def run(args: argparse.Namespace) -> None:
     points = read_point_list(args.point_list) if args.point_list else None
     model = RememberingPredictor.of(args.model, args.device)
     selection = select(_read(args, model.backend.reading), options)
-    check_readable(selection.reviews, model.constraints.languages)
+    model.check_readable(selection.reviews)
 
     from bertmasker_plugin.insights.answers.cases import predict_all
     from bertmasker_plugin.insights.answers.findings import Findings
@@ -81,7 +81,7 @@ def run(args: argparse.Namespace) -> None:
 
     records, studied = predict_all(selection.reviews, model.predict_reviews, studied=MOST_STUDIED)
     # A fit that found no point leaves an empty list, which should not stop a larger file's.
-    results = model.find_mentions(selection.reviews, records, topics, points or None)
+    results = model.look_again(selection.reviews, records, Lists(topics, points or None))
     findings = Findings(selection, records, results, model.labels, options)
     _write(args, model, findings, studied, *assess(model, args.model, selection.reviews, records))
 
@@ -145,22 +145,20 @@ def _write(
     remarks: list[str],
 ) -> None:
     from bertmasker_plugin.files.writing import write_whole
-    from bertmasker_plugin.insights.assessing import on_masks
     from bertmasker_plugin.insights.pages import sentences
-    from bertmasker_plugin.insights.reporting import Outputs, model_section, write_report
+    from bertmasker_plugin.insights.reporting import Outputs, model_section, on_masks, write_report
 
     is_page = args.output.suffix.lower() != _WORKBOOK
     section = None
     if args.figures or (is_page and not args.no_reviews):
         section = model_section(model, studied)
-    outputs = Outputs(
-        args.output if is_page else None, args.workbook, *map(vars(args).get, _TABLES)
-    )
     more = on_masks(model, studied) if is_page else []
+    page, workbook = (args.output, args.workbook) if is_page else (None, args.output)
+    outputs = Outputs(page, workbook, *map(vars(args).get, _TABLES))
     write_report(outputs, findings, section, scores=scores, remarks=[*remarks, *more])
-    if not is_page:
-        write_report(Outputs(workbook=args.output), findings, None, scores=scores, remarks=[])
-    for path in filter(None, (args.output, *outputs[1:])):
+    if args.workbook and not is_page:
+        write_whole(args.workbook, args.output.read_bytes())
+    for path in filter(None, (args.output, args.workbook, *outputs[2:])):
         say(f"Wrote {path}")
     if args.figures and section:
         images = section.figure_files()

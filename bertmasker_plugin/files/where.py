@@ -1,6 +1,7 @@
 """Which of the user's rows have the values that `--where` names."""
 
 from collections import Counter
+from typing import Any
 
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.files.columns import named_column
@@ -13,16 +14,16 @@ from bertmasker_plugin.text.reviews import domain_key
 
 def check_columns(files: ReviewFiles) -> None:
     """Refuses a column of `--where` or `--not-segment` that no table has."""
-    if not (files.options.not_segments or files.options.where):
-        return
-    every = dict.fromkeys(
-        name for _, row in files.rows_with_tables() for name in flattened(row.cells)
-    )
-    for given in (*files.options.not_segments, *(name for name, _ in files.options.where)):
-        if named_column(every, given) is None:
-            raise InputError(
-                f"{files.tables[0].table.name}: no column {given!r}. Choose from {listed(every)}."
-            )
+    missing = [*files.options.not_segments, *(name for name, _ in files.options.where)]
+    every: dict[str, Any] = {}
+    for _, row in files.rows_with_tables() if missing else ():
+        every |= flattened(row.cells)
+        if not (missing := [given for given in missing if named_column(every, given) is None]):
+            return
+    if missing:
+        raise InputError(
+            f"{files.tables[0].table.name}: no column {missing[0]!r}. Choose from {listed(every)}."
+        )
 
 
 def wanted_rows(files: ReviewFiles) -> set[int | None]:

@@ -47,18 +47,3 @@ def assess(
         remarks.append(f"The model never predicts {', '.join(unknown)}: those rows count as wrong.")
     scores = score([case.review for case in new], {"model": [case.record["label"] for case in new]})
     return scores | {"may_be_learned": learned is None}, remarks
-
-
-def on_masks(model: RememberingPredictor, studied: Sequence[Case]) -> list[str]:
-    """Returns a sentence on how well the masks hide the product line, if the model has any."""
-
-    def audited() -> bytes:
-        from bertmasker_plugin.experiments.mask_audit import audit, masked_texts, sentence
-
-        texts = masked_texts((review.domain, record) for review, record in studied)
-        return sentence(audit(texts, model.constraints)).encode()
-
-    if not any("masked_text" in case.record for case in studied):
-        return []
-    key = repr([(review.domain, review.text) for review, _ in studied])
-    return [model.readings.one("audit", key, audited).decode()]

@@ -26,8 +26,8 @@ from bertmasker_plugin.text.topic import Lists, Point, Topic
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from bertmasker_plugin.insights.topics.finding import TopicResults
     from bertmasker_plugin.insights.topics.kept import TopicModel
+    from bertmasker_plugin.insights.topics.results import TopicResults
     from bertmasker_plugin.stored.readings import Readings
 
 _ROWS_AT_ONCE = 512
@@ -172,8 +172,9 @@ class InsightPredictor(ReviewPredictor):
         The topics are those of `topic_list`, or else the model's, or else found in these reviews.
         Where the last cannot be done, as without a network, the results name the problem.
         """
-        from bertmasker_plugin.insights.topics.finding import TopicResults, find_mentions
+        from bertmasker_plugin.insights.topics.finding import find_mentions
         from bertmasker_plugin.insights.topics.kept import TopicModel
+        from bertmasker_plugin.insights.topics.results import TopicResults
 
         if self.topic_model is None:
             # An older model does not say which languages it reads.

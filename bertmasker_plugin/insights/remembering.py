@@ -2,19 +2,22 @@
 
 import json
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from bertmasker_plugin.insights.predictor import InsightPredictor
+from bertmasker_plugin.insights.topics.results import TopicResults
 from bertmasker_plugin.predictors.backend import Backend, Contributions, KeptTopics, Network, Output
-from bertmasker_plugin.predictors.loading import FILE_BATCH, open_backend
+from bertmasker_plugin.predictors.loading import FILE_BATCH, open_backend, open_topics
 from bertmasker_plugin.stored.readings import Readings, path_beside
 from bertmasker_plugin.text.constraints import Constraints
+from bertmasker_plugin.text.language import check_readable
 from bertmasker_plugin.text.pieces import PieceTokenizer
 from bertmasker_plugin.text.records import Record, domain_fields
 from bertmasker_plugin.text.reviews import NO_DOMAIN, Review, find_domain
+from bertmasker_plugin.text.topic import Lists
 
 
 class RememberingPredictor(InsightPredictor):
@@ -30,10 +33,7 @@ class RememberingPredictor(InsightPredictor):
     def of(cls, model: Path, device: str | None) -> "RememberingPredictor":
         """Returns the archive or export `model`, with the readings beside it, if it has any."""
         readings = Readings(path_beside(model.expanduser()))
-        backend = _Unopened(
-            lambda: open_backend(model, device=device, batch_size=FILE_BATCH), readings
-        )
-        return cls(backend, readings)
+        return cls(_Unopened(model, device, readings), readings)
 
     def predict_reviews(
         self, reviews: list[Review], contributions: Contributions = False, aspects: bool = False
@@ -61,6 +61,28 @@ class RememberingPredictor(InsightPredictor):
     def probs_of(self, reviews: list[Review]) -> list[dict[str, float]]:
         return self._kept("probs", reviews, super().probs_of)
 
+    def look_again(
+        self, reviews: Sequence[Review], records: Sequence[Record], lists: Lists
+    ) -> TopicResults:
+        """Does what `find_mentions` does, once for the same reviews and lists."""
+        if self.backend.topics is None:
+            return self.find_mentions(reviews, records, *lists)
+
+        def found() -> bytes:
+            return _packed(self.find_mentions(reviews, records, *lists)._replace(classifier=None))
+
+        key = repr((lists, [(review.text, review.domain, review.halves) for review in reviews]))
+        return TopicResults.from_json(_unpacked(self.readings.one("mentions", key, found)))
+
+    def check_readable(self, reviews: Sequence[Review]) -> None:
+        """Refuses reviews in a language that the model cannot read, and notes those that it can."""
+
+        def checked() -> bytes:
+            check_readable(reviews, self.constraints.languages)
+            return b""
+
+        self.readings.one("readable", repr([(own.text, own.label) for own in reviews]), checked)
+
     def keep_description(self) -> None:
         """Notes all that a report asks of the model beside its texts, with its present topics."""
         topics = self.topic_model.kept if self.topic_model else None
@@ -69,10 +91,18 @@ class RememberingPredictor(InsightPredictor):
     def _kept(self, kind: str, reviews: list[Review], make: Callable[[list[Review]], Any]) -> Any:
         def packed(places: list[int]) -> list[bytes]:
             results = make([Review(reviews[n].text, domain=reviews[n].domain) for n in places])
-            return [zlib.compress(json.dumps(result).encode(), 1) for result in results]
+            return list(map(_packed, results))
 
         keys = [f"{review.domain!r} {review.text}" for review in reviews]
-        return [json.loads(zlib.decompress(own)) for own in self.readings.each(kind, keys, packed)]
+        return list(map(_unpacked, self.readings.each(kind, keys, packed)))
+
+
+def _packed(value: Any) -> bytes:
+    return zlib.compress(json.dumps(value).encode(), 1)
+
+
+def _unpacked(content: bytes) -> Any:
+    return json.loads(zlib.decompress(content))
 
 
 def _description(
@@ -92,7 +122,7 @@ _FACTS = ("labels", "domains", "reading", "verdict_needs_domain", "has_explainer
 
 
 class _Unopened:
-    """A back end that answers from `readings`, and calls `open_model` for the rest."""
+    """A back end that answers from `readings`, and opens the model at `path` for the rest."""
 
     labels: list[str]
     domains: list[str]
@@ -100,8 +130,8 @@ class _Unopened:
     verdict_needs_domain: bool
     has_explainer: bool
 
-    def __init__(self, open_model: Callable[[], Backend], readings: Readings) -> None:
-        self._open_model = open_model
+    def __init__(self, path: Path, device: str | None, readings: Readings) -> None:
+        self._path, self._device = path, device
         facts = _description(readings, lambda: (self.opened, self.opened.topics))
         vars(self).update({name: facts[name] for name in _FACTS})
         self.constraints = Constraints(**facts["constraints"])
@@ -109,7 +139,14 @@ class _Unopened:
 
     @cached_property
     def opened(self) -> Backend:
-        return self._open_model()
+        return open_backend(self._path, device=self._device, batch_size=FILE_BATCH)
+
+    @cached_property
+    def opened_topics(self) -> KeptTopics | None:
+        """An edited list needs only these, which open in half the time of the whole model."""
+        if "opened" in vars(self):
+            return self.opened.topics
+        return open_topics(self._path, device=self._device)
 
     @property
     def device(self) -> int:
@@ -130,6 +167,6 @@ class _UnopenedTopics:
 
     @property
     def network(self) -> Network:
-        topics = self._backend.opened.topics
+        topics = self._backend.opened_topics
         assert topics is not None
         return topics.network

@@ -29,6 +29,26 @@ def model_section(model: RememberingPredictor, studied: Sequence[Case]) -> Model
     return ModelSection(studied, partial(model.predict_reviews, contributions=True), model.readings)
 
 
+def on_masks(
+    model: RememberingPredictor, studied: Sequence[Case], figures: dict[str, Any] | None = None
+) -> list[str]:
+    """Returns a sentence on how well the masks hide the product line, if the model has any.
+
+    It is kept among the readings. `figures` are those of `audit`, if they are at hand.
+    """
+
+    def audited() -> bytes:
+        from bertmasker_plugin.experiments.mask_audit import audit, masked_texts, sentence
+
+        texts = masked_texts((review.domain, record) for review, record in studied)
+        return sentence(figures or audit(texts, model.constraints)).encode()
+
+    if not any("masked_text" in case.record for case in studied):
+        return []
+    key = repr([(review.domain, review.text) for review, _ in studied])
+    return [model.readings.one("audit", key, audited).decode()]
+
+
 def write_report(
     outputs: Outputs,
     findings: Findings,

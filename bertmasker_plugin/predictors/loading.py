@@ -5,10 +5,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bertmasker_plugin.errors import InputError, require_allennlp
+from bertmasker_plugin.stored.archive import ASSETS, unpacked
 from bertmasker_plugin.stored.export import is_export
+from bertmasker_plugin.stored.topics import TopicFiles
 
 if TYPE_CHECKING:
-    from bertmasker_plugin.predictors.backend import Backend
+    from bertmasker_plugin.predictors.backend import Backend, KeptTopics
 
 FILE_BATCH = 512
 """For a whole file, only the device's memory limits a batch."""
@@ -44,3 +46,13 @@ def open_backend(
     backend.topics = ArchivedTopics(archive.topics, number) if archive.topics else None
     backend.reading = archive.reading
     return backend
+
+
+def open_topics(path: Path, *, device: str | int | None) -> "KeptTopics | None":
+    """Returns the topics of an archive, without building its model."""
+    from bertmasker_plugin.nn.devices import choose_device
+    from bertmasker_plugin.predictors.sentence_encoder import ArchivedTopics
+
+    with unpacked(path) as folder:
+        files = TopicFiles.read(folder / ASSETS)
+    return ArchivedTopics(files, choose_device(device)) if files else None

@@ -9,6 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from bertmasker_plugin.stored.archive import ARCHIVE
+from bertmasker_plugin.stored.export import is_export
 
 FOLDER = ".readings"
 # Raise it whenever a change alters what is read of a text.
@@ -88,7 +89,9 @@ def path_beside(model: Path) -> Path | None:
     They hold the reviews' words, as that folder does anyway. Any other may be passed on.
     """
     archive = model / ARCHIVE if model.is_dir() else model
-    if archive.name != ARCHIVE or not (archive.is_file() and archive.with_name("splits").is_dir()):
+    if is_export(model) or archive.name != ARCHIVE:
+        return None
+    if not (archive.is_file() and archive.with_name("splits").is_dir()):
         return None
     with archive.open("rb") as file:
         # gzip ends with the checksum and the size of all that it holds.

@@ -16,8 +16,8 @@ from bertmasker_plugin.insights.answers.cases import Case
 from bertmasker_plugin.insights.fitting.workspace import REPORTS
 from bertmasker_plugin.insights.remembering import RememberingPredictor
 from bertmasker_plugin.insights.reporting import Outputs, model_section, write_report
-from bertmasker_plugin.insights.topics.finding import TopicResults
 from bertmasker_plugin.insights.topics.mentions import Mention
+from bertmasker_plugin.insights.topics.results import TopicResults
 from tests.files.helpers import csv_lines, write_files
 from tests.helpers import DEV, read_rows
 from tests.reports import airlines, findings, planted

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from bertmasker_plugin.commands import main
+from bertmasker_plugin.insights.topics import finding
 from bertmasker_plugin.stored.readings import Readings, path_beside
 from tests.helpers import read_rows, run, succeeded, write_rows
 
@@ -76,6 +77,29 @@ def test_a_file_of_another_name_is_not_read_again(folder, tmp_path):
     assert main(report(folder, write_rows(tmp_path / "march.jsonl", rows))) == 0
     april = write_rows(tmp_path / "april.jsonl", rows)
     succeeded(run(sys.executable, "-c", WITHOUT_TORCH, *report(folder, april)))
+
+
+def test_a_second_look_matches_nothing_anew_unless_a_list_has_changed(
+    folder, analyst_file, monkeypatch
+):
+    def look(*more):
+        assert main(report(folder, analyst_file, *more)) == 0
+        return (folder.parent / "r.html").read_bytes(), *tables(folder)
+
+    calls, find = [], finding.find_mentions
+    monkeypatch.setattr(finding, "find_mentions", lambda *a, **k: calls.append(1) or find(*a, **k))
+    first = look()
+    assert look() == first and len(calls) == 1
+    (topics := folder.parent / "topics.txt").write_text("tent\nbook\n")
+    assert look("--topic-list", topics) != first and len(calls) == 2
+
+
+def test_an_edited_list_needs_no_allennlp(folder, analyst_file):
+    (topics := folder.parent / "topics.txt").write_text("noisy fan\n")
+    script = WITHOUT_TORCH.replace("torch", "allennlp")
+    succeeded(
+        run(sys.executable, "-c", script, *report(folder, analyst_file, "--topic-list", topics))
+    )
 
 
 def test_rows_that_trained_are_no_test(folder, analyst_file, capsys):

@@ -46,13 +46,19 @@ def marking_words(by_domain: Mapping[str, Sequence[Case]]) -> dict[str, list[str
 
 
 def predict_all(
-    reviews: Sequence[Review], predict: Callable[[list[Review]], list[Record]], *, studied: int
+    reviews: Sequence[Review],
+    predict: Callable[[list[Review]], list[Record]],
+    *,
+    studied: int,
+    among: Sequence[int] | None = None,
 ) -> tuple[list[Record], list[Case]]:
     """Returns each review's record without its words, which fill memory, and a sample with them.
 
-    The sample is drawn from `studied` reviews, of which those without text are left out.
+    The sample is drawn from `studied` reviews, of which those without text are left out. `among`
+    limits it to the reviews at those places.
     """
-    drawn = set(random.Random(0).sample(range(len(reviews)), min(len(reviews), studied)))
+    among = range(len(reviews)) if among is None else among
+    drawn = set(random.Random(0).sample(among, min(len(among), studied)))
     records: list[Record] = []
     sample, progress = [], Progress("Reviews", len(reviews))
     for start in range(0, len(reviews), _ROWS_AT_ONCE):

@@ -16,7 +16,7 @@ from bertmasker_plugin.insights.answers.rows import rows_of, scale_of
 from bertmasker_plugin.insights.answers.segments import Segment, last_two_years, segments_of
 from bertmasker_plugin.insights.answers.selection import Selection
 from bertmasker_plugin.insights.answers.trends import Rise, Series, trends_of
-from bertmasker_plugin.insights.topics.finding import TopicResults
+from bertmasker_plugin.insights.topics.results import TopicResults
 from bertmasker_plugin.text.records import Record
 from bertmasker_plugin.text.reviews import NO_DOMAIN
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from bertmasker_plugin.files.labels import Scale
 from bertmasker_plugin.insights.answers.selection import Selection
-from bertmasker_plugin.insights.topics.finding import TopicResults
 from bertmasker_plugin.insights.topics.mentions import Mention
+from bertmasker_plugin.insights.topics.results import TopicResults
 from bertmasker_plugin.text.cleaning import CleanText, clean
 from bertmasker_plugin.text.records import CANNOT_READ, Record
 from bertmasker_plugin.text.reviews import NO_DOMAIN, Review, Stars, domain_key

@@ -8,8 +8,8 @@ from bertmasker_plugin.insights.answers.lines import Line, class_to_rank_by, lin
 from bertmasker_plugin.insights.answers.options import ReportOptions
 from bertmasker_plugin.insights.answers.rows import Row, rows_of, scale_of
 from bertmasker_plugin.insights.answers.selection import Selection, select
-from bertmasker_plugin.insights.topics.finding import TopicResults
 from bertmasker_plugin.insights.topics.mentions import REQUEST
+from bertmasker_plugin.insights.topics.results import TopicResults
 from bertmasker_plugin.text.personal import quoted
 from bertmasker_plugin.text.records import Record
 from bertmasker_plugin.text.reviews import Review

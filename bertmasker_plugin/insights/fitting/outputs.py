@@ -24,9 +24,8 @@ from bertmasker_plugin.insights.fitting.plan import FEWEST_SCORED, Plan
 from bertmasker_plugin.insights.fitting.workspace import REPORTS, Workspace
 from bertmasker_plugin.insights.pages import sentences
 from bertmasker_plugin.insights.pages.model_section import MOST_STUDIED
-from bertmasker_plugin.insights.predictor import InsightPredictor
 from bertmasker_plugin.insights.remembering import RememberingPredictor
-from bertmasker_plugin.insights.reporting import Outputs, model_section, write_report
+from bertmasker_plugin.insights.reporting import Outputs, model_section, on_masks, write_report
 from bertmasker_plugin.models.encoded import EncoderModel
 from bertmasker_plugin.nn.speed.memo import StateMemo
 from bertmasker_plugin.predictors.backend import Backend
@@ -74,8 +73,11 @@ def write_outputs(
     # Named for the weights, so that a recovered run goes on with them only if it has the same.
     readings = Readings(run / f"readings-{crc32((run / 'best.th').read_bytes())}-{temperature}.db")
     model = RememberingPredictor(backend, readings)
+    selection = select(reviews, options.report)
     with _using(memo, backend):
-        records, studied = predict_all(reviews, model.predict_reviews, studied=MOST_STUDIED)
+        records, studied = predict_all(
+            reviews, model.predict_reviews, studied=MOST_STUDIED, among=selection.places
+        )
     metrics |= _checks(plan, model, studied)
     say("Finding the topics and the points.")
     results = model.find_mentions(reviews, records, *lists, is_fitting=True)
@@ -96,18 +98,13 @@ def write_outputs(
         metrics["to_label"] = workspace.to_label.name
 
     say("Writing the report.")
-    selection = select(reviews, options.report)
     of_selected = selection.pick(records), results.of(selection.places)
     findings = Findings(selection, *of_selected, model.labels, options.report)
-    counted = set(map(id, selection.reviews))
-    shown = [
-        case for case in studied if id(case.review) in counted or not options.report.limits_dates
-    ]
     scores = metrics.get("test")
     write_report(
         Outputs(*(workspace.drafts / name for name in REPORTS)),
         findings,
-        None if options.report.no_reviews else model_section(model, shown),
+        None if options.report.no_reviews else model_section(model, studied),
         scores=scores,
         remarks=[
             *_how_scored(plan, options),
@@ -150,7 +147,7 @@ def _using(memo: StateMemo | None, backend: Backend) -> Iterator[None]:
         memo.clear()
 
 
-def _checks(plan: Plan, model: InsightPredictor, studied: Sequence[Case]) -> dict[str, Any]:
+def _checks(plan: Plan, model: RememberingPredictor, studied: Sequence[Case]) -> dict[str, Any]:
     """Returns the entries of metrics.json on the corrections and on the masks."""
     checks: dict[str, Any] = {}
     if corrections := plan.splits.train[: plan.corrections]:
@@ -160,6 +157,7 @@ def _checks(plan: Plan, model: InsightPredictor, studied: Sequence[Case]) -> dic
     if any("masked_text" in record for _, record in studied):
         texts = masked_texts((review.domain, record) for review, record in studied)
         checks["masks"] = audit(texts, model.constraints, plan.splits.train)
+        on_masks(model, studied, checks["masks"])
     return checks
 
 

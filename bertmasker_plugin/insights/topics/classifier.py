@@ -21,7 +21,6 @@ from bertmasker_plugin.text.topic import Topic
 
 _SEPARATOR = regex.compile(r"[,;/|\n\uff0c\u3001]| and | or ")
 _LEAST_WEIGHT = 0.05
-_LONG = 30
 
 
 class TopicClassifier(NamedTuple):
@@ -52,14 +51,7 @@ class TopicClassifier(NamedTuple):
     def scores(self, clause: Encoded) -> np.ndarray:
         """The clause has each topic whose score reaches SETTINGS.threshold. Shape: (topics,)"""
         by_meaning = unit(clause.vector - self.center) @ self.weights + self.bias
-        scores = by_meaning + self.word_weights(clause).max(axis=0, initial=0)
-        if len(scores) > 1:
-            # In a long list, topics that are alike share a clause, and neither would have it.
-            second, first = np.argsort(scores)[-2:]
-            scores[first] += (
-                SETTINGS.runner_up * min(len(scores) / _LONG, 1) ** 2 * max(scores[second], 0)
-            )
-        return scores
+        return by_meaning + self.word_weights(clause).max(axis=0, initial=0)
 
     def as_json(self) -> dict[str, Any]:
         words = [
@@ -116,8 +108,8 @@ def learn(
     )
     words = _word_weights(uses[~np.isin(uses[:, 0], background.products[is_product])], smoothed)
     for key, topic in named.items():
-        if key in words:
-            words[key][topic] = max(words[key][topic], SETTINGS.listed_weight)
+        own = words.setdefault(key, np.zeros(len(topics)))
+        own[topic] = max(own[topic], SETTINGS.listed_weight)
     weights, bias = SETTINGS.meaning_weight * weights[:, :-1], SETTINGS.meaning_weight * bias[:-1]
     return TopicClassifier(list(topics), center, weights, bias, words, background)
 
@@ -130,7 +122,7 @@ def prototypes_of(topics: Sequence[Topic], encoder: SentenceEncoder) -> np.ndarr
 def first_labels(vectors: np.ndarray, prototypes: np.ndarray, general: np.ndarray) -> np.ndarray:
     """Labels clauses by the list alone. Shape: (clauses, topics + 1), the last for no topic"""
     to_none = SETTINGS.general_weight * (unit(vectors) @ unit(general).T).max(axis=1)
-    similarity = np.c_[unit(vectors) @ prototypes.T, np.maximum(to_none, SETTINGS.least_similarity)]
+    similarity = np.c_[unit(vectors) @ prototypes.T, to_none]
     return softmax(SETTINGS.label_sharpness * similarity)
 
 

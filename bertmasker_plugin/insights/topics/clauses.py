@@ -72,14 +72,14 @@ def clauses_of(review: Review) -> list[Clause]:
     halves = [edge for half in review.halves for edge in cleaned.to_clean((half.start, half.end))]
     return [
         Clause(" ".join(text[start:end].split()), *cleaned.to_original((start, end)), number, turns)
-        for number, sentence in enumerate(sentences_of(text, halves))
+        for number, sentence in enumerate(_sentences(text, halves))
         for turns, side in enumerate(_sides(text, sentence))
         for part in _parts(text, side)
         for start, end in _trimmed(text, part)
     ]
 
 
-def sentences_of(text: str, stops: Sequence[int] = ()) -> list[range]:
+def _sentences(text: str, stops: Sequence[int]) -> list[range]:
     """Returns the characters of each sentence. One also ends at each of the `stops`."""
     return _cut(range(len(text)), sorted({*stops, *(stop.end() for stop in _STOP.finditer(text))}))
 

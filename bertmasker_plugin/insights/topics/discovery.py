@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from bertmasker_plugin.insights.topics.encoder import Encoded, unit
+from bertmasker_plugin.insights.topics.encoder import Encoded, coherence, unit
 from bertmasker_plugin.insights.topics.mentions import NEGATIVE, POSITIVE
 from bertmasker_plugin.insights.topics.naming import described
 from bertmasker_plugin.insights.topics.reading import ReadReview
@@ -20,11 +20,9 @@ _MERE_MENTION = 0.1
 def discover(reviews: Sequence[ReadReview], vocabulary: Vocabulary, most: int) -> list[Topic]:
     """Returns up to `most` topics of `reviews`, the weightiest first. `vocabulary` is theirs."""
     numbers = [review.number for review in reviews for _ in review.clauses]
-    # A topic matters as far as people judge it, and most if they blame it.
+    # A topic matters as far as people judge it.
     weights = [
-        _MERE_MENTION
-        + read.probs.get(POSITIVE, 0)
-        + SETTINGS.blame_weight * read.probs.get(NEGATIVE, 0)
+        _MERE_MENTION + read.probs.get(POSITIVE, 0) + read.probs.get(NEGATIVE, 0)
         for review in reviews
         for read in review.clauses
     ]
@@ -53,7 +51,7 @@ def _clusters(terms: list[Term], clauses: Sequence[Encoded]) -> list[list[Term]]
         return []
     vectors = np.stack([clause.vector for clause in clauses])
     vectors = unit(vectors - vectors.mean(axis=0))
-    if not (terms := [t for t in terms if _coherence(vectors[t.rows]) >= SETTINGS.coherence]):
+    if not (terms := [t for t in terms if coherence(vectors[t.rows]) >= SETTINGS.coherence]):
         return []
     contexts = unit(np.stack([vectors[term.rows].mean(axis=0) for term in terms]))
     meanings = np.stack([term.vector for term in terms])
@@ -65,12 +63,6 @@ def _clusters(terms: list[Term], clauses: Sequence[Encoded]) -> list[list[Term]]
     return [
         [terms[n] for n in members] for members in _linked(similarity, uses, SETTINGS.term_link)
     ]
-
-
-def _coherence(vectors: np.ndarray) -> float:
-    """The mean similarity of two clauses. It is low for a word that fits into any clause."""
-    count = len(vectors)
-    return float((np.square(vectors.sum(axis=0)).sum() - count) / (count * (count - 1)))
 
 
 def _linked(similarity: np.ndarray, weights: np.ndarray, least: float) -> list[list[int]]:

@@ -73,6 +73,12 @@ def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
 
 
+def coherence(vectors: np.ndarray) -> float:
+    """Returns the mean cosine of two of the vectors, which have the length 1."""
+    count = len(vectors)
+    return float((np.square(vectors.sum(axis=0)).sum() - count) / (count * (count - 1)))
+
+
 def softmax(logits: np.ndarray) -> np.ndarray:
     powers = np.exp(logits - logits.max(axis=-1, keepdims=True))
     return powers / powers.sum(axis=-1, keepdims=True)

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from typing import NamedTuple
 
 import numpy as np
 
@@ -17,48 +16,19 @@ from bertmasker_plugin.insights.topics.mentions import NEGATIVE, Mention
 from bertmasker_plugin.insights.topics.point_discovery import discover_points
 from bertmasker_plugin.insights.topics.points import PointCounter
 from bertmasker_plugin.insights.topics.reading import ReadReview, read_all
+from bertmasker_plugin.insights.topics.results import TopicResults
 from bertmasker_plugin.insights.topics.terms import Vocabulary
 from bertmasker_plugin.insights.topics.verdicts import Classify
 from bertmasker_plugin.insights.topics.wordings import Space
 from bertmasker_plugin.text.constraints import Constraints
+from bertmasker_plugin.text.pieces import word_key
 from bertmasker_plugin.text.records import Record
 from bertmasker_plugin.text.reviews import Review
-from bertmasker_plugin.text.topic import Lists, Point, Topic
+from bertmasker_plugin.text.topic import Lists
 
 _MOST_TOPICS, _PHRASES, _POINTS_OFFERED = 30, 10, 5
 # Topics and points are learned from so many clauses. The others are only matched.
 _STUDIED_CLAUSES = 15_000
-
-
-class TopicResults(NamedTuple):
-    """The topics and the points of some reviews.
-
-    Attributes:
-        topics: The list that was used.
-        mentions: A list for each review, in order.
-        phrases: For each topic's name, the reviews' commonest words for it.
-        offered: New topics among the complaints that fit none, each with its number of reviews.
-        points: The list that was used.
-        made: For each review, the mentions of points.
-        offered_points: New complaints that a given list lacks.
-        classifier: What assigned the topics, for a model to keep.
-        problem: Why none could be sought, or None.
-    """
-
-    topics: list[Topic]
-    mentions: list[list[Mention]]
-    phrases: dict[str, list[str]]
-    offered: list[tuple[Topic, int]]
-    points: Sequence[Point] = ()
-    made: Sequence[Sequence[Mention]] = ()
-    offered_points: Sequence[Point] = ()
-    classifier: TopicClassifier | None = None
-    problem: str | None = None
-
-    def of(self, places: Sequence[int]) -> "TopicResults":
-        """Returns the results of the reviews at `places`."""
-        mentions, made = [self.mentions[n] for n in places], [self.made[n] for n in places]
-        return self._replace(mentions=mentions, made=made)
 
 
 def find_mentions(
@@ -103,12 +73,12 @@ def find_mentions(
         topics = lists.topics or discover(studied, vocabulary, _MOST_TOPICS)
         classifier = learn(topics, Background.of(vocabulary), encoder)
     # A list is matched from the model's center. Points that last one report take the reviews'.
-    center = (classifier if is_fitting else kept or learn([], no_background, encoder)).center
-    space = own_space = Space(encoder, center)
+    known = classifier if is_fitting else kept or learn([], no_background, encoder)
+    general = known.background.general.tolist() if known.background else ()
+    space = own_space = Space(encoder, known.center, general)
     if lists.points is None and not is_fitting and vocabulary.clauses:
-        own_space = Space(
-            encoder, np.mean([clause.vector for clause in vocabulary.clauses], axis=0)
-        )
+        center = np.mean([clause.vector for clause in vocabulary.clauses], axis=0)
+        own_space = Space(encoder, center, map(word_key, vocabulary.general))
     points = (
         discover_points(studied, vocabulary, own_space) if lists.points is None else lists.points
     )

@@ -5,39 +5,33 @@ by its clearest clause, with a few further wordings that together lie near most 
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 import regex
 
-from bertmasker_plugin.errors import InputError
-from bertmasker_plugin.insights.topics.encoder import unit
 from bertmasker_plugin.insights.topics.grammar import FAREWELL
 from bertmasker_plugin.insights.topics.mentions import NEGATIVE, POSITIVE, REQUEST
+from bertmasker_plugin.insights.topics.point_clusters import (
+    FEWEST_REVIEWS,
+    Said,
+    concrete_clusters,
+    uses_of,
+)
 from bertmasker_plugin.insights.topics.points import PointCounter, in_context, verdict_of
 from bertmasker_plugin.insights.topics.reading import ReadClause, ReadReview
 from bertmasker_plugin.insights.topics.settings import SETTINGS
 from bertmasker_plugin.insights.topics.terms import GENERAL_CLAUSES, Vocabulary
-from bertmasker_plugin.insights.topics.wordings import Space
+from bertmasker_plugin.insights.topics.wordings import Space, stem_of
 from bertmasker_plugin.text.personal import quoted
 from bertmasker_plugin.text.topic import Point
 
 _MOST_POINTS = {NEGATIVE: 40, REQUEST: 10, POSITIVE: 15}
 # Clustering takes memory by the square of this.
 _MOST_CLAUSES = 7000
-_FEWEST_REVIEWS, _LONGEST, _STEM = 3, 150, 4
+_LONGEST = 150
 _NAME_WORDS = (4, 11)
 _PERSONAL = regex.compile(r"(?i)\d{3}|[@#]\w|\b(?:mrs?|ms|dr|sra?|herr|frau|named|name is)\b")
-
-
-class _Said(NamedTuple):
-    """A clause, with its review's number, its vector in context, and its telling words' stems."""
-
-    review: int
-    read: ReadClause
-    vector: np.ndarray
-    stems: set[str]
 
 
 def discover_points(
@@ -47,22 +41,23 @@ def discover_points(
     verdicts: Sequence[str] = tuple(_MOST_POINTS),
 ) -> list[Point]:
     """Returns the points of each of the `verdicts`, the commonest first."""
-    said: dict[str, list[_Said]] = {verdict: [] for verdict in verdicts}
+    said: dict[str, list[Said]] = {verdict: [] for verdict in verdicts}
     for review in reviews:
         for read, vector in zip(review.clauses, in_context(review.clauses, space), strict=True):
-            stems = {word[:_STEM] for word in read.encoded.words if vocabulary.is_telling(word)}
+            stems = {stem_of(word) for word in read.encoded.words if vocabulary.is_telling(word)}
             own = said.get(verdict_of(read.stance))
             if own is not None and stems and not FAREWELL.search(read.clause.text):
-                own.append(_Said(review.number, read, vector, stems))
+                own.append(Said(review.number, read, vector, stems))
     found: dict[str, Point] = {}
+    general = space.of_texts(GENERAL_CLAUSES)
     for verdict, own in said.items():
-        for cluster in _clusters(own[:_MOST_CLAUSES], space)[: 3 * _MOST_POINTS[verdict]]:
+        for cluster in concrete_clusters(own[:_MOST_CLAUSES], general)[: 3 * _MOST_POINTS[verdict]]:
             if point := _point(cluster, verdict, vocabulary, space):
                 found.setdefault(point.name.casefold(), point)
     made = PointCounter(list(found.values()), space)
     sizes = Counter(name for own in reviews for name in {m.topic for m in made(own.clauses)})
     ranked = sorted(found.values(), key=lambda point: -sizes[point.name])
-    enough = [point for point in ranked if sizes[point.name] >= _FEWEST_REVIEWS]
+    enough = [point for point in ranked if sizes[point.name] >= FEWEST_REVIEWS]
     return [
         point
         for verdict in verdicts
@@ -70,62 +65,14 @@ def discover_points(
     ]
 
 
-def _clusters(said: Sequence[_Said], space: Space) -> list[list[_Said]]:
-    """Returns those that are concrete, the largest first. Two wordings of one thing are joined."""
-    general = space.of_texts(GENERAL_CLAUSES)
-    taken: list[tuple[np.ndarray, list[str], list[_Said]]] = []
-    for cluster in _linked(said):
-        mean = unit(np.mean([own.vector for own in cluster], axis=0))
-        # Those who say one concrete thing use a few words for it. General blame has any.
-        stems = [stem for stem, _ in _uses(cluster).most_common(2)]
-        shared = sum(not own.stems.isdisjoint(stems) for own in cluster) / len(cluster)
-        if shared < SETTINGS.shared_words or (general @ mean).max() >= SETTINGS.general_point:
-            continue
-        for other, its_stems, members in taken:
-            # "Delayed" and "cancelled" flights are near in meaning, and yet two things.
-            if other @ mean >= SETTINGS.same_point and stems[0] in its_stems:
-                members += cluster
-                break
-        else:
-            taken.append((mean, stems, cluster))
-    return sorted((members for *_, members in taken), key=len, reverse=True)
-
-
-def _linked(said: Sequence[_Said]) -> Iterator[list[_Said]]:
-    """Yields the clusters of average linkage that enough reviews are in, the largest first."""
-    if len(said) < _FEWEST_REVIEWS:
-        return
-    try:
-        from scipy.cluster.hierarchy import fcluster, linkage
-        from scipy.spatial.distance import squareform
-    except ModuleNotFoundError:
-        raise InputError(
-            "Finding points takes SciPy. Install it, or give a list of points."
-        ) from None
-
-    vectors = np.stack([own.vector for own in said])
-    distances = np.maximum(1 - squareform(vectors @ vectors.T, checks=False), 0)
-    clusters: dict[int, list[_Said]] = {}
-    labels = fcluster(linkage(distances, "average"), 1 - SETTINGS.point_link, "distance")
-    for label, own in zip(labels, said, strict=True):
-        clusters.setdefault(label, []).append(own)
-    for cluster in sorted(clusters.values(), key=len, reverse=True):
-        if len({own.review for own in cluster}) >= _FEWEST_REVIEWS:
-            yield cluster
-
-
-def _uses(cluster: Sequence[_Said]) -> Counter[str]:
-    return Counter(stem for own in cluster for stem in sorted(own.stems))
-
-
 def _point(
-    cluster: Sequence[_Said], verdict: str, vocabulary: Vocabulary, space: Space
+    cluster: Sequence[Said], verdict: str, vocabulary: Vocabulary, space: Space
 ) -> Point | None:
     """Returns None if no clause of the cluster may be shown."""
     # A wording stands alone. Shape: (as a wording, in context)
     alone = space.of([own.read.encoded for own in cluster])
     similarity = alone @ np.stack([own.vector for own in cluster]).T
-    central, uses = similarity.mean(axis=1), _uses(cluster)
+    central, uses = similarity.mean(axis=1), uses_of(cluster)
     inner = np.flatnonzero(central >= np.quantile(central, SETTINGS.outermost)).tolist()
     if not (usable := [n for n in inner if _may_be_shown(cluster[n].read, vocabulary)]):
         return None

@@ -1,5 +1,7 @@
 """Which of a review's clauses make which point."""
 
+import math
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,7 +11,7 @@ from bertmasker_plugin.insights.topics.mentions import NEGATIVE, NEUTRAL, POSITI
 from bertmasker_plugin.insights.topics.reading import ReadClause
 from bertmasker_plugin.insights.topics.settings import SETTINGS
 from bertmasker_plugin.insights.topics.stance import Stance
-from bertmasker_plugin.insights.topics.wordings import Space, Wordings
+from bertmasker_plugin.insights.topics.wordings import Space, Wordings, stem_of
 from bertmasker_plugin.text.topic import Point
 
 
@@ -21,10 +23,7 @@ class PointCounter:
         like = [point.wordings or (point.name,) for point in points]
         self._wordings = Wordings(space, like, [point.unlike for point in points])
         self._verdicts = np.array([point.verdict for point in points], str)
-        # A bare name is near any clause that shares a word with it.
-        self._least = SETTINGS.near_point + SETTINGS.near_for_name * np.array(
-            [not p.wordings for p in points]
-        )
+        self._keys = list(map(self._keys_of, like))
 
     def __call__(
         self, clauses: Sequence[ReadClause], topics: Sequence[Mention] = ()
@@ -35,21 +34,29 @@ class PointCounter:
         verdicts = np.array([verdict_of(read.stance) for read in clauses])
         nearness = self._wordings.nearness(in_context(clauses, self._space))
         nearness[verdicts[:, None] != self._verdicts] = -1
-        # The more clauses a review has, the likelier one is near by accident.
-        doubt = 1 + np.array([1 - read.stance.opinion for read in clauses])
-        nearness[
-            nearness
-            < self._least + SETTINGS.near_for_length * np.log(len(clauses)) * doubt[:, None]
-        ] = -1
         under = {m.start: m.topic for m in sorted(topics, key=lambda mention: mention.typicality)}
-        return [
-            Mention(
-                point.name, point.verdict, start, end, round(float(own.max()), 4), under.get(start)
-            )
-            for ((_, start, end, *_), *_), own in zip(clauses, nearness, strict=True)
-            if own.max() > 0
-            for point in [self._points[own.argmax()]]
-        ]
+        mentions = []
+        for read, own in zip(clauses, nearness, strict=True):
+            if own[nearest := int(own.argmax())] >= self._least(nearest, read, len(clauses)):
+                (name, verdict, *_), (_, start, end, *_) = self._points[nearest], read.clause
+                typicality = round(float(own[nearest]), 4)
+                mentions.append(Mention(name, verdict, start, end, typicality, under.get(start)))
+        return mentions
+
+    def _least(self, point: int, read: ReadClause, clauses: int) -> float:
+        """Returns how near to a point a clause must be, in a review of so many `clauses`."""
+        # The more there are, the likelier one is near by accident, unless it has the point's words.
+        doubt = math.log(clauses) * (2 - read.stance.opinion)
+        if len(keys := self._keys[point]) > 1:
+            doubt *= len(keys.difference(map(stem_of, read.encoded.words))) / len(keys)
+        # A bare name is near any clause that shares a word with it.
+        for_name = 0 if self._points[point].wordings else SETTINGS.near_for_name
+        return SETTINGS.near_point + for_name + SETTINGS.near_for_length * doubt
+
+    def _keys_of(self, wordings: Sequence[str]) -> set[str]:
+        texts = self._space.encoder(wordings)
+        uses = Counter(stem for text in texts for stem in self._space.stems(text))
+        return {stem for stem, count in uses.items() if count >= SETTINGS.key_word * len(texts)}
 
 
 def verdict_of(stance: Stance) -> str:

@@ -1,4 +1,4 @@
-"""The numbers of topics and points that were tuned, on the development sets of docs/results.md."""
+"""The numbers of topics and points that were tuned on the development sets."""
 
 from dataclasses import dataclass
 
@@ -52,14 +52,10 @@ class Settings:
     """Two terms are alike by their meanings and, at this share, by their clauses."""
     term_link: float = 0.27
     """Clusters of terms merge while they are this alike."""
-    blame_weight: float = 2.0
-    """How much more than praise a complaint adds to a topic's rank."""
 
     # Widening a list of topics
     general_weight: float = 0.8
     """No topic labels a clause if a general one is nearer, at this weight."""
-    least_similarity: float = 0.25
-    """Nor if none is this near."""
     label_sharpness: float = 25.0
     """The factor of the logits of the first labels."""
     word_sharpness: float = 8.0
@@ -70,8 +66,6 @@ class Settings:
     """The least weight of a word that the list names."""
     meaning_weight: float = 0.8
     """The weight of a clause's vector, where that of its best word is 1."""
-    runner_up: float = 0.6
-    """In a list of 30, the best topic gains this share of the second's score."""
     threshold: float = 0.6
     """A clause has each topic whose score reaches this."""
 
@@ -94,21 +88,31 @@ class Settings:
     """The cosine at which a review of one clause makes a point."""
     near_for_name: float = 0.12
     """It is so much higher for a point that has only its name."""
-    near_for_length: float = 0.06
+    near_for_length: float = 0.07
     """It grows by this times the log of the clauses, and twice as fast for a mere fact."""
+    key_word: float = 0.3
+    """A word of this share of a point's wordings is a key. Clauses with its keys escape that."""
     fact_leaning: float = -1.0
     """A neutral clause can complain if its log-odds of praise are below this."""
     point_context: float = 3.0
     """The weight of a review's other clauses, before dividing by their number squared."""
-    point_link: float = 0.36
+    point_link: float = 0.39
     """Clusters of clauses merge while they are this alike."""
-    same_point: float = 0.62
-    """Two clusters are one point if their means are this alike, and they share a main word."""
+    same_point: float = 0.2
+    """A cluster joins one that holds this share of its clauses' nearest neighbours."""
     general_point: float = 0.55
     """A cluster whose mean is this near a general clause is no point."""
     shared_words: float = 0.5
     """The share of its clauses that must have one of its two commonest words."""
-    outermost: float = 0.2
+    own_word: float = 0.1
+    """A point needs a word of its own: its share of the point, times the point's share of it."""
+    whole_subject: float = 0.45
+    """A cluster with this share of the uses of its commonest word is all that is said of that."""
+    mere_judgement: float = 0.4
+    """Any other is no point if, without that subject, it is this near a general clause."""
+    one_thing: float = 0.1
+    """It is narrowed to one fault if, without that subject, its clauses are less alike."""
+    outermost: float = 0.3
     """The share of its clauses that lie too far out to be wordings."""
     wordings: int = 8
     """The most wordings of a point."""

@@ -1,17 +1,38 @@
 """How near clauses are to things that each have a few wordings."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from bertmasker_plugin.insights.topics.encoder import Encoded, SentenceEncoder, unit
+from bertmasker_plugin.text.pieces import word_key
+
+_STEM = 5
+
+
+def stem_of(word: str) -> str:
+    """Returns what "cancels" and "cancelled" share, by a rule that does no harm in any language."""
+    return word.removesuffix("s")[:_STEM]
 
 
 class Space:
-    """Meanings, less what all of a model's clauses share, which is its `center`."""
+    """Meanings, less what all of a model's clauses share.
 
-    def __init__(self, encoder: SentenceEncoder, center: np.ndarray) -> None:
-        self.encoder, self._origin = encoder, center.astype(np.float32)
+    Args:
+        encoder: The sentence encoder.
+        center: The mean vector of those clauses.
+        general: The `word_key` of each word that fits any topic, as far as that is known.
+    """
+
+    def __init__(
+        self, encoder: SentenceEncoder, center: np.ndarray, general: Iterable[int] = ()
+    ) -> None:
+        self.encoder, self._origin, self._general = encoder, center.astype(np.float32), set(general)
+
+    def stems(self, text: Encoded) -> set[str]:
+        """Returns those of the words that can tell what a text is about."""
+        words = [word for word in text.words if len(word) > 1 and word.isalpha() and self._general]
+        return {stem_of(word) for word in words if word_key(word) not in self._general}
 
     def of(self, texts: Sequence[Encoded]) -> np.ndarray:
         """Shape: (texts, hidden)"""

@@ -163,6 +163,17 @@ def test_a_point_is_concrete_said_by_several_and_named_by_no_person(find):
     assert rest == [[[]] * 3, [[]]]
 
 
+def test_a_points_own_words_count_it_in_a_long_review(find):
+    wordings = ("They cancelled my flight", "The flight was cancelled", "Our flight got cancelled")
+    points = [Point("Cancelled", wordings=wordings)]
+    aside = "The lounge was lovely. " * 20
+    texts = [
+        f"{aside}Awful to learn by text at the hotel that our flight home from Rome was cancelled",
+        f"{aside}Awful to learn by text at the hotel that our flight home from Rome was full",
+    ]
+    assert made(find(texts, kept=find(REVIEWS).classifier, points=points)) == [["Cancelled"], []]
+
+
 def test_a_list_of_points_says_what_each_is_and_is_not_and_new_ones_are_offered(find):
     leak = Point("LID-7", wordings=("the lid leaks",), unlike=("the lid is lost",))
     texts = ["The lid leaks, awful", "The lid got lost", "Great, the lid never leaks", *LATE]

@@ -1,6 +1,5 @@
 """Finds the noun phrases that a review passes judgement on."""
 
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
@@ -16,27 +15,19 @@ from bertmasker_plugin.insights.topics.aspects.tokens import (
     known_tag,
     singular,
 )
-from bertmasker_plugin.insights.topics.clauses import sentences_of
-from bertmasker_plugin.insights.topics.grammar import CONCESSIONS, CONTRASTS
+from bertmasker_plugin.text.pieces import Span
 
 _LONGEST, _NEAR = 3, 3
 _OPINION = 0.3
-_SHORT, _LONG = 14, 28
-_ENOUGH = 3
-_TURNS = english.words(f"{CONCESSIONS} {CONTRASTS}")
+_ENOUGH = 2
 
 
-def phrases_of(text: str, tokens: Sequence[Token], *, decided: bool) -> Iterator[range]:
-    """Each counts tokens. `decided` says that the text has a strong verdict."""
-    starts = [token.start for token in tokens]
-    for characters in sentences_of(text):
-        sentence = range(*(bisect_left(starts, n) for n in (characters.start, characters.stop)))
-        words = tokens[sentence.start : sentence.stop]
-        has_opinion = any(abs(token.valence) >= _OPINION for token in words)
-        start = has_opinion + decided + (len(words) < _SHORT) - (len(words) > _LONG)
-        for first, stop in _nouns(words):
-            if start + _points(words, first, stop) >= _ENOUGH:
-                yield sentence[first:stop]
+def phrases_of(clause: Sequence[Token]) -> Iterator[Span]:
+    """Yields where each of the clause's aspects starts and ends."""
+    has_opinion = any(abs(token.valence) >= _OPINION for token in clause)
+    for first, stop in _nouns(clause):
+        if has_opinion + _points(clause, first, stop) >= _ENOUGH:
+            yield clause[first].start, clause[stop - 1].end
 
 
 def _nouns(tokens: Sequence[Token]) -> Iterator[tuple[int, int]]:
@@ -55,7 +46,7 @@ def _nouns(tokens: Sequence[Token]) -> Iterator[tuple[int, int]]:
 
 
 def _points(tokens: Sequence[Token], first: int, stop: int) -> int:
-    """For each sign that the phrase is what the sentence is about, and against."""
+    """For each sign that the phrase is what the clause is about, and against."""
     before = first - 1
     while before >= 0 and tokens[before].kind in (ADJECTIVE, ADVERB):
         before -= 1
@@ -67,7 +58,7 @@ def _points(tokens: Sequence[Token], first: int, stop: int) -> int:
     near = [*tokens[max(first - _NEAR, 0) : first], *tokens[stop : stop + _NEAR]]
     signs = [
         article in english.DEFINITE,
-        opens or tokens[before].word in _TURNS,
+        opens,
         described,
         stop - first > 1,
         any(map(is_verb, following)),

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from bertmasker_plugin.insights.topics.aspects import english
 from bertmasker_plugin.insights.topics.aspects.finding import phrases_of
 from bertmasker_plugin.insights.topics.aspects.tokens import ADJECTIVE, VERB, Token, tokens_of
-from bertmasker_plugin.insights.topics.clauses import clauses_of
+from bertmasker_plugin.insights.topics.clauses import Clause, clauses_of
 from bertmasker_plugin.insights.topics.verdicts import Classify, Judged, judge
 from bertmasker_plugin.text.cleaning import clean
 from bertmasker_plugin.text.pieces import Span
@@ -14,7 +14,6 @@ from bertmasker_plugin.text.records import Record
 from bertmasker_plugin.text.reviews import Review
 
 _OPINION_WORDS, _REACH, _NEGATED_WITHIN = 3, 20, 3
-_DECIDED = 0.97
 
 
 def with_aspects(
@@ -27,48 +26,51 @@ def with_aspects(
 
     `classify` predicts further texts. `spans` are each review's aspects; without, they are found.
     """
-    read = list(map(_read, reviews, records))
-    spans = [found for _, found in read] if spans is None else spans
-    clauses = [
-        clauses_of(review) if own and record["probs"] else []
-        for review, record, own in zip(reviews, records, spans, strict=True)
+    tokens, clauses = list(map(_tokens, reviews)), list(map(clauses_of, reviews))
+    if spans is None:
+        spans = list(map(_found, tokens, clauses))
+    wanted = [
+        own if phrases and record["probs"] else []
+        for own, phrases, record in zip(clauses, spans, records, strict=True)
     ]
-    judged = judge(reviews, records, clauses, classify)
+    judged = judge(reviews, records, wanted, classify)
     return [
-        record | {"aspects": [_aspect(review.text, span, tokens, verdicts, record) for span in own]}
-        for review, record, own, (tokens, _), verdicts in zip(
-            reviews, records, spans, read, judged, strict=True
+        record | {"aspects": [_aspect(review.text, span, words, verdicts, record) for span in own]}
+        for review, record, own, words, verdicts in zip(
+            reviews, records, spans, tokens, judged, strict=True
         )
     ]
 
 
-def _read(review: Review, record: Record) -> tuple[list[Token], list[Span]]:
-    """Returns the tokens and the phrases, with the offsets of the user's text."""
+def _tokens(review: Review) -> list[Token]:
+    """Returns them with the offsets of the user's text."""
     cleaned = clean(review.text)
-    tokens = tokens_of(cleaned.text)
-    decided = max((record["probs"] or {}).values(), default=0) >= _DECIDED
-    phrases = list(phrases_of(cleaned.text, tokens, decided=decided))
-    placed = [cleaned.to_original((token.start, token.end)) for token in tokens]
-    return (
-        [token._replace(start=a, end=b) for token, (a, b) in zip(tokens, placed, strict=True)],
-        [(placed[phrase[0]][0], placed[phrase[-1]][1]) for phrase in phrases],
-    )
+    placed = ((own, cleaned.to_original((own.start, own.end))) for own in tokens_of(cleaned.text))
+    return [token._replace(start=start, end=end) for token, (start, end) in placed]
+
+
+def _found(tokens: list[Token], clauses: Sequence[Clause]) -> list[Span]:
+    parts = (_between(tokens, clause.start, clause.end) for clause in clauses)
+    return [span for part in parts for span in phrases_of(tokens[part.start : part.stop])]
+
+
+def _between(tokens: list[Token], start: int, end: int) -> range:
+    first = bisect_right(tokens, start, key=lambda token: token.end)
+    return range(first, bisect_left(tokens, end, key=lambda token: token.start))
 
 
 def _aspect(
     text: str, span: Span, tokens: list[Token], verdicts: list[Judged], record: Record
 ) -> Record:
-    def tokens_in(start: int, end: int) -> range:
-        first = bisect_right(tokens, start, key=lambda token: token.end)
-        return range(first, bisect_left(tokens, end, key=lambda token: token.start))
-
     probs, around = record["probs"], range(0)
     if verdicts:
         place = bisect_left(verdicts, span[1], key=lambda judged: judged.clause.start)
         clause, probs = verdicts[max(place - 1, 0)]
-        around = tokens_in(clause.start, clause.end)
+        around = _between(tokens, clause.start, clause.end)
     label = max(probs, key=probs.__getitem__) if probs else None
-    opinion = [_quoted(text, own) for own in _opinion(tokens, tokens_in(*span), around, label)]
+    opinion = [
+        _quoted(text, own) for own in _opinion(tokens, _between(tokens, *span), around, label)
+    ]
     return _quoted(text, span) | {
         "label": label,
         "probs": probs and dict(probs),

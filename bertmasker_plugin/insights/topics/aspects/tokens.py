@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from functools import cache, lru_cache
+from importlib.metadata import distribution
 from importlib.resources import files
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from bertmasker_plugin.insights.topics.aspects import english
@@ -75,7 +77,7 @@ def singular(word: str) -> str:
     word = word.removesuffix("'s")
     if not word.endswith("s") or word.endswith(("ss", "us", "is")) or len(word) < 4:
         return word
-    known = _textblob().lexicon
+    known = _lexicon()
     forms = [word[: -len(end)] + ending for end, ending in _PLURALS if word.endswith(end)]
     if known.get(word) == NOUN:
         return word
@@ -84,8 +86,7 @@ def singular(word: str) -> str:
 
 def known_tag(word: str) -> str:
     """Returns the usual tag of an English word in lower case, or OTHER if it is none."""
-    known = _textblob().lexicon
-    return str(known.get(word) or known.get(word.title(), OTHER))
+    return _lexicon().get(word) or _lexicon().get(word.title(), OTHER)
 
 
 @lru_cache(maxsize=1 << 16)
@@ -101,7 +102,7 @@ def _usual_tag(word: str) -> str:
         return "PRP"
     if word == "i":
         return "PRP"
-    if "-" in word and word not in _textblob().lexicon:
+    if "-" in word and word not in _lexicon():
         last = word.rpartition("-")[2]
         return NOUN if _usual_tag(last)[:2] == NOUN or last in english.PARTICLES else ADJECTIVE
     tag: str = _textblob().parser.find_tags([stem])[0][1]
@@ -119,6 +120,14 @@ def _in_context(word: str, tag: str, word_before: str, tag_before: str, tag_afte
     if tag == "VBG" and ends_phrase and (opens_phrase or tag_before == ADJECTIVE):
         return NOUN
     return tag
+
+
+@cache
+def _lexicon() -> dict[str, str]:
+    """TextBlob's usual tag of each word. Its file is read in a tenth of the time of its import."""
+    path = Path(str(distribution("textblob").locate_file("textblob/en/en-lexicon.txt")))
+    entries = (line.split() for line in path.read_text("utf-8").splitlines() if line[:3] != ";;;")
+    return {entry[0]: entry[1] for entry in entries if entry}
 
 
 @cache
