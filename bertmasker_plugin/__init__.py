@@ -46,12 +46,15 @@ def fit(data: "Any", output: "str | PathLike[str]", **options: "Any") -> "Insigh
 
 
 def _load(path: "Any", device: "Any", *, batch_size: "int | None") -> "InsightPredictor":
+    from functools import partial
     from pathlib import Path
 
-    from bertmasker_plugin.predictors.loading import open_backend
+    from bertmasker_plugin.predictors.loading import FILE_BATCH, open_backend
 
     backend: Any = open_backend(path, device=device, batch_size=batch_size)
     from bertmasker_plugin.insights.predictor import InsightPredictor
+    from bertmasker_plugin.insights.remembering import RememberingPredictor
+    from bertmasker_plugin.stored.readings import path_beside
 
     predictor = InsightPredictor(backend)
     if hasattr(backend, "model"):
@@ -59,6 +62,8 @@ def _load(path: "Any", device: "Any", *, batch_size: "int | None") -> "InsightPr
 
         # An archive's serves AllenNLP's interpreters too.
         predictor = BertMaskerPredictor(backend.model, backend.reader, batch_size=batch_size)
-        predictor.backend = backend
+        predictor.backend, backend = backend, backend.in_batches_of(FILE_BATCH)
     predictor.path = Path(path).expanduser().absolute()
+    # The readings are named now, since the folder may hold another model later.
+    predictor.for_tables = partial(RememberingPredictor.at, backend, path_beside(predictor.path))
     return predictor

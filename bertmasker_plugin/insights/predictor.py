@@ -46,6 +46,12 @@ class InsightPredictor(ReviewPredictor):
     readings: "Readings | None" = None
     path: Path | None = None
     """What it was loaded from, if that is known."""
+    for_tables: "Callable[[], InsightPredictor] | None" = None
+    """It makes the same model for many texts: in batches, and with the readings of its folder."""
+
+    @cached_property
+    def _for_tables(self) -> "InsightPredictor":
+        return self.for_tables() if self.for_tables else self
 
     @cached_property
     def topic_model(self) -> "TopicModel | None":
@@ -89,10 +95,11 @@ class InsightPredictor(ReviewPredictor):
     ) -> "DataFrame":
         """Returns the columns of `bertmasker predict`, as a DataFrame on the index of `texts`."""
         pandas, reviews = import_extra("pandas", "pandas"), aligned_reviews(texts, domains)
+        in_batches = InsightPredictor(self._for_tables.backend)
         rows = [
             sheet_fields(record)
             for start in range(0, len(reviews), _ROWS_AT_ONCE)
-            for record in self.predict_reviews(
+            for record in in_batches.predict_reviews(
                 reviews[start : start + _ROWS_AT_ONCE], contributions, aspects
             )
         ]
@@ -151,8 +158,8 @@ class InsightPredictor(ReviewPredictor):
         points = None if point_list is None else read_point_list(point_list)
         spellings: dict[str, str] = {}
         reviews = [with_first_spelling(row, spellings) for row in aligned_reviews(texts, domains)]
-        records, _ = predict_all(reviews, self.predict_reviews, studied=0)
-        results = self.find_mentions(reviews, records, topics, points, offers=False)
+        records, _ = predict_all(reviews, self._for_tables.predict_reviews, studied=0)
+        results = self._for_tables.find_mentions(reviews, records, topics, points, offers=False)
         if results.problem:
             raise InputError(results.problem)
         return reviews, records, results

@@ -35,6 +35,11 @@ class RememberingPredictor(InsightPredictor):
         readings = Readings(path_beside(model.expanduser()))
         return cls(_Unopened(model, device, readings), readings)
 
+    @classmethod
+    def at(cls, backend: Backend, readings: Path | None) -> "RememberingPredictor":
+        """Returns the open model `backend`, which keeps what it reads in that file."""
+        return cls(backend, Readings(readings))
+
     def predict_reviews(
         self, reviews: list[Review], contributions: Contributions = False, aspects: bool = False
     ) -> list[Record]:

@@ -1,5 +1,6 @@
 """Runs an archive's model."""
 
+from copy import copy
 from typing import Any
 
 import torch
@@ -52,6 +53,12 @@ class TorchBackend:
         # A batch changes rounding, which can tip a gate. So on a CPU each text runs alone unless
         # asked otherwise, and no other text can change its record.
         self._batch_size = batch_size or (1 if self.device < 0 else None)
+
+    def in_batches_of(self, size: int) -> "TorchBackend":
+        """Returns a back end with the same model, and at most `size` texts in a batch."""
+        other = copy(self)
+        other._batch_size = size
+        return other
 
     def run(self, reviews: list[Review], contributions: Contributions) -> list[Output]:
         return self.run_instances(list(map(self.reader.instance_of, reviews)), contributions)

@@ -6,8 +6,10 @@ import sys
 
 import pytest
 
+import bertmasker_plugin
 from bertmasker_plugin.commands import main
 from bertmasker_plugin.insights.topics import finding
+from bertmasker_plugin.predictors.torch_backend import TorchBackend
 from bertmasker_plugin.stored.readings import Readings, path_beside
 from tests.helpers import read_rows, run, succeeded, write_rows
 
@@ -100,6 +102,12 @@ def test_an_edited_list_needs_no_allennlp(folder, analyst_file):
     succeeded(
         run(sys.executable, "-c", script, *report(folder, analyst_file, "--topic-list", topics))
     )
+
+
+def test_python_reads_nothing_that_fit_has_read(folder, analyst_file, monkeypatch):
+    rows, model = read_rows(analyst_file), bertmasker_plugin.load(folder)
+    monkeypatch.setattr(TorchBackend, "run", lambda _, reviews, __: pytest.fail(str(reviews)))
+    assert len(model.topics(*([row[key] for row in rows] for key in ("text", "domain")))) > 0
 
 
 def test_rows_that_trained_are_no_test(folder, analyst_file, capsys):
