@@ -13,8 +13,8 @@ from bertmasker_plugin.insights.topics.settings import SETTINGS
 from bertmasker_plugin.insights.topics.terms import Term, Vocabulary
 from bertmasker_plugin.text.topic import Topic
 
-_FEW_REVIEWS, _SMALLEST_SHARE = 300, 1 / 150
-_MERE_MENTION = 0.1
+# Among fewer, a term needs two reviews and not three.
+_FEW_REVIEWS = 300
 
 
 def discover(reviews: Sequence[ReadReview], vocabulary: Vocabulary, most: int) -> list[Topic]:
@@ -22,7 +22,7 @@ def discover(reviews: Sequence[ReadReview], vocabulary: Vocabulary, most: int) -
     numbers = [review.number for review in reviews for _ in review.clauses]
     # A topic matters as far as people judge it.
     weights = [
-        _MERE_MENTION + read.probs.get(POSITIVE, 0) + read.probs.get(NEGATIVE, 0)
+        read.probs.get(POSITIVE, 0) + read.probs.get(NEGATIVE, 0)
         for review in reviews
         for read in review.clauses
     ]
@@ -33,11 +33,7 @@ def discover(reviews: Sequence[ReadReview], vocabulary: Vocabulary, most: int) -
 
     fewest = 2 if len(reviews) < _FEW_REVIEWS else 3
     terms = [term for term in vocabulary.terms(fewest) if len(voices([term])) >= fewest]
-    clusters = [
-        cluster
-        for cluster in _clusters(terms, vocabulary.clauses)
-        if len(voices(cluster)) >= _SMALLEST_SHARE * len(reviews)
-    ]
+    clusters = _clusters(terms, vocabulary.clauses)
     clusters.sort(key=lambda cluster: -sum(voices(cluster).values()))
     return list(islice(described(clusters, vocabulary), most))
 

@@ -21,7 +21,6 @@ from bertmasker_plugin.insights.topics.terms import Vocabulary
 from bertmasker_plugin.insights.topics.verdicts import Classify
 from bertmasker_plugin.insights.topics.wordings import Space
 from bertmasker_plugin.text.constraints import Constraints
-from bertmasker_plugin.text.pieces import word_key
 from bertmasker_plugin.text.records import Record
 from bertmasker_plugin.text.reviews import Review
 from bertmasker_plugin.text.topic import Lists
@@ -74,11 +73,10 @@ def find_mentions(
         classifier = learn(topics, Background.of(vocabulary), encoder)
     # A list is matched from the model's center. Points that last one report take the reviews'.
     known = classifier if is_fitting else kept or learn([], no_background, encoder)
-    general = known.background.general.tolist() if known.background else ()
-    space = own_space = Space(encoder, known.center, general)
+    space = own_space = Space(encoder, known.center, known.background)
     if lists.points is None and not is_fitting and vocabulary.clauses:
         center = np.mean([clause.vector for clause in vocabulary.clauses], axis=0)
-        own_space = Space(encoder, center, map(word_key, vocabulary.general))
+        own_space = Space(encoder, center, Background.of(vocabulary))
     points = (
         discover_points(studied, vocabulary, own_space) if lists.points is None else lists.points
     )

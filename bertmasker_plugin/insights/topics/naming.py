@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from bertmasker_plugin.insights.topics.encoder import unit
+from bertmasker_plugin.insights.topics.settings import SETTINGS
 from bertmasker_plugin.insights.topics.terms import Term, Vocabulary
 from bertmasker_plugin.text.topic import Topic
 
@@ -33,9 +34,6 @@ _QUALITIES = {
     "boredom": "boring, dull, tedious",
     "humor": "funny, hilarious, laugh",
 }
-_NEAR_QUALITY, _SAME_AS_QUALITY = 0.7, 0.8
-_SECOND_SHARE, _SYNONYM, _CENTRAL = 0.4, 0.62, 0.55
-_IN_FULL = 0.5
 _DESCRIBED_BY = 15
 
 
@@ -51,10 +49,10 @@ def described(clusters: Sequence[Sequence[Term]], vocabulary: Vocabulary) -> Ite
         nouns = [term for term in terms if term.is_noun or not shows_nouns]
         nearness = qualities @ center
         has_few_nouns = _uses(nouns) < _uses(terms) / 2
-        is_a_quality = vocabulary.is_english and nearness.max() >= _SAME_AS_QUALITY
+        is_a_quality = vocabulary.is_english and nearness.max() >= SETTINGS.same_as_quality
         if vocabulary.is_opinion(center):
             continue
-        if is_a_quality or (has_few_nouns and nearness.max() >= _NEAR_QUALITY):
+        if is_a_quality or (has_few_nouns and nearness.max() >= SETTINGS.near_quality):
             name = list(_QUALITIES)[nearness.argmax()]
         elif _uses(nouns) >= _uses(terms) / 5:
             name = _name(nouns, terms, center, of_two=shows_nouns)
@@ -77,16 +75,19 @@ def _name(nouns: Sequence[Term], terms: Sequence[Term], center: np.ndarray, *, o
         rows = set(word.rows)
         pairs = (term for term in terms if word.text in term.text.split() and term is not word)
         return next(
-            (t for t in pairs if len(rows.intersection(t.rows)) >= _IN_FULL * len(rows)), word
+            (t for t in pairs if len(rows.intersection(t.rows)) >= SETTINGS.in_full * len(rows)),
+            word,
         )
 
     ranked = sorted(nouns, key=lambda term: -len(term.rows) * max(term.vector @ center, 0) ** 2)
     first, *others = map(in_full, ranked)
     for other in others[:2] if of_two else ():
-        is_new = other.vector @ first.vector < _SYNONYM
-        is_new &= other.vector @ center >= _CENTRAL
+        is_new = other.vector @ first.vector < SETTINGS.synonym
+        is_new &= other.vector @ center >= SETTINGS.central
         # "Works" and "work" are one word.
         is_new &= {w[:4] for w in first.text.split()}.isdisjoint(w[:4] for w in other.text.split())
-        if is_new and len(set(other.rows) - set(first.rows)) >= _SECOND_SHARE * len(first.rows):
+        if is_new and len(set(other.rows) - set(first.rows)) >= SETTINGS.second_noun * len(
+            first.rows
+        ):
             return f"{first.text} & {other.text}"
     return first.text

@@ -30,7 +30,7 @@ _MOST_POINTS = {NEGATIVE: 40, REQUEST: 10, POSITIVE: 15}
 # Clustering takes memory by the square of this.
 _MOST_CLAUSES = 7000
 _LONGEST = 150
-_NAME_WORDS = (4, 11)
+_NAME_WORDS, _USUAL_WORD = (4, 11), 0.1
 _PERSONAL = regex.compile(r"(?i)\d{3}|[@#]\w|\b(?:mrs?|ms|dr|sra?|herr|frau|named|name is)\b")
 
 
@@ -77,13 +77,16 @@ def _point(
     if not (usable := [n for n in inner if _may_be_shown(cluster[n].read, vocabulary)]):
         return None
 
+    words = Counter(word for own in cluster for word in set(own.read.encoded.words))
+
     def clarity(n: int) -> float:
         _, (clause, _, encoded, stance), _, stems = cluster[n]
         length = len(encoded.words)
         awkward = max(_NAME_WORDS[0] - length, (length - _NAME_WORDS[1]) / 2, 0)
         usual = max(uses[stem] for stem in stems) / max(uses.values())
-        # A sentence's start stands by itself, and a figure is one customer's alone.
-        form = clause.text[0].isupper() - any(map(str.isdigit, clause.text))
+        # A sentence's start stands by itself. A word that few others use is one customer's detail.
+        details = sum(words[word] < _USUAL_WORD * len(cluster) + 1 for word in encoded.words)
+        form = clause.text[0].isupper() - any(map(str.isdigit, clause.text)) - details
         return central[n] + 0.2 * stance.opinion + 0.1 * usual + 0.04 * form - 0.05 * awkward
 
     chosen = [max(usable, key=clarity)]

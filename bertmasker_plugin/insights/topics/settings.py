@@ -42,6 +42,12 @@ class Settings:
     """That share, for a word of the line's name or an unknown one."""
     brand_share: float = 0.2
     """A name with so many uses a review is the product's or its maker's."""
+    capitalised: float = 0.6
+    """A word with a capital in this share of its uses is a name."""
+    capitalised_brand: float = 0.3
+    """That share, for a brand."""
+    after_article: float = 0.2
+    """A word that follows an article in this share of its uses is a noun."""
     collocation: float = 0.25
     """Two words go together if their pair has this share of the uses of one."""
 
@@ -52,6 +58,20 @@ class Settings:
     """Two terms are alike by their meanings and, at this share, by their clauses."""
     term_link: float = 0.27
     """Clusters of terms merge while they are this alike."""
+
+    # Naming topics
+    same_as_quality: float = 0.8
+    """A cluster this near a quality, such as "ease of use", takes its name."""
+    near_quality: float = 0.7
+    """That cosine, for a cluster with few nouns."""
+    in_full: float = 0.5
+    """A pair of words stands for one of them if it has this share of its uses."""
+    second_noun: float = 0.4
+    """A name gets a second noun that adds this share to the first one's clauses."""
+    synonym: float = 0.62
+    """But not one that is this near the first."""
+    central: float = 0.55
+    """Nor one that is less near the cluster than this."""
 
     # Widening a list of topics
     general_weight: float = 0.8
@@ -96,6 +116,8 @@ class Settings:
     """A neutral clause can complain if its log-odds of praise are below this."""
     point_context: float = 3.0
     """The weight of a review's other clauses, before dividing by their number squared."""
+    without_product: float = 0.6
+    """So much of what the product's own names add to a meaning is taken off."""
     point_link: float = 0.39
     """Clusters of clauses merge while they are this alike."""
     same_point: float = 0.2

@@ -58,10 +58,9 @@ GENERAL_CLAUSES = regex.split(
 _LETTERS = regex.compile(r"[\p{L}\p{M}]{2,}")
 _MOST_WORDS = 800
 _BY_CHANCE = 1.5
-_FEWEST_OF_A_BRAND, _OFTEN_CAPITALISED = 20, 0.3
+_FEWEST_OF_A_BRAND = 20
 _SHORT_TITLE = 3
 _FEWEST_PAIRS = 3
-_AFTER_ARTICLE, _CAPITALISED = 0.2, 0.6
 
 
 class Term(NamedTuple):
@@ -114,12 +113,12 @@ class Vocabulary:
         self._empty = stop_words | self._like(_FUNCTION_WORDS.split(), SETTINGS.same_word)
         self._empty |= self._like(_OPINIONS.split(), SETTINGS.like_word)
         # A name that turns up all over is that of the product or its maker.
-        brands = self._proper_names(_OFTEN_CAPITALISED)
+        brands = self._proper_names(SETTINGS.capitalised_brand)
         least = max(SETTINGS.brand_share * len(reviews), _FEWEST_OF_A_BRAND)
         self.products = self._like(self._products(reviews), SETTINGS.same_word)
         self.products |= {word for word in brands if self._counts[word] >= least}
         self.general = self._empty | self.products | self._like(_VAGUE.split(), SETTINGS.like_word)
-        self._names = self._proper_names(_CAPITALISED)
+        self._names = self._proper_names(SETTINGS.capitalised)
         self.general_clauses = encoder(GENERAL_CLAUSES)
         self._general_vectors = unit(np.stack([clause.vector for clause in self.general_clauses]))
 
@@ -196,7 +195,7 @@ class Vocabulary:
 
         def is_noun(text: str) -> bool:
             tag = self._tag(text.split()[-1])[:2]
-            follows = after_article[text] >= _AFTER_ARTICLE * len(rows[text])
+            follows = after_article[text] >= SETTINGS.after_article * len(rows[text])
             return tag == NOUN or (follows and tag != ADJECTIVE)
 
         texts = sorted(text for text in rows if len(rows[text]) >= fewest)

@@ -1,10 +1,12 @@
 """How near clauses are to things that each have a few wordings."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
+from bertmasker_plugin.insights.topics.background import Background
 from bertmasker_plugin.insights.topics.encoder import Encoded, SentenceEncoder, unit
+from bertmasker_plugin.insights.topics.settings import SETTINGS
 from bertmasker_plugin.text.pieces import word_key
 
 _STEM = 5
@@ -21,13 +23,17 @@ class Space:
     Args:
         encoder: The sentence encoder.
         center: The mean vector of those clauses.
-        general: The `word_key` of each word that fits any topic, as far as that is known.
+        background: It tells the words that fit any topic, and those for the product itself.
     """
 
     def __init__(
-        self, encoder: SentenceEncoder, center: np.ndarray, general: Iterable[int] = ()
+        self, encoder: SentenceEncoder, center: np.ndarray, background: Background | None = None
     ) -> None:
-        self.encoder, self._origin, self._general = encoder, center.astype(np.float32), set(general)
+        self.encoder, self._origin = encoder, center.astype(np.float32)
+        self._general = set(background.general.tolist() if background else ())
+        names = background.meanings - self._origin if background else np.zeros((0, len(center)))
+        # Shape: (hidden, names)
+        self._product = np.linalg.qr(names.T.astype(np.float32))[0]
 
     def stems(self, text: Encoded) -> set[str]:
         """Returns those of the words that can tell what a text is about."""
@@ -37,7 +43,9 @@ class Space:
     def of(self, texts: Sequence[Encoded]) -> np.ndarray:
         """Shape: (texts, hidden)"""
         vectors = np.array([text.vector for text in texts], np.float32)
-        return unit(vectors.reshape(-1, len(self._origin)) - self._origin)
+        vectors = vectors.reshape(-1, len(self._origin)) - self._origin
+        # Or else all that is said of "the Echo Plus" would be one point.
+        return unit(vectors - SETTINGS.without_product * vectors @ self._product @ self._product.T)
 
     def of_texts(self, texts: Sequence[str]) -> np.ndarray:
         return self.of(self.encoder(texts))
