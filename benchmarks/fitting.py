@@ -48,19 +48,23 @@ def main() -> None:
     parser.add_argument("file", type=Path)
     parser.add_argument("--earlier", type=Path, help="a checkout of that release")
     parser.add_argument("--peer", action="store_true", help="also time BERTopic and DistilBERT")
+    parser.add_argument("--steps", type=int, default=4, help="1 times `fit` alone")
     args, options = parser.parse_known_args()
     checkouts = filter(None, (Path(__file__).parent.parent, args.earlier))
     runs = [steps(checkout, args.file.resolve(), options) for checkout in checkouts]
     names = ("fit", "report", "report with other options", "report with an edited list")
-    for name, (seconds, gigabytes), *earlier in zip(names, *runs, strict=True):
+    ours = {}
+    for name, (seconds, gigabytes), *earlier in zip(names[: args.steps], *runs, strict=False):
         ratios = (f"; earlier {own:.0f} s, {own / seconds:.1f} times as long" for own, _ in earlier)
         print(f"{name}: {seconds:.1f} s, {gigabytes:.1f} GB{''.join(ratios)}", flush=True)
-        if args.peer and name == "fit":
-            from _assembled import seconds_for
+        ours[name] = seconds
+    # Last, since a command's peak of memory counts that of this process.
+    if args.peer:
+        from _assembled import seconds_for
 
-            with open_reviews([args.file], Options(label_column="none")) as files:
-                peer = seconds_for([row.review.text for row in files.rows() if row.review.has_text])
-            print(f"BERTopic and DistilBERT: {peer:.0f} s, {peer / seconds:.1f} times as long")
+        with open_reviews([args.file], Options(label_column="none")) as files:
+            peer = seconds_for([row.review.text for row in files.rows() if row.review.has_text])
+        print(f"BERTopic and DistilBERT: {peer:.0f} s, {peer / ours['fit']:.1f} times as long")
 
 
 if __name__ == "__main__":

@@ -50,11 +50,10 @@ def time_all(rows: pandas.DataFrame, folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", type=Path)
-    parser.add_argument("--rows", type=int, nargs="+", default=[200, 20_000])
+    parser.add_argument("--rows", type=int, default=200)
     args = parser.parse_args()
-    for size in args.rows:
-        with TemporaryDirectory() as folder:
-            time_all(pandas.read_csv(args.file, nrows=size), Path(folder))
+    with TemporaryDirectory() as folder:
+        time_all(pandas.read_csv(args.file, nrows=args.rows), Path(folder))
 
 
 if __name__ == "__main__":
