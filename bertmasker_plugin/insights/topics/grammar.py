@@ -72,8 +72,10 @@ REQUEST = regex.compile(
     rf"(?i)(?<!\w(?=\w))(?:{'|'.join(_REQUESTS)})(?:\b|(?<= ))"
     r"|(?:请|希望|建议).{0,4}(?:添加|增加|支持|提供)"
 )
+# A clause that begins so leans on another, and makes a poor name.
+DEPENDENT = regex.compile(r"(?i)(?:because|if|when|which|that|as|so|then|also|plus|overall)\b")
 # The encoder puts "never fly them again" near other talk of flying, and far from "never again".
 FAREWELL = regex.compile(
     r"(?i)\b(?:never|not|won.t|wouldn.t|nunca|jamais|nie|mai)\b.* (?:again|más|plus|wieder|più)\b"
-    r"|(?:not|n.t|never) recommend|waste of|would have (?:been|sent)|\bavoid\b|worst .*\bever\b"
+    r"|(?:not|n.t|never) recommend|waste of|would have (?:been|sent)|\bavoid\b|\bworst\b"
 )

@@ -7,9 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from bertmasker_plugin.errors import InputError
+from bertmasker_plugin.insights.topics.aspects.tokens import NOUN, known_tag
 from bertmasker_plugin.insights.topics.encoder import coherence, unit
 from bertmasker_plugin.insights.topics.reading import ReadClause
 from bertmasker_plugin.insights.topics.settings import SETTINGS
+from bertmasker_plugin.insights.topics.wordings import stem_of
 
 FEWEST_REVIEWS = 3
 _NEIGHBOURS = 5
@@ -45,7 +47,7 @@ def concrete_clusters(said: Sequence[Said], general: np.ndarray) -> list[list[Sa
         _narrowed([said[row] for row in rows], said, everywhere, general)
         for rows in _joined(clusters, similarity)
     )
-    return sorted((own for own in narrowed if len(own) >= FEWEST_REVIEWS), key=len, reverse=True)
+    return _once_each([own for own in narrowed if len(own) >= FEWEST_REVIEWS], everywhere)
 
 
 def uses_of(cluster: Sequence[Said]) -> Counter[str]:
@@ -70,8 +72,8 @@ def _has_a_subject(cluster: Sequence[Said], general: np.ndarray) -> bool:
     """Those who say one concrete thing use a few words for it. General blame has any."""
     stems = [stem for stem, _ in uses_of(cluster).most_common(2)]
     shared = sum(not own.stems.isdisjoint(stems) for own in cluster) / len(cluster)
-    mean = unit(np.mean([own.vector for own in cluster], axis=0))
-    return shared >= SETTINGS.shared_words and (general @ mean).max() < SETTINGS.general_point
+    nearest = (general @ _mean(cluster)).max()
+    return shared >= SETTINGS.shared_words and nearest < SETTINGS.general_point
 
 
 def _joined(clusters: Sequence[np.ndarray], similarity: np.ndarray) -> Iterator[np.ndarray]:
@@ -99,24 +101,56 @@ def _narrowed(
 
     `everywhere` counts the stems of all that is `said`.
     """
-    uses = uses_of(cluster)
-    # The share of the cluster that has a stem, times the share of that stem that is in the cluster.
-    telling = {stem: count**2 / everywhere[stem] / len(cluster) for stem, count in uses.items()}
+    uses, telling = uses_of(cluster), _telling(cluster, everywhere)
     if max(telling.values()) < SETTINGS.own_word:
         return []
     ((subject, count),) = uses.most_common(1)
     if count >= SETTINGS.whole_subject * everywhere[subject]:
         return cluster
     # Much else is said of this subject, so what counts is what remains without it.
-    direction = unit(np.mean([own.vector for own in said if subject in own.stems], axis=0))
-    vectors = np.stack([own.vector for own in cluster])
-    remainders = unit(vectors - np.outer(vectors @ direction, direction))
-    if (general @ unit(remainders.mean(axis=0))).max() >= SETTINGS.mere_judgement:
-        return []
-    if coherence(remainders) >= SETTINGS.one_thing:
-        return cluster
-    # All that "the staff" clauses share is the staff: "rude" is the point among them.
-    beside = uses_of([own for own in cluster if subject in own.stems])
-    del beside[subject]
-    fault = max(beside, key=lambda stem: telling[stem] * beside[stem] / uses[stem], default=None)
-    return [own for own in cluster if fault in own.stems]
+    direction = _mean([own for own in said if subject in own.stems])
+
+    def remainders(some: Sequence[Said]) -> np.ndarray:
+        vectors = np.stack([own.vector for own in some])
+        return unit(vectors - np.outer(vectors @ direction, direction))
+
+    if coherence(remainders(cluster)) < SETTINGS.one_thing:
+        # All that "the staff" clauses share is the staff: "rude" is the point among them.
+        beside = uses_of([own for own in cluster if subject in own.stems])
+        faults = sorted(beside.keys() - {subject} - _nouns(cluster))
+        fault = max(faults, key=lambda s: telling[s] * beside[s] / uses[s], default=None)
+        cluster = [own for own in cluster if fault in own.stems]
+    is_judgement = cluster and (
+        (general @ unit(remainders(cluster).mean(axis=0))).max() >= SETTINGS.mere_judgement
+    )
+    return [] if is_judgement else cluster
+
+
+def _once_each(clusters: Sequence[list[Said]], everywhere: Counter[str]) -> list[list[Said]]:
+    """Joins each cluster to a larger one that is near it, and is told by the same word."""
+    taken: list[tuple[str, np.ndarray, list[Said]]] = []
+    for cluster in sorted(clusters, key=len, reverse=True):
+        telling, mean = _telling(cluster, everywhere), _mean(cluster)
+        word = max(telling, key=telling.__getitem__)
+        for its_word, its_mean, members in taken:
+            if word == its_word and mean @ its_mean >= SETTINGS.same_word_point:
+                members += cluster
+                break
+        else:
+            taken.append((word, mean, cluster))
+    return sorted((members for *_, members in taken), key=len, reverse=True)
+
+
+def _telling(cluster: Sequence[Said], everywhere: Counter[str]) -> dict[str, float]:
+    """Returns each stem's share of the cluster, times the cluster's share of that stem."""
+    return {stem: n**2 / everywhere[stem] / len(cluster) for stem, n in uses_of(cluster).items()}
+
+
+def _nouns(cluster: Sequence[Said]) -> set[str]:
+    """Returns the stems of the English nouns, which name a further subject and no fault."""
+    words = {word for own in cluster for word in own.read.encoded.words}
+    return {stem_of(word) for word in words if known_tag(word).startswith(NOUN)}
+
+
+def _mean(cluster: Sequence[Said]) -> np.ndarray:
+    return unit(np.mean([own.vector for own in cluster], axis=0))

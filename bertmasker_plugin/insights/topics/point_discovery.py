@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 import regex
 
-from bertmasker_plugin.insights.topics.grammar import FAREWELL
+from bertmasker_plugin.insights.topics.grammar import DEPENDENT, FAREWELL
 from bertmasker_plugin.insights.topics.mentions import NEGATIVE, POSITIVE, REQUEST
 from bertmasker_plugin.insights.topics.point_clusters import (
     FEWEST_REVIEWS,
@@ -83,10 +83,11 @@ def _point(
         _, (clause, _, encoded, stance), _, stems = cluster[n]
         length = len(encoded.words)
         awkward = max(_NAME_WORDS[0] - length, (length - _NAME_WORDS[1]) / 2, 0)
-        usual = max(uses[stem] for stem in stems) / max(uses.values())
+        usual = sum(uses[stem] for stem in stems) / max(uses.values())
         # A sentence's start stands by itself. A word that few others use is one customer's detail.
         details = sum(words[word] < _USUAL_WORD * len(cluster) + 1 for word in encoded.words)
-        form = clause.text[0].isupper() - any(map(str.isdigit, clause.text)) - details
+        stands_alone = clause.text[0].isupper() - 3 * bool(DEPENDENT.match(clause.text))
+        form = stands_alone - any(map(str.isdigit, clause.text)) - details
         return central[n] + 0.2 * stance.opinion + 0.1 * usual + 0.04 * form - 0.05 * awkward
 
     chosen = [max(usable, key=clarity)]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from bertmasker_plugin.insights.topics.aspects.tokens import ADJECTIVE, VERB, known_tag
 from bertmasker_plugin.insights.topics.encoder import unit
 from bertmasker_plugin.insights.topics.mentions import NEGATIVE, NEUTRAL, POSITIVE, REQUEST, Mention
 from bertmasker_plugin.insights.topics.reading import ReadClause
@@ -47,7 +48,7 @@ class PointCounter:
         """Returns how near to a point a clause must be, in a review of so many `clauses`."""
         # The more there are, the likelier one is near by accident, unless it has the point's words.
         doubt = math.log(clauses) * (2 - read.stance.opinion)
-        if len(keys := self._keys[point]) > 1:
+        if keys := self._keys[point]:
             doubt *= len(keys.difference(map(stem_of, read.encoded.words))) / len(keys)
         # A bare name is near any clause that shares a word with it.
         for_name = 0 if self._points[point].wordings else SETTINGS.near_for_name
@@ -56,7 +57,10 @@ class PointCounter:
     def _keys_of(self, wordings: Sequence[str]) -> set[str]:
         texts = self._space.encoder(wordings)
         uses = Counter(stem for text in texts for stem in self._space.stems(text))
-        return {stem for stem, count in uses.items() if count >= SETTINGS.key_word * len(texts)}
+        keys = {stem for stem, count in uses.items() if count >= SETTINGS.key_word * len(texts)}
+        # One key alone must name a fault, as "delayed" does, and not only a subject.
+        tags = {known_tag(w)[:2] for text in texts for w in text.words if stem_of(w) in keys}
+        return keys if len(keys) > 1 or tags & {VERB, ADJECTIVE} else set()
 
 
 def verdict_of(stance: Stance) -> str:

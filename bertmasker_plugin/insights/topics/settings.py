@@ -122,6 +122,8 @@ class Settings:
     """Clusters of clauses merge while they are this alike."""
     same_point: float = 0.2
     """A cluster joins one that holds this share of its clauses' nearest neighbours."""
+    same_word_point: float = 0.6
+    """It also joins one that is told by the same word, if their means are this alike."""
     general_point: float = 0.55
     """A cluster whose mean is this near a general clause is no point."""
     shared_words: float = 0.5
