@@ -65,7 +65,9 @@ class PointCounter:
 
 def verdict_of(stance: Stance) -> str:
     """Returns the kind of point that a clause can make. "It took a week" complains by a fact."""
-    if stance.verdict in (REQUEST, NEGATIVE, POSITIVE):
+    # A good review's route or date of purchase is no praise.
+    is_praise = stance.verdict == POSITIVE and stance.opinion >= SETTINGS.plain_praise
+    if is_praise or stance.verdict in (REQUEST, NEGATIVE):
         return stance.verdict
     return NEGATIVE if stance.leaning < SETTINGS.fact_leaning else NEUTRAL
 

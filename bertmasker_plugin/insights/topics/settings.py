@@ -114,6 +114,8 @@ class Settings:
     """A word of this share of a point's wordings is a key. Clauses with its keys escape that."""
     fact_leaning: float = -1.0
     """A neutral clause can complain if its log-odds of praise are below this."""
+    plain_praise: float = 0.5
+    """The least `opinion` of a clause that makes a point of praise."""
     point_context: float = 3.0
     """The weight of a review's other clauses, before dividing by their number squared."""
     without_product: float = 0.6

@@ -10,6 +10,8 @@ import pytest
 from bertmasker_plugin.insights.topics import finding, reading
 from bertmasker_plugin.insights.topics.classifier import TopicClassifier
 from bertmasker_plugin.insights.topics.kept import TopicModel
+from bertmasker_plugin.insights.topics.points import verdict_of
+from bertmasker_plugin.insights.topics.stance import stance_of
 from bertmasker_plugin.stored.topics import dump_topics, parse_topics
 from bertmasker_plugin.text.constraints import Constraints
 from bertmasker_plugin.text.reviews import Review
@@ -161,6 +163,12 @@ def test_a_point_is_concrete_said_by_several_and_named_by_no_person(find):
     assert [len(set(map(tuple, own))) for own in (leaks, late, rude)] == [1, 1, 1]
     assert "leaks" in leaks[0][0] and late[0][0] in LATE and rude[0] == [NAMED[1]]
     assert rest == [[[]] * 3, [[]]]
+
+
+def test_a_fact_that_leans_a_little_to_praise_is_none():
+    fact, praise = ({"negative": 1 - p, "positive": p} for p in (0.8, 0.99))
+    assert verdict_of(stance_of("London to Sydney", fact)) == "neutral"
+    assert verdict_of(stance_of("The crew were lovely", praise)) == "positive"
 
 
 def test_a_points_own_words_count_it_in_a_long_review(find):
