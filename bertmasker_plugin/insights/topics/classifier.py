@@ -44,14 +44,15 @@ class TopicClassifier(NamedTuple):
 
     def word_weights(self, clause: Encoded) -> np.ndarray:
         """Shape: (words, topics)"""
-        unknown = np.zeros_like(self.bias)
+        unknown = np.zeros(len(self.bias))
         rows = [self.words.get(word_key(word), unknown) for word in clause.words]
         return np.array(rows).reshape(len(rows), len(unknown))
 
-    def scores(self, clause: Encoded) -> np.ndarray:
-        """The clause has each topic whose score reaches SETTINGS.threshold. Shape: (topics,)"""
-        by_meaning = unit(clause.vector - self.center) @ self.weights + self.bias
-        return by_meaning + self.word_weights(clause).max(axis=0, initial=0)
+    def scores(self, clauses: Sequence[Encoded]) -> np.ndarray:
+        """A clause has the topics that reach SETTINGS.threshold. Shape: (clauses, topics)"""
+        vectors = np.stack([clause.vector for clause in clauses])
+        by_words = [self.word_weights(clause).max(axis=0, initial=0) for clause in clauses]
+        return unit(vectors - self.center) @ self.weights + self.bias + by_words
 
     def as_json(self) -> dict[str, Any]:
         words = [

@@ -46,7 +46,7 @@ class TopicCounter:
             return []
         encoded, classifier = [read.encoded for read in clauses], self._classifier
         # Shape: (clauses, topics)
-        scores = np.stack(list(map(classifier.scores, encoded)))
+        scores = classifier.scores(encoded)
         if self._by_list:
             vectors = np.stack([clause.vector for clause in encoded])
             scores += self._by_list * first_labels(vectors, self._prototypes, self._general)[:, :-1]

@@ -82,9 +82,9 @@ def _joined(clusters: Sequence[np.ndarray], similarity: np.ndarray) -> Iterator[
     Two wordings of one thing shade into each other. "Delayed" and "cancelled" flights do not,
     although their means lie as near.
     """
-    owners = np.full(len(similarity), len(clusters))
+    owners, count = np.full(len(similarity), len(clusters)), min(_NEIGHBOURS, len(similarity))
     for number, rows in enumerate(clusters):
-        neighbours = np.argsort(-similarity[rows], axis=1)[:, :_NEIGHBOURS]
+        neighbours = np.argpartition(-similarity[rows], count - 1, axis=1)[:, :count]
         # The clauses of a small cluster run out of neighbours that are near.
         near = neighbours[similarity[rows[:, None], neighbours] >= SETTINGS.near_point]
         shares = np.bincount(owners[near], minlength=len(clusters))[: len(clusters)]

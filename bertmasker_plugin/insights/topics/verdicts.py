@@ -109,23 +109,21 @@ def _pooled(
     of_review = np.log(np.maximum(list(whole.values()), _LEAST))
     opposites = _OPPOSITES if _OPPOSITES.keys() <= whole.keys() else {}
     swapped = [labels.index(opposites.get(name, name)) for name in labels]
-    sides = np.array([clause.side for clause, _ in sentence])
-    for logits, side in zip(own, sides, strict=True):
-        beside = sides == side
-        if beside.all():
-            context, weight = of_review, weight_of_whole
-        else:
+    start = 0
+    for _, clauses in groupby(clause.side for clause, _ in sentence):
+        side = own[start : (start := start + len(list(clauses)))]
+        context, weight = of_review, weight_of_whole
+        if others := len(own) - len(side):
             # What follows "but" is the opposite of what came before.
-            context, weight = (
-                own[~beside].mean(axis=0)[swapped],
-                SETTINGS.opposite_weight * bool(opposites),
-            )
+            context = ((own.sum(axis=0) - side.sum(axis=0)) / others)[swapped]
+            weight = SETTINGS.opposite_weight * bool(opposites)
         # Its side tells that "I had the soup, it was cold" blames the soup.
-        parts = [logits, own[beside].mean(axis=0), np.maximum(context, -SETTINGS.surest_context)]
-        pooled = np.average(parts, axis=0, weights=[1, SETTINGS.side_weight, weight])
+        pooled = side + SETTINGS.side_weight * side.sum(axis=0) / len(side)
+        pooled += weight * np.maximum(context, -SETTINGS.surest_context)
+        pooled /= 1 + SETTINGS.side_weight + weight
         if NEUTRAL in labels and len(labels) > 1:
             # Praise and blame around a clause cancel out, and that must not silence its own.
-            n = labels.index(NEUTRAL)
-            lead = logits[n] - np.delete(logits, n).max()
-            pooled[n] = min(pooled[n], np.delete(pooled, n).max() + lead)
-        yield pooled
+            n, rest = labels.index(NEUTRAL), [label != NEUTRAL for label in labels]
+            lead = side[:, n] - side[:, rest].max(axis=1)
+            pooled[:, n] = np.minimum(pooled[:, n], pooled[:, rest].max(axis=1) + lead)
+        yield from pooled
