@@ -1,5 +1,6 @@
 """What the docs show works."""
 
+import csv
 import re
 import shutil
 from functools import partial
@@ -9,7 +10,7 @@ from allennlp.commands.train import train_model_from_file
 
 import bertmasker_plugin
 from bertmasker_plugin.commands import main
-from tests.helpers import FIXTURE_OVERRIDE, ROOT, write_config
+from tests.helpers import FIXTURE_OVERRIDE, ROOT, needs_benchmark, write_config
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -54,3 +55,14 @@ def test_the_readmes_python_runs(fitted, tmp_path, monkeypatch, capsys):
     assert re.search(r"label +deciding_words\n0 +(positive|negative) ", printed)
     assert re.search(r"domain +topic .*\n0 ", printed)
     assert (tmp_path / "kitchen/report.html").is_file()
+
+
+@needs_benchmark
+def test_the_published_runs_give_the_figures_of_the_docs(tmp_path):
+    arguments = ["few_labels", "--size", "quick", "--results", "results", "--dry-run"]
+    assert main(["experiment", *arguments, "-o", str(tmp_path)]) == 0
+    page = (ROOT / "docs/results.md").read_text().replace("\u2212", "-")
+    with (tmp_path / "quick/tables/test/few_labels.csv").open() as lines:
+        for row in csv.DictReader(lines):
+            cells = (row["Accuracy"], row["Less plain (95%)"].strip("'"))
+            assert f"| `{row['System']}` | {' | '.join(cells)} |".replace("|  |", "| |") in page
