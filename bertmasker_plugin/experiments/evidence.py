@@ -39,6 +39,7 @@ def publish(run: Run, folder: Path, more_metrics: dict[str, Any]) -> None:
 def published_records(folder: Path) -> Iterator[dict[str, Any]]:
     """Yields what an accuracy table needs of each prediction. The benchmark gives the truth."""
     path, (tested, trained) = folder / PUBLISHED_PREDICTIONS, _benchmark()
+    seen: list[Review] = []
     with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
         for number, row in enumerate(csv.DictReader(file), start=2):
             try:
@@ -50,12 +51,17 @@ def published_records(folder: Path) -> Iterator[dict[str, Any]]:
                     f"{path}, line {number}: no prediction for a line of FDU-MTL's test split. "
                     f"Restore the file, whose columns are {', '.join(_COLUMNS)}."
                 ) from None
+            seen.append(review)
             record = {"id": review.id, "domain": domain, "domain_source": "given", "label": label}
             yield record | {
                 "probs": probs,
                 "truth": review.label,
                 "unseen": review.text not in trained,
             }
+    domains = {review.domain for review in seen}
+    wanted = [name for name, review in tested.items() if review.domain in domains]
+    if sorted(review.id for review in seen) != sorted(wanted):
+        raise InputError(f"{path}: lines of its domains are missing or repeated. Restore the file.")
 
 
 @cache

@@ -10,6 +10,7 @@ from allennlp.commands.train import train_model_from_file
 import bertmasker_plugin
 from bertmasker_plugin.commands import main
 from bertmasker_plugin.data import fdu_mtl
+from bertmasker_plugin.experiments import evidence
 from bertmasker_plugin.experiments.catalogue import DOMAINS, paper_figure
 from bertmasker_plugin.experiments.formats import Figure, Table, write_table
 from bertmasker_plugin.experiments.plan import Plan
@@ -175,8 +176,9 @@ def test_pairs_trains_each_source_for_each_target(experiment, commands, tmp_path
     assert " to " in paired["Less plain (95%)"] and " to " in paired["Less random_masks (95%)"]
 
 
-def test_the_four_models_get_the_same_labels_for_as_many_epochs(tmp_path):
-    plan = Plan(tmp_path, "quick", [1], DOMAINS, "test", [], "{}")
+@pytest.mark.parametrize("size", ["full", "quick"])
+def test_the_four_models_get_the_same_labels_for_as_many_epochs(size, tmp_path):
+    plan = Plan(tmp_path, size, [1], DOMAINS, "test", [], "{}")
     configs = [plan.runs("few_labels", row, 1)[0].config for row in plan.rows("few_labels")]
     assert len(configs) == 4
     for config in configs:
@@ -184,6 +186,11 @@ def test_the_four_models_get_the_same_labels_for_as_many_epochs(tmp_path):
         assert (reader["labelled_per_domain"], reader["labelled_seed"]) == (100, 1)
         assert reader["max_instances"] is None
         assert (config["trainer"]["num_epochs"], config["validation_data_path"]) == (10, None)
+        first_phases = sum(
+            config["model"].get(f"{name}_steps", 0) for name in ("domain", "sentiment")
+        )
+        # The shortest of these runs has 1,000 steps.
+        assert first_phases < 500
 
 
 def test_published_results_give_the_same_table_without_the_runs(
@@ -205,6 +212,7 @@ def test_published_results_give_the_same_table_without_the_runs(
         return main(["experiment", *map(str, [*arguments, "--targets", *TARGETS])])
 
     monkeypatch.setattr(fdu_mtl, "read_split", read_split)
+    monkeypatch.setattr(evidence, "_benchmark", evidence._benchmark.__wrapped__)
     assert [run("here"), run("elsewhere")] == [0, 0]
     assert len(commands) == 2
     rows = table(tmp_path / "here", "few_labels")
@@ -223,6 +231,10 @@ def test_published_results_give_the_same_table_without_the_runs(
         file.write("books,999,positive,0.5\n")
     assert run("elsewhere") == 1
     assert "test-predictions.csv, line 34: no prediction" in capsys.readouterr().err
+    lines = files["test-predictions.csv"].splitlines(keepends=True)
+    (published / "test-predictions.csv").write_text("".join(lines[:-1]))
+    assert run("elsewhere") == 1
+    assert "missing or repeated" in capsys.readouterr().err
 
 
 def test_pairs_has_twelve_runs_a_row(tmp_path, capsys):
