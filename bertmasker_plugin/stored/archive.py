@@ -14,6 +14,7 @@ import tarfile
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from os import PathLike
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from tempfile import TemporaryDirectory
@@ -28,6 +29,7 @@ REMEDY = f"Give the {ARCHIVE} that `bertmasker fit` or `allennlp train` wrote."
 _MOST_FILES = 1000
 # These keys of a config hold the user's own words, which may begin with a slash.
 _USERS_WORDS = re.compile("(prompt|tokens_to_add|label_map|parameter_groups|_domain|_columns?)$")
+_UNPACKED: ContextVar[tuple[Path, Path]] = ContextVar("the archive in use, and its folder")
 _RENAMED_IN_FORMAT_2 = {"_gate.hunch": "_gate.affinity"}
 
 
@@ -99,7 +101,10 @@ def pack(run: Path, target: Path, *, weights: Path, included: Sequence[str] = (A
 
 @contextmanager
 def unpacked(given: str | PathLike[str]) -> Iterator[Path]:
-    """Yields a folder with the files of an archive, of the folder that holds one, or of a run."""
+    """Yields a folder with the files of an archive, of the folder that holds one, or of a run.
+
+    Within this context, the same archive is not unpacked again.
+    """
     path = Path(given).expanduser()
     if path.is_dir() and not (path / ARCHIVE).is_file():
         yield path
@@ -107,10 +112,17 @@ def unpacked(given: str | PathLike[str]) -> Iterator[Path]:
     path = path / ARCHIVE if path.is_dir() else path
     if not path.is_file():
         raise InputError(f"{path}: no such file. {REMEDY}")
+    if (known := _UNPACKED.get(None)) and known[0] == path.resolve():
+        yield known[1]
+        return
     with TemporaryDirectory(prefix="bertmasker-") as folder:
         with _undamaged(path) as stream:
             _unpack(path, stream, Path(folder))
-        yield Path(folder)
+        token = _UNPACKED.set((path.resolve(), Path(folder)))
+        try:
+            yield Path(folder)
+        finally:
+            _UNPACKED.reset(token)
 
 
 def verify(path: Path) -> None:

@@ -15,7 +15,7 @@ from allennlp.commands.train import train_model_from_file
 import bertmasker_plugin
 from bertmasker_plugin.data.pretrained import build_transformer
 from bertmasker_plugin.errors import InputError
-from bertmasker_plugin.stored.archive import verify
+from bertmasker_plugin.stored.archive import unpacked, verify
 from tests.helpers import DEV, EXPERIMENT, TINY_ENCODER, read_rows
 
 
@@ -140,3 +140,12 @@ def test_an_archive_holds_no_path_of_its_author(fitted, tmp_path):
     packed, run = map(bertmasker_plugin.load, (archive, tmp_path / "run"))
     assert packed.constraints.settings == run.constraints.settings
     assert packed.predict_batch_json(read_rows(DEV)) == run.predict_batch_json(read_rows(DEV))
+
+
+def test_an_archive_that_is_in_use_is_not_unpacked_again(archive):
+    with unpacked(archive) as outer:
+        with unpacked(archive.parent) as inner:
+            assert inner == outer
+        assert (outer / "config.json").is_file()
+    with unpacked(archive) as later:
+        assert (later / "config.json").is_file() and not outer.exists()

@@ -1,6 +1,7 @@
 """One `fit`, from the options to the folder."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,7 @@ from bertmasker_plugin.files.topic_list import read_topic_list
 from bertmasker_plugin.files.where import check_columns
 from bertmasker_plugin.insights.fitting.options import Options
 from bertmasker_plugin.insights.fitting.workspace import Workspace, locked
+from bertmasker_plugin.stored.archive import unpacked
 from bertmasker_plugin.terminal import quiet_libraries, say, signs_of_life
 from bertmasker_plugin.text.reviews import Review
 from bertmasker_plugin.text.topic import Lists
@@ -41,7 +43,8 @@ def _fit(inputs: Sequence[Path | Table], options: Options) -> None:
     options.report.check(reviews)
     require_allennlp()
     say("Loading the libraries.")
-    with quiet_libraries(), signs_of_life():
+    start = unpacked(options.start_from) if options.start_from else nullcontext()
+    with quiet_libraries(), signs_of_life(), start:
         from bertmasker_plugin.insights.fitting.outputs import write_outputs
         from bertmasker_plugin.insights.fitting.run import train
         from bertmasker_plugin.nn.speed.batches import is_out_of_memory
