@@ -20,13 +20,13 @@ _OPPOSITE = {"negative": "positive", "positive": "negative"}
 
 
 def publish(run: Run, folder: Path, more_metrics: dict[str, Any]) -> None:
-    """Writes the run's config, metrics, log of the gates, and predictions for the test split."""
+    """Writes the run's config, metrics and logs, and its predictions for the test split."""
     trained = run.archive.parent
     metrics = json.loads((trained / "metrics.json").read_bytes()) | more_metrics
     for name, content in (("config", without_paths(run.config)), ("metrics", metrics)):
         write_whole(folder / f"{name}.json", (json.dumps(content, indent=2) + "\n").encode())
-    if (gates := trained / "gates.csv").is_file():
-        write_whole(folder / gates.name, gates.read_bytes())
+    for log in filter(Path.is_file, (trained / "gates.csv", trained / "epochs.csv")):
+        write_whole(folder / log.name, log.read_bytes())
     rows = sorted(
         (own["domain"], int(own["id"].rpartition(":")[2]), own["label"], own["probs"][own["label"]])
         for own in map(json.loads, run.predictions("test").read_bytes().splitlines())

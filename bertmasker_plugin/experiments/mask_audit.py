@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from scipy.stats import entropy
@@ -17,6 +17,7 @@ from bertmasker_plugin.text.constraints import Constraints
 from bertmasker_plugin.text.records import Record
 from bertmasker_plugin.text.reviews import Review
 
+GATES = ("shared", "private")
 _FOLDS = 4
 _FEWEST_TEXTS, _MOST_TEXTS = 2 * _FOLDS, 6400
 _SMOOTHING = 0.3
@@ -25,6 +26,14 @@ _MIN_REFERENCE_GAP = 0.02
 _WORD_PART = r"\w+"
 # In scripts without spaces, each character stands for a word.
 _PROBE_WORD = r"\w\w+|[^\W\x00-\u0dff]"
+
+
+class _InDomain(Protocol):
+    @property
+    def domain(self) -> str: ...
+
+
+_Text = TypeVar("_Text", bound=_InDomain)
 
 
 class Masked(NamedTuple):
@@ -51,7 +60,7 @@ def audit(
     protects. One draws them at random. The other takes those that are spread most unevenly over the
     domains of `training_rows`. `score` is 0 at the first and 1 at the second.
     """
-    texts = _sample(texts)
+    texts = sample_of(texts)
     sizes = Counter(text.domain for text in texts)
     if len(sizes) < 2:
         return None
@@ -103,9 +112,9 @@ def sentence(figures: dict[str, Any] | None) -> str:
     )
 
 
-def _sample(texts: Sequence[Masked]) -> list[Masked]:
+def sample_of(texts: Iterable[_Text]) -> list[_Text]:
     """Returns the first texts of each large domain, so that their mixing changes no figure."""
-    groups: dict[str, list[Masked]] = {}
+    groups: dict[str, list[_Text]] = {}
     for text in texts:
         groups.setdefault(text.domain, []).append(text)
     limit = max(_MOST_TEXTS // max(len(groups), 1), _FEWEST_TEXTS)

@@ -8,7 +8,7 @@ from typing import Any
 from bertmasker_plugin.data.lexicons import load_word_list
 from bertmasker_plugin.data.reading import ReviewReader
 from bertmasker_plugin.experiments.formats import Cell, Figure, Table
-from bertmasker_plugin.experiments.mask_audit import audit, masked_texts
+from bertmasker_plugin.experiments.mask_audit import GATES, audit, masked_texts
 from bertmasker_plugin.experiments.plan import Plan
 from bertmasker_plugin.experiments.results import collect
 from bertmasker_plugin.experiments.runs import Run
@@ -20,7 +20,6 @@ _READER_KEYS = (
     *("text_columns", "label_column", "domain_column", "label_map", "label_scale"),
     *("drop_neutral", "encoding", "verify_checksums"),
 )
-_GATES = ("shared", "private")
 _MASKERS = ("unmasked", "random", "counting", "model")
 
 
@@ -30,7 +29,7 @@ def masks(plan: Plan) -> list[Table]:
     The private gate is scored as if its words were hidden, since it too should find the domain's.
     """
     lines: list[list[Cell]] = []
-    for row, gate in product(plan.rows("masks"), _GATES):
+    for row, gate in product(plan.rows("masks"), GATES):
         runs_of = partial(plan.runs, "masks", row)
         results = collect(runs_of, plan.seeds, plan.split)
         audits = [_figures(runs_of(seed)[0], plan, gate) for seed in results.by_seed]
@@ -45,7 +44,7 @@ def masks(plan: Plan) -> list[Table]:
 
 def scores_of(run: Run, plan: Plan) -> dict[str, float | None]:
     """Returns the mask score of each gate, as entries of `metrics.json`."""
-    return {f"{plan.split}_{gate}_mask_score": _figures(run, plan, gate)[0] for gate in _GATES}
+    return {f"{plan.split}_{gate}_mask_score": _figures(run, plan, gate)[0] for gate in GATES}
 
 
 def _figures(run: Run, plan: Plan, gate: str) -> list[Any]:

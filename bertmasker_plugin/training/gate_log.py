@@ -1,13 +1,11 @@
 """`gates.csv`: what each gate did in every 100 steps of a training."""
 
-import csv
-import io
 import logging
 import math
 from collections.abc import Mapping
 from pathlib import Path
 
-from bertmasker_plugin.files.writing import write_whole
+from bertmasker_plugin.training.csv_log import CsvLog
 
 logger = logging.getLogger(__name__)
 
@@ -23,16 +21,14 @@ _COLUMNS = ["step", "gate", *_FIGURES, "domain_loss"]
 
 
 class GateLog:
-    """Writes `gates.csv` in the run's `folder`."""
+    """Writes `gates.csv` in the `folder` of a run that has taken so many steps."""
 
     def __init__(self, folder: str, *, step: int) -> None:
-        """A recovered run repeats what came after `step`, so those rows are dropped."""
-        self._path = Path(folder, "gates.csv")
-        lines = self._path.read_text().splitlines() if self._path.is_file() else []
-        self._rows = [row for row in csv.DictReader(lines) if int(row["step"]) <= step]
+        self._log = CsvLog(Path(folder, "gates.csv"), _COLUMNS, done=step)
 
     def add(self, step: int, metrics: Mapping[str, float]) -> None:
         """Logs and saves a row for each gate, from the `metrics` since the last row."""
+        rows = []
         for gate in (gate for gate in ("shared", "private") if f"{gate}_mask_spread" in metrics):
             figures = {
                 name: f"{metrics[f'{gate}_mask_{end}']:.4f}" for name, end in _FIGURES.items()
@@ -45,9 +41,5 @@ class GateLog:
                 gate,
                 *figures.values(),
             )
-            self._rows.append({"step": str(step), "gate": gate, **figures})
-        text = io.StringIO()
-        writer = csv.DictWriter(text, _COLUMNS, lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(self._rows)
-        write_whole(self._path, text.getvalue().encode())
+            rows.append({"step": step, "gate": gate, **figures})
+        self._log.add(rows)
