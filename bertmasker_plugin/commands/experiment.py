@@ -84,7 +84,7 @@ def run(args: argparse.Namespace) -> None:
         table_run.data_path(plan.split)
     print(f"{len(runs) - len(todo)} of {len(runs)} runs are finished.", flush=True)
     if todo:
-        print(f"The others should take roughly {running.expected_time(todo, runs)}.")
+        print(running.expected_time(todo, runs))
 
     failed = []
     if not args.dry_run:
@@ -121,7 +121,7 @@ def _plan(args: argparse.Namespace) -> "Plan":
         if args.override == "{}" or not re.fullmatch(r"\w[\w &+.-]*", name):
             raise InputError(f"There is no domain {name!r}. Choose from {', '.join(DOMAINS)}.")
     seeds, domains = list(dict.fromkeys(args.seeds)), list(dict.fromkeys(domains))
-    added = [Row(config) for config in args.add]
+    added = [Row(config, minutes=()) for config in args.add]
     plan = Plan(
         args.output, args.size, seeds, domains, args.split, added, args.override, args.results
     )

@@ -26,18 +26,20 @@ PAIRED_DOMAINS = ["books", "dvd", "electronics", "kitchen_housewares"]
 
 class Row(NamedTuple):
     config: Path
-    minutes: tuple[float, float, float] = (4000, 55, 7)
-    """Roughly what one run takes on 2 cores, at each of SIZES. The default is that of mdsc."""
+    minutes: tuple[float, ...] = (4000, 55, 7)
+    """Roughly what one run takes on 2 cores, at each of SIZES, if known. The default is mdsc's."""
     per_domain: bool = False
 
     @property
     def name(self) -> str:
         return self.config.stem
 
+    def minutes_at(self, size: str) -> float | None:
+        return self.minutes[SIZES.index(size)] if self.minutes else None
+
 
 def _row(config: str, *minutes: float, per_domain: bool = False) -> Row:
-    full, cpu, quick = minutes
-    return Row(CONFIGS / f"{config}.jsonnet", (full, cpu, quick), per_domain)
+    return Row(CONFIGS / f"{config}.jsonnet", minutes, per_domain)
 
 
 _MDSC = Row(CONFIGS / "mdsc.jsonnet")

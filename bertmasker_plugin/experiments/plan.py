@@ -15,7 +15,6 @@ from bertmasker_plugin.experiments.catalogue import (
     PAIRS,
     PROBE,
     SETTINGS,
-    SIZES,
     TABLES,
     Row,
     paper_figure,
@@ -96,7 +95,7 @@ class Plan:
                 | {"train_data_path": path, "validation_data_path": None, "test_data_path": None}
             ),
             kind=PROBE.name,
-            minutes=PROBE.minutes[SIZES.index(self.size)],
+            minutes=PROBE.minutes_at(self.size),
             masker=masker,
         )
 
@@ -105,7 +104,7 @@ class Plan:
             self.folder / self.size / row.name / variant / f"seed-{seed}",
             lambda: self._config(row, {"seed": seed, **fields}, setting),
             kind=row.name,
-            minutes=row.minutes[SIZES.index(self.size)],
+            minutes=row.minutes_at(self.size),
         )
 
     def _config(self, row: Row, fields: dict[str, Any], setting: str = "") -> dict[str, Any]:

@@ -20,7 +20,7 @@ _PREDICTING = 0.2
 
 
 def expected_time(todo: Sequence[Run], runs: Iterable[Run]) -> str:
-    """Returns how long the runs `todo` should take, in words.
+    """Says how long the runs `todo` should take.
 
     It goes by finished `runs` of the same kind, or else by how fast this machine multiplies
     matrices.
@@ -30,14 +30,20 @@ def expected_time(todo: Sequence[Run], runs: Iterable[Run]) -> str:
         if seconds := run.seconds:
             minutes_by_kind[run.kind].append(seconds / 60)
 
-    def minutes(run: Run) -> float:
+    def minutes(run: Run) -> float | None:
         if run.seconds is not None:
             return _PREDICTING * run.seconds / 60
-        measured = minutes_by_kind[run.kind]
-        return (1 + _PREDICTING) * fmean(measured) if measured else run.minutes * _slowness()
+        if measured := minutes_by_kind[run.kind]:
+            return (1 + _PREDICTING) * fmean(measured)
+        return run.minutes and run.minutes * _slowness()
 
-    total = sum(max(minutes(run), _START_MINUTES) for run in todo)
-    return f"{max(total, 1):.0f} min" if total < 120 else f"{total / 60:.0f} hours"
+    known = [max(own, _START_MINUTES) for own in map(minutes, todo) if own is not None]
+    total = sum(known)
+    duration = f"{max(total, 1):.0f} min" if total < 120 else f"{total / 60:.0f} hours"
+    if len(known) == len(todo):
+        return f"The others should take roughly {duration}."
+    unknown = "An added config's time is known only once a run of it has finished."
+    return f"{unknown} The other runs should take roughly {duration}." if known else unknown
 
 
 @cache

@@ -28,7 +28,7 @@ class Run:
     make_config: Callable[[], dict[str, Any]]
     kind: str
     """Runs of one kind take about as long."""
-    minutes: float
+    minutes: float | None
     masker: "Run | None" = None
     """For a probe, the run whose masks it reads."""
     part: str | None = None

@@ -73,6 +73,7 @@ def test_a_row_trains_in_a_process_of_its_own_and_a_failure_shows(
     added = ["--add", tmp_path / "broken.jsonnet"]
     assert experiment("table2", "--rows", "tfidf_svm", "broken", *added) == 1
     said = capsys.readouterr().out
+    assert said.index("An added config's time is known only") < said.index("should take roughly")
     assert said.index("should take roughly") < said.index("1 of 2") < said.index("typo")
     rows = {row["System"]: row for row in table(tmp_path, "table2")}
     assert (rows["broken"]["Accuracy"], rows["broken"]["Seeds"]) == ("failed", "0 of 1, 1 failed")
@@ -235,6 +236,14 @@ def test_published_results_give_the_same_table_without_the_runs(
     (published / "test-predictions.csv").write_text("".join(lines[:-1]))
     assert run("elsewhere") == 1
     assert "missing or repeated" in capsys.readouterr().err
+
+
+def test_an_added_config_gets_no_time_that_is_anothers(tmp_path, capsys):
+    arguments = ["--add", "training_config/mdsc_bert_cpu.jsonnet", "--rows", "mdsc_bert_cpu"]
+    arguments += ["--size", "cpu", "--dry-run", "-o", str(tmp_path)]
+    assert main(["experiment", "table2", *arguments]) == 0
+    said = capsys.readouterr().out
+    assert "time is known only once" in said and "roughly" not in said
 
 
 def test_pairs_has_twelve_runs_a_row(tmp_path, capsys):
