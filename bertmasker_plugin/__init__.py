@@ -64,6 +64,7 @@ def _load(path: "Any", device: "Any", *, batch_size: "int | None") -> "InsightPr
         predictor = BertMaskerPredictor(backend.model, backend.reader, batch_size=batch_size)
         predictor.backend, backend = backend, backend.in_batches_of(FILE_BATCH)
     predictor.path = Path(path).expanduser().absolute()
+    predictor.in_batches = backend
     # The readings are named now, since the folder may hold another model later.
-    predictor.for_tables = partial(RememberingPredictor.at, backend, path_beside(predictor.path))
+    predictor.with_readings = partial(RememberingPredictor.at, backend, path_beside(predictor.path))
     return predictor

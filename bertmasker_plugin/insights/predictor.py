@@ -14,7 +14,7 @@ from bertmasker_plugin.errors import InputError, import_extra
 from bertmasker_plugin.files.output import sheet_fields
 from bertmasker_plugin.files.read_back import ASPECTS, SHEET_FIELDS
 from bertmasker_plugin.insights.arguments import aligned_reviews, checked_spans, reviews_of
-from bertmasker_plugin.predictors.backend import Contributions
+from bertmasker_plugin.predictors.backend import Backend, Contributions
 from bertmasker_plugin.predictors.loading import FILE_BATCH, open_backend
 from bertmasker_plugin.predictors.predictor import ReviewPredictor
 from bertmasker_plugin.text.language import ENGLISH, main_languages
@@ -46,12 +46,14 @@ class InsightPredictor(ReviewPredictor):
     readings: "Readings | None" = None
     path: Path | None = None
     """What it was loaded from, if that is known."""
-    for_tables: "Callable[[], InsightPredictor] | None" = None
-    """It makes the same model for many texts: in batches, and with the readings of its folder."""
+    in_batches: Backend | None = None
+    """The same model for many texts, if `backend` runs each text alone."""
+    with_readings: "Callable[[], InsightPredictor] | None" = None
+    """It makes the same model with the readings of its folder, for topics and points."""
 
     @cached_property
-    def _for_tables(self) -> "InsightPredictor":
-        return self.for_tables() if self.for_tables else self
+    def _for_topics(self) -> "InsightPredictor":
+        return self.with_readings() if self.with_readings else self
 
     @cached_property
     def topic_model(self) -> "TopicModel | None":
@@ -95,7 +97,7 @@ class InsightPredictor(ReviewPredictor):
     ) -> "DataFrame":
         """Returns the columns of `bertmasker predict`, as a DataFrame on the index of `texts`."""
         pandas, reviews = import_extra("pandas", "pandas"), aligned_reviews(texts, domains)
-        in_batches = InsightPredictor(self._for_tables.backend)
+        in_batches = InsightPredictor(self.in_batches or self.backend)
         rows = [
             sheet_fields(record)
             for start in range(0, len(reviews), _ROWS_AT_ONCE)
@@ -158,8 +160,8 @@ class InsightPredictor(ReviewPredictor):
         points = None if point_list is None else read_point_list(point_list)
         spellings: dict[str, str] = {}
         reviews = [with_first_spelling(row, spellings) for row in aligned_reviews(texts, domains)]
-        records, _ = predict_all(reviews, self._for_tables.predict_reviews, studied=0)
-        results = self._for_tables.find_mentions(reviews, records, topics, points, offers=False)
+        records, _ = predict_all(reviews, self._for_topics.predict_reviews, studied=0)
+        results = self._for_topics.find_mentions(reviews, records, topics, points, offers=False)
         if results.problem:
             raise InputError(results.problem)
         return reviews, records, results

@@ -40,8 +40,8 @@ def on_masks(
     def audited() -> bytes:
         from bertmasker_plugin.experiments.mask_audit import audit, masked_texts, sentence
 
-        texts = masked_texts((review.domain, record) for review, record in studied)
-        return sentence(figures or audit(texts, model.constraints)).encode()
+        pairs = ((review.domain, record) for review, record in studied)
+        return sentence(figures or audit(masked_texts(pairs), model.constraints)).encode()
 
     if not any("masked_text" in case.record for case in studied):
         return []

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bertmasker_plugin.insights.topics.encoder import unit
+from bertmasker_plugin.insights.topics.encoder import Encoded, unit
 from bertmasker_plugin.insights.topics.terms import Vocabulary
 from bertmasker_plugin.text.pieces import word_key
 
@@ -39,14 +39,13 @@ class Background(NamedTuple):
 
     @classmethod
     def of(cls, vocabulary: Vocabulary) -> "Background":
-        clauses, hidden = vocabulary.clauses, len(vocabulary.center)
-        clauses = clauses if len(clauses) >= _SMALLEST_GROUP else []
+        clauses, ungrouped = _clauses_of(vocabulary), cls.of_general_words(vocabulary)
+        hidden = len(vocabulary.center)
         vectors = np.array([clause.vector for clause in clauses], np.float32).reshape(-1, hidden)
         groups = _grouped(vectors)
         counts = Counter(word for clause in clauses for word in set(clause.words))
         common = sorted((w for w in counts if counts[w] >= _FEWEST_USES), key=word_key)
         words = {word: n for n, word in enumerate(common)}
-        products = sorted(vocabulary.products & counts.keys())
         # Sorted, so that they do not show which words stood together in a clause.
         uses = sorted(
             (words[word], n)
@@ -54,19 +53,35 @@ class Background(NamedTuple):
             for row in rows
             for word in set(clauses[row].words) & words.keys()
         )
-        return cls(
-            np.array([vectors[rows].mean(axis=0) for rows in groups], np.float16).reshape(
-                -1, hidden
-            ),
-            np.array(list(map(len, groups)), np.int32),
-            np.array(list(map(word_key, common)), np.int64),
-            np.array(uses, np.int32).reshape(-1, 2),
-            np.array(list(map(word_key, products)), np.int64),
-            np.array([text.vector for text in vocabulary.encoder(products)], np.float16).reshape(
-                -1, hidden
-            ),
-            np.array(sorted(map(word_key, vocabulary.general & counts.keys())), np.int64),
+        means = [vectors[rows].mean(axis=0) for rows in groups]
+        return ungrouped._replace(
+            means=np.array(means, np.float16).reshape(-1, hidden),
+            sizes=np.array(list(map(len, groups)), np.int32),
+            keys=np.array(list(map(word_key, common)), np.int64),
+            uses=np.array(uses, np.int32).reshape(-1, 2),
         )
+
+    @classmethod
+    def of_general_words(cls, vocabulary: Vocabulary) -> "Background":
+        """Returns one without groups, which take long to form and serve only to widen a list."""
+        hidden = len(vocabulary.center)
+        used = {word for clause in _clauses_of(vocabulary) for word in clause.words}
+        products = sorted(vocabulary.products & used)
+        meanings = [text.vector for text in vocabulary.encoder(products)]
+        return cls(
+            means=np.zeros((0, hidden), np.float16),
+            sizes=np.zeros(0, np.int32),
+            keys=np.zeros(0, np.int64),
+            uses=np.zeros((0, 2), np.int32),
+            products=np.array(list(map(word_key, products)), np.int64),
+            meanings=np.array(meanings, np.float16).reshape(-1, hidden),
+            general=np.array(sorted(map(word_key, vocabulary.general & used)), np.int64),
+        )
+
+
+def _clauses_of(vocabulary: Vocabulary) -> list[Encoded]:
+    """Returns none if they are too few to hide each other."""
+    return vocabulary.clauses if len(vocabulary.clauses) >= _SMALLEST_GROUP else []
 
 
 def _grouped(vectors: np.ndarray) -> list[np.ndarray]:

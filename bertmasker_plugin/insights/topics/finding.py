@@ -76,7 +76,7 @@ def find_mentions(
     space = own_space = Space(encoder, known.center, known.background)
     if lists.points is None and not is_fitting and vocabulary.clauses:
         center = np.mean([clause.vector for clause in vocabulary.clauses], axis=0)
-        own_space = Space(encoder, center, Background.of(vocabulary))
+        own_space = Space(encoder, center, Background.of_general_words(vocabulary))
     points = (
         discover_points(studied, vocabulary, own_space) if lists.points is None else lists.points
     )
