@@ -13,7 +13,7 @@ from bertmasker_plugin.stored.export import is_export
 
 FOLDER = ".readings"
 # Raise it whenever a change alters what is read of a text, or which mentions it has.
-_FORMAT = 1
+_FORMAT = 2
 _WAIT_SECONDS = 30
 
 

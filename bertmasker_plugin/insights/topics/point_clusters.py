@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from bertmasker_plugin.errors import InputError
-from bertmasker_plugin.insights.topics.aspects.tokens import NOUN, known_tag
 from bertmasker_plugin.insights.topics.encoder import coherence, unit
 from bertmasker_plugin.insights.topics.reading import ReadClause
 from bertmasker_plugin.insights.topics.settings import SETTINGS
@@ -26,8 +25,14 @@ class Said(NamedTuple):
     stems: set[str]
 
 
-def concrete_clusters(said: Sequence[Said], general: np.ndarray) -> list[list[Said]]:
-    """Returns them, the largest first. `general` holds the vectors of general praise and blame."""
+def concrete_clusters(
+    said: Sequence[Said], general: np.ndarray, nouns: set[str]
+) -> list[list[Said]]:
+    """Returns them, the largest first.
+
+    `general` holds the vectors of general praise and blame. `nouns` are words that name a subject,
+    and so no fault.
+    """
     if len(said) < FEWEST_REVIEWS:
         return []
     vectors, reviews = (
@@ -44,7 +49,7 @@ def concrete_clusters(said: Sequence[Said], general: np.ndarray) -> list[list[Sa
     similarity[reviews[:, None] == reviews] = -1
     everywhere = uses_of(said)
     narrowed = (
-        _narrowed([said[row] for row in rows], said, everywhere, general)
+        _narrowed([said[row] for row in rows], said, everywhere, general, nouns)
         for rows in _joined(clusters, similarity)
     )
     return _once_each([own for own in narrowed if len(own) >= FEWEST_REVIEWS], everywhere)
@@ -95,7 +100,11 @@ def _joined(clusters: Sequence[np.ndarray], similarity: np.ndarray) -> Iterator[
 
 
 def _narrowed(
-    cluster: list[Said], said: Sequence[Said], everywhere: Counter[str], general: np.ndarray
+    cluster: list[Said],
+    said: Sequence[Said],
+    everywhere: Counter[str],
+    general: np.ndarray,
+    nouns: set[str],
 ) -> list[Said]:
     """Returns the clauses of `cluster` that say one thing of its subject, which may be none.
 
@@ -117,7 +126,8 @@ def _narrowed(
     if coherence(remainders(cluster)) < SETTINGS.one_thing:
         # All that "the staff" clauses share is the staff: "rude" is the point among them.
         beside = uses_of([own for own in cluster if subject in own.stems])
-        faults = sorted(beside.keys() - {subject} - _nouns(cluster))
+        subjects = {stem_of(w) for own in cluster for w in own.read.encoded.words if w in nouns}
+        faults = sorted(beside.keys() - {subject} - subjects)
         fault = max(faults, key=lambda s: telling[s] * beside[s] / uses[s], default=None)
         cluster = [own for own in cluster if fault in own.stems]
     is_judgement = cluster and (
@@ -144,12 +154,6 @@ def _once_each(clusters: Sequence[list[Said]], everywhere: Counter[str]) -> list
 def _telling(cluster: Sequence[Said], everywhere: Counter[str]) -> dict[str, float]:
     """Returns each stem's share of the cluster, times the cluster's share of that stem."""
     return {stem: n**2 / everywhere[stem] / len(cluster) for stem, n in uses_of(cluster).items()}
-
-
-def _nouns(cluster: Sequence[Said]) -> set[str]:
-    """Returns the stems of the English nouns, which name a further subject and no fault."""
-    words = {word for own in cluster for word in own.read.encoded.words}
-    return {stem_of(word) for word in words if known_tag(word).startswith(NOUN)}
 
 
 def _mean(cluster: Sequence[Said]) -> np.ndarray:

@@ -49,9 +49,10 @@ def discover_points(
             if own is not None and stems and not FAREWELL.search(read.clause.text):
                 own.append(Said(review.number, read, vector, stems))
     found: dict[str, Point] = {}
-    general = space.of_texts(GENERAL_CLAUSES)
+    general, nouns = space.of_texts(GENERAL_CLAUSES), vocabulary.nouns()
     for verdict, own in said.items():
-        for cluster in concrete_clusters(own[:_MOST_CLAUSES], general)[: 3 * _MOST_POINTS[verdict]]:
+        clusters = concrete_clusters(own[:_MOST_CLAUSES], general, nouns)
+        for cluster in clusters[: 3 * _MOST_POINTS[verdict]]:
             if point := _point(cluster, verdict, vocabulary, space):
                 found.setdefault(point.name.casefold(), point)
     made = PointCounter(list(found.values()), space)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bertmasker_plugin.insights.topics.aspects.tokens import ADJECTIVE, VERB, known_tag
+from bertmasker_plugin.insights.topics.aspects.tokens import ADJECTIVE, VERB, are_english, known_tag
 from bertmasker_plugin.insights.topics.encoder import unit
 from bertmasker_plugin.insights.topics.mentions import NEGATIVE, NEUTRAL, POSITIVE, REQUEST, Mention
 from bertmasker_plugin.insights.topics.reading import ReadClause
@@ -59,8 +59,10 @@ class PointCounter:
         uses = Counter(stem for text in texts for stem in self._space.stems(text))
         keys = {stem for stem, count in uses.items() if count >= SETTINGS.key_word * len(texts)}
         # One key alone must name a fault, as "delayed" does, and not only a subject.
-        tags = {known_tag(w)[:2] for text in texts for w in text.words if stem_of(w) in keys}
-        return keys if len(keys) > 1 or tags & {VERB, ADJECTIVE} else set()
+        words = {word for text in texts for word in text.words}
+        tags = {known_tag(word)[:2] for word in words if stem_of(word) in keys}
+        names_a_fault = tags & {VERB, ADJECTIVE} and are_english(words)
+        return keys if len(keys) > 1 or names_a_fault else set()
 
 
 def verdict_of(stance: Stance) -> str:

@@ -16,6 +16,7 @@ from bertmasker_plugin.insights.topics.aspects.tokens import (
     NOUN,
     OTHER,
     VERB,
+    are_english,
     known_tag,
     singular,
 )
@@ -104,8 +105,7 @@ class Vocabulary:
         stop_words = set(filter(constraints.is_function_word, words)) | ARTICLES | DEMONSTRATIVES
         common = [word for word, count in self._counts.most_common() if count > 1]
         self._common = [w for w in common if w in words and w not in stop_words][:_MOST_WORDS]
-        known = sum(known_tag(word) not in (OTHER, NAME) for word in self._common)
-        self.is_english = known > len(self._common) / 2
+        self.is_english = are_english(self._common)
         self.center = encoder.vectors(f"{_FUNCTION_WORDS} {_OPINIONS} {_VAGUE}".split()).mean(
             axis=0
         )
@@ -161,6 +161,10 @@ class Vocabulary:
         is_name = self._tag(word).startswith(NAME) or (has_capital and not self._tag(word))
         return is_name and self._counts[word] < _FEWEST_OF_A_BRAND / 4 and word not in self._empty
 
+    def nouns(self) -> set[str]:
+        """Returns those of the words, if they are English."""
+        return {word for word in self._counts if self._tag(word).startswith(NOUN)}
+
     def is_opinion(self, meaning: np.ndarray) -> bool:
         """Tells whether the mean of some terms' vectors is general praise or blame."""
         return bool((self.vectors(_OPINIONS.split()) @ meaning).max() >= SETTINGS.near_general)
@@ -205,7 +209,6 @@ class Vocabulary:
         ]
 
     def _tag(self, word: str) -> str:
-        """The English lexicon would take Spanish "mesa" for a name."""
         return known_tag(word) if self.is_english else OTHER
 
     def _count(self, reviews: Sequence[ReadReview]) -> None:

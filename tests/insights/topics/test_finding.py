@@ -12,6 +12,7 @@ from bertmasker_plugin.insights.topics.classifier import TopicClassifier
 from bertmasker_plugin.insights.topics.kept import TopicModel
 from bertmasker_plugin.insights.topics.points import verdict_of
 from bertmasker_plugin.insights.topics.stance import stance_of
+from bertmasker_plugin.insights.topics.terms import Vocabulary
 from bertmasker_plugin.stored.topics import dump_topics, parse_topics
 from bertmasker_plugin.text.constraints import Constraints
 from bertmasker_plugin.text.reviews import Review
@@ -163,6 +164,18 @@ def test_a_point_is_concrete_said_by_several_and_named_by_no_person(find):
     assert [len(set(map(tuple, own))) for own in (leaks, late, rude)] == [1, 1, 1]
     assert "leaks" in leaks[0][0] and late[0][0] in LATE and rude[0] == [NAMED[1]]
     assert rest == [[[]] * 3, [[]]]
+
+
+def test_the_english_lexicon_tags_no_word_of_another_language():
+    encoder = TopicModel.pretrained(-1, multilingual=False).encoder
+
+    def nouns(text):
+        reviews = [Review(f"{text} {n}") for n in range(3)]
+        read = reading.read_all(reviews, records_of(reviews, by_keywords), encoder, by_keywords)
+        return Vocabulary(list(read), encoder, Constraints([], punctuation=False)).nouns()
+
+    assert nouns("stale bread, rude waiter") == {"bread", "waiter"}
+    assert nouns("pan duro, camarero grosero, comida fría") == set()
 
 
 def test_a_fact_that_leans_a_little_to_praise_is_none():

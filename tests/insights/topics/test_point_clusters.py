@@ -27,7 +27,7 @@ def clusters(*groups):
             vector = unit(vector + 0.6 * unit(rng.normal(size=384)))
             read = SimpleNamespace(encoded=SimpleNamespace(words=list(weights)))
             said.append(Said(len(said), read, vector, set(weights) - {"bad"}))
-    found = concrete_clusters(said, meaning("bad")[None])
+    found = concrete_clusters(said, meaning("bad")[None], nouns={"staff", "desk"})
     return [(len(own), set.intersection(*(clause.stems for clause in own))) for own in found]
 
 

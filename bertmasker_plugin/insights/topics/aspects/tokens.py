@@ -1,6 +1,6 @@
 """A text's words, each with its part of speech and the opinion that it holds."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cache, lru_cache
 from importlib.metadata import distribution
 from importlib.resources import files
@@ -87,6 +87,11 @@ def singular(word: str) -> str:
 def known_tag(word: str) -> str:
     """Returns the usual tag of an English word in lower case, or OTHER if it is none."""
     return _lexicon().get(word) or _lexicon().get(word.title(), OTHER)
+
+
+def are_english(words: Collection[str]) -> bool:
+    """Tells whether most are. If not, `known_tag` misleads: it takes Spanish "mesa" for a name."""
+    return sum(known_tag(word) not in (OTHER, NAME) for word in words) > len(words) / 2
 
 
 @lru_cache(maxsize=1 << 16)
