@@ -12,6 +12,7 @@ from bertmasker_plugin.experiments.mask_audit import GATES, audit, masked_texts,
 from bertmasker_plugin.predictors.backend import Output
 from bertmasker_plugin.predictors.predictor import ReviewPredictor
 from bertmasker_plugin.predictors.torch_backend import TorchBackend, by_row
+from bertmasker_plugin.text.reviews import Review
 from bertmasker_plugin.training.csv_log import CsvLog
 
 logger = logging.getLogger(__name__)
@@ -41,6 +42,7 @@ class EpochLogCallback(TrainerCallback):
             if (domain := own["text"].review.domain) is not None
         )
         self._outputs: dict[tuple[int, ...], dict[str, Any]] = {own.key: {} for own in self._probed}
+        self._counted: list[Review] = []
 
     def on_batch(
         self,
@@ -90,9 +92,9 @@ class EpochLogCallback(TrainerCallback):
         ]
         if not (pairs and trainer._primary):
             return {}
-        rows = list(training.reader.labelled_reviews(training.data_path))
+        self._counted = self._counted or list(training.reader.labelled_reviews(training.data_path))
         scores = {}
         for gate in GATES:
-            if figures := audit(masked_texts(pairs, gate), predictor.constraints, rows):
+            if figures := audit(masked_texts(pairs, gate), predictor.constraints, self._counted):
                 scores[f"{gate}_mask_score"] = figures["score"]
         return scores
