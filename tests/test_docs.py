@@ -1,6 +1,5 @@
 """What the docs show works."""
 
-import csv
 import re
 import shutil
 from functools import partial
@@ -60,9 +59,11 @@ def test_the_readmes_python_runs(fitted, tmp_path, monkeypatch, capsys):
 @needs_benchmark
 def test_the_published_runs_give_the_figures_of_the_docs(tmp_path):
     arguments = ["few_labels", "--size", "quick", "--results", "results", "--dry-run"]
+    arguments += ["--seeds", "13", "1", "2"]
     assert main(["experiment", *arguments, "-o", str(tmp_path)]) == 0
     page = (ROOT / "docs/results.md").read_text().replace("\u2212", "-")
-    with (tmp_path / "quick/tables/test/few_labels.csv").open() as lines:
-        for row in csv.DictReader(lines):
-            cells = (row["Accuracy"], row["Less plain (95%)"].strip("'"))
-            assert f"| `{row['System']}` | {' | '.join(cells)} |".replace("|  |", "| |") in page
+    table = (tmp_path / "quick/tables/test/few_labels.md").read_text()
+    rows = re.findall(r"^\| (\w+) +\| 3 of 3 +(.*)", table, re.MULTILINE)
+    assert len(rows) == 4
+    for system, figures in rows:
+        assert f"| `{system}` {' '.join(figures.split())}" in page
