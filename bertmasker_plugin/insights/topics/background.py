@@ -16,6 +16,31 @@ _SMALLEST_GROUP, _MOST_GROUPS, _FEWEST_USES = 3, 3000, 2
 _ROWS_AT_ONCE = 512
 
 
+class GeneralWords(NamedTuple):
+    """The words that tell no topic.
+
+    Attributes:
+        products: The `word_key` of each word for the thing itself, as in "this kettle".
+        meanings: Their vectors. Shape: (products, hidden)
+        general: The keys of those words, and of all that fit any topic.
+    """
+
+    products: np.ndarray
+    meanings: np.ndarray
+    general: np.ndarray
+
+    @classmethod
+    def of(cls, vocabulary: Vocabulary) -> "GeneralWords":
+        used = {word for clause in _clauses_of(vocabulary) for word in clause.words}
+        products = sorted(vocabulary.products & used)
+        meanings = [text.vector for text in vocabulary.encoder(products)]
+        return cls(
+            products=np.array(list(map(word_key, products)), np.int64),
+            meanings=np.array(meanings, np.float16).reshape(-1, len(vocabulary.center)),
+            general=np.array(sorted(map(word_key, vocabulary.general & used)), np.int64),
+        )
+
+
 class Background(NamedTuple):
     """Groups of like clauses, and the words that they use.
 
@@ -24,9 +49,7 @@ class Background(NamedTuple):
         sizes: How many clauses each has. Shape: (groups,)
         keys: The `word_key` of each word. Shape: (words,)
         uses: The word and the group of each use. Shape: (uses, 2)
-        products: The keys of the words for the thing itself, as in "this kettle".
-        meanings: Their vectors. Shape: (products, hidden)
-        general: The keys of those words, and of all that fit any topic.
+        products, meanings, general: As in `GeneralWords`.
     """
 
     means: np.ndarray
@@ -39,8 +62,7 @@ class Background(NamedTuple):
 
     @classmethod
     def of(cls, vocabulary: Vocabulary) -> "Background":
-        clauses, ungrouped = _clauses_of(vocabulary), cls.of_general_words(vocabulary)
-        hidden = len(vocabulary.center)
+        clauses, hidden = _clauses_of(vocabulary), len(vocabulary.center)
         vectors = np.array([clause.vector for clause in clauses], np.float32).reshape(-1, hidden)
         groups = _grouped(vectors)
         counts = Counter(word for clause in clauses for word in set(clause.words))
@@ -54,28 +76,12 @@ class Background(NamedTuple):
             for word in set(clauses[row].words) & words.keys()
         )
         means = [vectors[rows].mean(axis=0) for rows in groups]
-        return ungrouped._replace(
+        return cls(
             means=np.array(means, np.float16).reshape(-1, hidden),
             sizes=np.array(list(map(len, groups)), np.int32),
             keys=np.array(list(map(word_key, common)), np.int64),
             uses=np.array(uses, np.int32).reshape(-1, 2),
-        )
-
-    @classmethod
-    def of_general_words(cls, vocabulary: Vocabulary) -> "Background":
-        """Returns one without groups, which take long to form and serve only to widen a list."""
-        hidden = len(vocabulary.center)
-        used = {word for clause in _clauses_of(vocabulary) for word in clause.words}
-        products = sorted(vocabulary.products & used)
-        meanings = [text.vector for text in vocabulary.encoder(products)]
-        return cls(
-            means=np.zeros((0, hidden), np.float16),
-            sizes=np.zeros(0, np.int32),
-            keys=np.zeros(0, np.int64),
-            uses=np.zeros((0, 2), np.int32),
-            products=np.array(list(map(word_key, products)), np.int64),
-            meanings=np.array(meanings, np.float16).reshape(-1, hidden),
-            general=np.array(sorted(map(word_key, vocabulary.general & used)), np.int64),
+            **GeneralWords.of(vocabulary)._asdict(),
         )
 
 

@@ -6,7 +6,7 @@ from itertools import chain
 
 import numpy as np
 
-from bertmasker_plugin.insights.topics.background import Background
+from bertmasker_plugin.insights.topics.background import Background, GeneralWords
 from bertmasker_plugin.insights.topics.classifier import TopicClassifier, learn
 from bertmasker_plugin.insights.topics.counting import TopicCounter
 from bertmasker_plugin.insights.topics.discovery import discover
@@ -76,7 +76,7 @@ def find_mentions(
     space = own_space = Space(encoder, known.center, known.background)
     if lists.points is None and not is_fitting and vocabulary.clauses:
         center = np.mean([clause.vector for clause in vocabulary.clauses], axis=0)
-        own_space = Space(encoder, center, Background.of_general_words(vocabulary))
+        own_space = Space(encoder, center, GeneralWords.of(vocabulary))
     points = (
         discover_points(studied, vocabulary, own_space) if lists.points is None else lists.points
     )

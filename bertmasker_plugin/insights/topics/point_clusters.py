@@ -10,29 +10,25 @@ from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.insights.topics.encoder import coherence, unit
 from bertmasker_plugin.insights.topics.reading import ReadClause
 from bertmasker_plugin.insights.topics.settings import SETTINGS
-from bertmasker_plugin.insights.topics.wordings import stem_of
 
 FEWEST_REVIEWS = 3
 _NEIGHBOURS = 5
 
 
 class Said(NamedTuple):
-    """A clause, with its review's number, its vector in context, and its telling words' stems."""
+    """A clause, with its review's number and its vector in context."""
 
     review: int
     read: ReadClause
     vector: np.ndarray
     stems: set[str]
+    """Those of its telling words."""
+    nouns: set[str]
+    """The stems of its nouns, which name a subject, and so no fault."""
 
 
-def concrete_clusters(
-    said: Sequence[Said], general: np.ndarray, nouns: set[str]
-) -> list[list[Said]]:
-    """Returns them, the largest first.
-
-    `general` holds the vectors of general praise and blame. `nouns` are words that name a subject,
-    and so no fault.
-    """
+def concrete_clusters(said: Sequence[Said], general: np.ndarray) -> list[list[Said]]:
+    """Returns them, the largest first. `general` holds the vectors of general praise and blame."""
     if len(said) < FEWEST_REVIEWS:
         return []
     vectors, reviews = (
@@ -49,7 +45,7 @@ def concrete_clusters(
     similarity[reviews[:, None] == reviews] = -1
     everywhere = uses_of(said)
     narrowed = (
-        _narrowed([said[row] for row in rows], said, everywhere, general, nouns)
+        _narrowed([said[row] for row in rows], said, everywhere, general)
         for rows in _joined(clusters, similarity)
     )
     return _once_each([own for own in narrowed if len(own) >= FEWEST_REVIEWS], everywhere)
@@ -100,11 +96,7 @@ def _joined(clusters: Sequence[np.ndarray], similarity: np.ndarray) -> Iterator[
 
 
 def _narrowed(
-    cluster: list[Said],
-    said: Sequence[Said],
-    everywhere: Counter[str],
-    general: np.ndarray,
-    nouns: set[str],
+    cluster: list[Said], said: Sequence[Said], everywhere: Counter[str], general: np.ndarray
 ) -> list[Said]:
     """Returns the clauses of `cluster` that say one thing of its subject, which may be none.
 
@@ -126,7 +118,7 @@ def _narrowed(
     if coherence(remainders(cluster)) < SETTINGS.one_thing:
         # All that "the staff" clauses share is the staff: "rude" is the point among them.
         beside = uses_of([own for own in cluster if subject in own.stems])
-        subjects = {stem_of(w) for own in cluster for w in own.read.encoded.words if w in nouns}
+        subjects = {stem for own in cluster for stem in own.nouns}
         faults = sorted(beside.keys() - {subject} - subjects)
         fault = max(faults, key=lambda s: telling[s] * beside[s] / uses[s], default=None)
         cluster = [own for own in cluster if fault in own.stems]

@@ -42,16 +42,17 @@ def discover_points(
 ) -> list[Point]:
     """Returns the points of each of the `verdicts`, the commonest first."""
     said: dict[str, list[Said]] = {verdict: [] for verdict in verdicts}
+    general, nouns = space.of_texts(GENERAL_CLAUSES), vocabulary.nouns()
     for review in reviews:
         for read, vector in zip(review.clauses, in_context(review.clauses, space), strict=True):
             stems = {stem_of(word) for word in read.encoded.words if vocabulary.is_telling(word)}
             own = said.get(verdict_of(read.stance))
             if own is not None and stems and not FAREWELL.search(read.clause.text):
-                own.append(Said(review.number, read, vector, stems))
+                subjects = set(map(stem_of, nouns.intersection(read.encoded.words)))
+                own.append(Said(review.number, read, vector, stems, subjects))
     found: dict[str, Point] = {}
-    general, nouns = space.of_texts(GENERAL_CLAUSES), vocabulary.nouns()
     for verdict, own in said.items():
-        clusters = concrete_clusters(own[:_MOST_CLAUSES], general, nouns)
+        clusters = concrete_clusters(own[:_MOST_CLAUSES], general)
         for cluster in clusters[: 3 * _MOST_POINTS[verdict]]:
             if point := _point(cluster, verdict, vocabulary, space):
                 found.setdefault(point.name.casefold(), point)
@@ -81,7 +82,7 @@ def _point(
     words = Counter(word for own in cluster for word in set(own.read.encoded.words))
 
     def clarity(n: int) -> float:
-        _, (clause, _, encoded, stance), _, stems = cluster[n]
+        _, (clause, _, encoded, stance), _, stems, _ = cluster[n]
         length = len(encoded.words)
         awkward = max(_NAME_WORDS[0] - length, (length - _NAME_WORDS[1]) / 2, 0)
         usual = sum(uses[stem] for stem in stems) / max(uses.values())

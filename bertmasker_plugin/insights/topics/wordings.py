@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bertmasker_plugin.insights.topics.background import Background
+from bertmasker_plugin.insights.topics.background import Background, GeneralWords
 from bertmasker_plugin.insights.topics.encoder import Encoded, SentenceEncoder, unit
 from bertmasker_plugin.insights.topics.settings import SETTINGS
 from bertmasker_plugin.text.pieces import word_key
@@ -23,15 +23,15 @@ class Space:
     Args:
         encoder: The sentence encoder.
         center: The mean vector of those clauses.
-        background: It tells the words that fit any topic, and those for the product itself.
+        words: Those that fit any topic, and those for the product itself.
     """
 
     def __init__(
-        self, encoder: SentenceEncoder, center: np.ndarray, background: Background | None = None
+        self, encoder: SentenceEncoder, center: np.ndarray, words: GeneralWords | Background | None
     ) -> None:
         self.encoder, self._origin = encoder, center.astype(np.float32)
-        self._general = set(background.general.tolist() if background else ())
-        names = background.meanings - self._origin if background else np.zeros((0, len(center)))
+        self._general = set(words.general.tolist() if words else ())
+        names = words.meanings - self._origin if words else np.zeros((0, len(center)))
         # Shape: (hidden, names)
         self._product = np.linalg.qr(names.T.astype(np.float32))[0]
 

@@ -1,7 +1,6 @@
 """Which clusters are points, on planted meanings."""
 
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 
@@ -25,9 +24,9 @@ def clusters(*groups):
         for _ in range(count):
             vector = sum(weight * meaning(word) for word, weight in weights.items())
             vector = unit(vector + 0.6 * unit(rng.normal(size=384)))
-            read = SimpleNamespace(encoded=SimpleNamespace(words=list(weights)))
-            said.append(Said(len(said), read, vector, set(weights) - {"bad"}))
-    found = concrete_clusters(said, meaning("bad")[None], nouns={"staff", "desk"})
+            stems = set(weights) - {"bad"}
+            said.append(Said(len(said), None, vector, stems, nouns=stems & {"staff", "desk"}))
+    found = concrete_clusters(said, meaning("bad")[None])
     return [(len(own), set.intersection(*(clause.stems for clause in own))) for own in found]
 
 
