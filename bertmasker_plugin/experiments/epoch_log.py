@@ -8,17 +8,19 @@ from allennlp.training import GradientDescentTrainer, TrainerCallback
 
 from bertmasker_plugin.data.fields import ReviewField
 from bertmasker_plugin.data.processes import from_all_processes
-from bertmasker_plugin.experiments.mask_audit import GATES, audit, masked_texts, sample_of
+from bertmasker_plugin.experiments.mask_audit import audit, masked_texts, sample_of, scores_in
 from bertmasker_plugin.predictors.backend import Output
 from bertmasker_plugin.predictors.predictor import ReviewPredictor
 from bertmasker_plugin.predictors.torch_backend import TorchBackend, by_row
+from bertmasker_plugin.text import GATES
 from bertmasker_plugin.text.reviews import Review
+from bertmasker_plugin.training.callbacks import steps_recovered
 from bertmasker_plugin.training.csv_log import CsvLog
 
 logger = logging.getLogger(__name__)
 
 _METRICS = ("accuracy", "sentiment_loss")
-_COLUMNS = ("epochs", *_METRICS, *(f"{gate}_mask_score" for gate in GATES))
+_COLUMNS = ("epochs", *_METRICS, *scores_in({}))
 
 
 class _Probed(NamedTuple):
@@ -35,7 +37,7 @@ class EpochLogCallback(TrainerCallback):
     def on_start(self, trainer: GradientDescentTrainer, *args: Any, **kwargs: Any) -> None:
         super().on_start(trainer, *args, **kwargs)
         path, loader = Path(self.serialization_dir, "epochs.csv"), trainer._validation_data_loader
-        self._log = CsvLog(path, _COLUMNS, done=trainer._start_after_epochs_completed)
+        self._log = CsvLog(path, _COLUMNS, done=steps_recovered(trainer)[0])
         self._probed = sample_of(
             _Probed(domain, own["text"], (own["domain"].index_value, *own["text"].pieces.ids))
             for own in (() if loader is None else loader.iter_instances())
@@ -93,8 +95,4 @@ class EpochLogCallback(TrainerCallback):
         if not (pairs and trainer._primary):
             return {}
         self._counted = self._counted or list(training.reader.labelled_reviews(training.data_path))
-        scores = {}
-        for gate in GATES:
-            if figures := audit(masked_texts(pairs, gate), predictor.constraints, self._counted):
-                scores[f"{gate}_mask_score"] = figures["score"]
-        return scores
+        return scores_in(audit(masked_texts(pairs), predictor.constraints, self._counted))

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -13,11 +13,12 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
+from bertmasker_plugin.text import GATES
 from bertmasker_plugin.text.constraints import Constraints
 from bertmasker_plugin.text.records import Record
 from bertmasker_plugin.text.reviews import Review
 
-GATES = ("shared", "private")
+Figures = dict[str, Any]
 _FOLDS = 4
 _FEWEST_TEXTS, _MOST_TEXTS = 2 * _FOLDS, 6400
 _SMOOTHING = 0.3
@@ -39,67 +40,82 @@ _Text = TypeVar("_Text", bound=_InDomain)
 class Masked(NamedTuple):
     domain: str
     words: list[str]
-    mask: list[bool]
+    masks: dict[str, list[bool]]
+    """Which of the words each gate hides."""
 
 
-def masked_texts(pairs: Iterable[tuple[str | None, Record]], gate: str = "shared") -> list[Masked]:
+def masked_texts(
+    pairs: Iterable[tuple[str | None, Record]], gates: Sequence[str] = GATES
+) -> list[Masked]:
     """Returns the texts of (true domain, record) pairs, less those without a domain or masks."""
-    return [
-        Masked(domain, [w["text"].lower() for w in words], [w[f"{gate}_mask"] for w in words])
-        for domain, record in pairs
-        if domain is not None and (words := record.get("words")) and f"{gate}_mask" in words[0]
-    ]
+    texts = []
+    for domain, record in pairs:
+        if domain is not None and (words := record.get("words")):
+            present = (gate for gate in gates if f"{gate}_mask" in words[0])
+            if masks := {gate: [word[f"{gate}_mask"] for word in words] for gate in present}:
+                texts.append(Masked(domain, [word["text"].lower() for word in words], masks))
+    return texts
 
 
 def audit(
     texts: Sequence[Masked], constraints: Constraints, training_rows: Sequence[Review] = ()
-) -> dict[str, Any] | None:
-    """Returns the probe's accuracy under each masker, or None without two domains of enough texts.
+) -> dict[str, Figures]:
+    """Returns each gate's figures, or none without two domains of enough texts.
 
-    The two reference maskers hide as many words as the model does, and none that `constraints`
+    The two reference maskers hide as many words as the gate does, and none that `constraints`
     protects. One draws them at random. The other takes those that are spread most unevenly over the
     domains of `training_rows`. `score` is 0 at the first and 1 at the second.
     """
     texts = sample_of(texts)
     sizes = Counter(text.domain for text in texts)
-    if len(sizes) < 2:
-        return None
     words = [word for text in texts for word in text.words]
-    model_mask = np.array([hidden for text in texts for hidden in text.mask])
-    protected = [flag for text in texts for flag in constraints.protects(text.words)]
     # A reference masker wastes no mask on what the probe ignores.
     probed = [bool(re.search(_PROBE_WORD, w)) and any(map(str.isalpha, w)) for w in words]
-    if sum(probed) < len(texts):
-        return None
+    if len(sizes) < 2 or sum(probed) < len(texts):
+        return {}
+    protected = [flag for text in texts for flag in constraints.protects(text.words)]
     maskable = ~np.array(protected) & probed
-
-    def mask_highest(scores: np.ndarray) -> np.ndarray:
-        order = np.lexsort((-scores, ~maskable))
-        return np.isin(np.arange(len(words)), order[: model_mask.sum()])
-
-    masks = {
-        "unmasked": np.zeros_like(model_mask),
-        "random": mask_highest(np.random.default_rng(0).random(len(words))),
-        "model": model_mask,
-    }
+    priorities = {"random": np.random.default_rng(0).random(len(words))}
     if len({review.domain for review in training_rows} - {None}) > 1:
-        masks["counting"] = mask_highest(_affinities(words, training_rows))
-    accuracies = {name: _probe(texts, mask) for name, mask in masks.items()}
-    gap = accuracies["random"] - accuracies.get("counting", 1)
-    return {
-        "texts": len(texts),
-        "domains": len(sizes),
-        "mask_rate": round(float(model_mask.mean()), 4),
-        "chance": round(max(sizes.values()) / len(texts), 4),
-        "probe": {name: round(value, 4) for name, value in accuracies.items()},
-        "score": round((accuracies["random"] - accuracies["model"]) / gap, 3)
-        if gap > _MIN_REFERENCE_GAP
-        else None,
-    }
+        priorities["counting"] = _affinities(words, training_rows)
+    ranks = {name: np.lexsort((-own, ~maskable)).argsort() for name, own in priorities.items()}
+    unmasked = _probe(texts, np.zeros(len(words), bool))
+
+    def figures_of(gate: str) -> Figures:
+        mask = np.array([hidden for text in texts for hidden in text.masks[gate]])
+        accuracies = {"unmasked": unmasked, "model": _probe(texts, mask)}
+        accuracies |= {name: _probe(texts, own < mask.sum()) for name, own in ranks.items()}
+        gap = accuracies["random"] - accuracies.get("counting", 1)
+        return {
+            "texts": len(texts),
+            "domains": len(sizes),
+            "mask_rate": round(float(mask.mean()), 4),
+            "chance": round(max(sizes.values()) / len(texts), 4),
+            "probe": {name: round(value, 4) for name, value in accuracies.items()},
+            "score": round((accuracies["random"] - accuracies["model"]) / gap, 3)
+            if gap > _MIN_REFERENCE_GAP
+            else None,
+        }
+
+    return {gate: figures_of(gate) for gate in texts[0].masks}
 
 
-def sentence(figures: dict[str, Any] | None) -> str:
-    """Returns the result of `audit` in words."""
+def audit_shared(
+    pairs: Iterable[tuple[str | None, Record]],
+    constraints: Constraints,
+    training_rows: Sequence[Review] = (),
+) -> Figures | None:
+    """Audits only the gate whose words are hidden, from (true domain, record) pairs."""
+    return audit(masked_texts(pairs, ["shared"]), constraints, training_rows).get("shared")
+
+
+def scores_in(audited: Mapping[str, Figures]) -> dict[str, float | None]:
+    """Returns the score of every gate, under its name as a metric."""
+    return {f"{gate}_mask_score": audited.get(gate, {}).get("score") for gate in GATES}
+
+
+def sentence(figures: Figures | None) -> str:
+    """Returns a gate's figures in words."""
     if figures is None:
         return f"The masks are not checked: that takes two domains of {_FEWEST_TEXTS} texts each."
     probe = {name: f"{value:.0%}" for name, value in figures["probe"].items()}

@@ -2,17 +2,16 @@
 
 import json
 from functools import partial
-from itertools import product
 from typing import Any
 
 from bertmasker_plugin.data.lexicons import load_word_list
 from bertmasker_plugin.data.reading import ReviewReader
 from bertmasker_plugin.experiments.formats import Cell, Figure, Table
-from bertmasker_plugin.experiments.mask_audit import GATES, audit, masked_texts
+from bertmasker_plugin.experiments.mask_audit import Figures, audit, masked_texts, scores_in
 from bertmasker_plugin.experiments.plan import Plan
 from bertmasker_plugin.experiments.results import collect
 from bertmasker_plugin.experiments.runs import Run
-from bertmasker_plugin.text import WORD_LISTS
+from bertmasker_plugin.text import GATES, WORD_LISTS
 from bertmasker_plugin.text.constraints import Constraints
 from bertmasker_plugin.text.reviews import find_domain
 
@@ -21,6 +20,7 @@ _READER_KEYS = (
     *("drop_neutral", "encoding", "verify_checksums"),
 )
 _MASKERS = ("unmasked", "random", "counting", "model")
+_HEADINGS = ("Mask score", "Words masked, %", *(f"Probe: {name}" for name in _MASKERS))
 
 
 def masks(plan: Plan) -> list[Table]:
@@ -29,34 +29,37 @@ def masks(plan: Plan) -> list[Table]:
     The private gate is scored as if its words were hidden, since it too should find the domain's.
     """
     lines: list[list[Cell]] = []
-    for row, gate in product(plan.rows("masks"), GATES):
+    for row in plan.rows("masks"):
         runs_of = partial(plan.runs, "masks", row)
         results = collect(runs_of, plan.seeds, plan.split)
-        audits = [_figures(runs_of(seed)[0], plan, gate) for seed in results.by_seed]
-        lines.append([row.name, gate, results.status])
-        for column in range(2 + len(_MASKERS)):
-            values = [figures[column] for figures in audits if figures[column] is not None]
-            cell = "undefined" if len(values) < len(audits) else Figure(values)
-            lines[-1].append(cell if audits else results.missing)
-    header = ["Masker", "Gate", "Seeds", "Mask score", "Words masked, %"]
-    return [Table("masks", [*header, *(f"Probe: {name}" for name in _MASKERS)], lines)]
+        audits = [_audit(runs_of(seed)[0], plan) for seed in results.by_seed]
+        for gate in GATES:
+            columns = zip(*(_columns(audited.get(gate)) for audited in audits), strict=True)
+            cells: list[Cell] = ["undefined" if None in own else Figure(own) for own in columns]
+            cells = cells or [results.missing] * len(_HEADINGS)
+            lines.append([row.name, gate, results.status, *cells])
+    return [Table("masks", ["Masker", "Gate", "Seeds", *_HEADINGS], lines)]
 
 
 def scores_of(run: Run, plan: Plan) -> dict[str, float | None]:
     """Returns the mask score of each gate, as entries of `metrics.json`."""
-    return {f"{plan.split}_{gate}_mask_score": _figures(run, plan, gate)[0] for gate in GATES}
+    return {f"{plan.split}_{name}": score for name, score in scores_in(_audit(run, plan)).items()}
 
 
-def _figures(run: Run, plan: Plan, gate: str) -> list[Any]:
+def _audit(run: Run, plan: Plan) -> dict[str, Figures]:
     with run.predictions(plan.split).open("rb") as lines:
         given = (r for r in map(json.loads, lines) if r["domain_source"] in ("given", "new"))
-        texts = masked_texts(((find_domain(r["domain"], plan.domains), r) for r in given), gate)
+        texts = masked_texts((find_domain(r["domain"], plan.domains), r) for r in given)
     reader = run.config["dataset_reader"]
     entries = [word for name in WORD_LISTS for word in load_word_list(reader.get(name))]
     columns = {key: reader[key] for key in _READER_KEYS if key in reader}
     # Every labelled training row, whatever the run was allowed to read.
     training_rows = list(ReviewReader(**columns).labelled_reviews(run.data_path("train")))
-    if (figures := audit(texts, Constraints(entries, punctuation=True), training_rows)) is None:
-        return [None] * (2 + len(_MASKERS))
+    return audit(texts, Constraints(entries, punctuation=True), training_rows)
+
+
+def _columns(figures: Figures | None) -> list[Any]:
+    if figures is None:
+        return [None] * len(_HEADINGS)
     shares = [figures["mask_rate"], *map(figures["probe"].get, _MASKERS)]
     return [figures["score"], *(share and 100 * share for share in shares)]

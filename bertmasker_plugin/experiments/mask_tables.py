@@ -11,7 +11,7 @@ from bertmasker_plugin.experiments.catalogue import Row
 from bertmasker_plugin.experiments.formats import Cell, Figure, Table
 from bertmasker_plugin.experiments.plan import Plan
 from bertmasker_plugin.experiments.results import Example, Results, collect, in_domain
-from bertmasker_plugin.text import PROBE_VIEWS
+from bertmasker_plugin.text import GATES, PROBE_VIEWS
 
 _Measure = Callable[[Sequence[Example]], float]
 
@@ -28,7 +28,7 @@ def _rate(gate: str, among: str) -> _Measure:
 _COLUMNS: list[tuple[str, _Measure, str | None]] = [
     *(
         column
-        for gate in ("shared", "private")
+        for gate in GATES
         for column in (
             (f"{gate.title()}: words", _mean("words", gate), None),
             (f"{gate.title()}: pieces", _mean("pieces", gate), gate),

@@ -16,6 +16,7 @@ from bertmasker_plugin.predictors.archives import open_archive
 from bertmasker_plugin.predictors.loading import FILE_BATCH
 from bertmasker_plugin.predictors.predictor import ReviewPredictor
 from bertmasker_plugin.predictors.torch_backend import TorchBackend
+from bertmasker_plugin.text import GATES
 from bertmasker_plugin.text.pieces import NO_WORD
 from bertmasker_plugin.text.reviews import find_domain
 
@@ -61,6 +62,6 @@ def _records(run: Run, split: str) -> Iterator[dict[str, Any]]:
             if "shared_mask" in values or "private_mask" in values:
                 read = sum(word != NO_WORD for word in pieces.word_index)
                 record["pieces"] = {"read": read, "whole": read + pieces.unread}
-                for gate in ("shared", "private"):
+                for gate in GATES:
                     record["pieces"][gate] = int(sum(values.get(f"{gate}_mask", [])))
             yield record

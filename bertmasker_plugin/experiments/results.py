@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.experiments.evidence import published_records
 from bertmasker_plugin.experiments.runs import Run
+from bertmasker_plugin.text import GATES
 from bertmasker_plugin.text.reviews import NO_DOMAIN, domain_key
 
 Example = dict[str, Any]
@@ -53,8 +54,7 @@ def _read(run: Run, split: str) -> list[Example]:
         # Of the words, which would fill the memory, only the counts are needed.
         words = example.pop("words", [])
         example["words"] = {
-            gate: sum(word.get(f"{gate}_mask", False) for word in words)
-            for gate in ("shared", "private")
+            gate: sum(word.get(f"{gate}_mask", False) for word in words) for gate in GATES
         }
         if example["domain_source"] in (None, "inferred"):
             example["domain"] = NO_DOMAIN

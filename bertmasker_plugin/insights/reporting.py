@@ -34,14 +34,14 @@ def on_masks(
 ) -> list[str]:
     """Returns a sentence on how well the masks hide the product line, if the model has any.
 
-    It is kept among the readings. `figures` are those of `audit`, if they are at hand.
+    It is kept among the readings. `figures` are those of `audit_shared`, if they are at hand.
     """
 
     def audited() -> bytes:
-        from bertmasker_plugin.experiments.mask_audit import audit, masked_texts, sentence
+        from bertmasker_plugin.experiments.mask_audit import audit_shared, sentence
 
         pairs = ((review.domain, record) for review, record in studied)
-        return sentence(figures or audit(masked_texts(pairs), model.constraints)).encode()
+        return sentence(figures or audit_shared(pairs, model.constraints)).encode()
 
     if not any("masked_text" in case.record for case in studied):
         return []

@@ -13,6 +13,7 @@ from torch import Tensor
 
 from bertmasker_plugin.data.processes import from_all_processes
 from bertmasker_plugin.nn.masking import Mask
+from bertmasker_plugin.text import GATES
 from bertmasker_plugin.text.reviews import NO_DOMAIN, domain_key
 
 logger = logging.getLogger(__name__)
@@ -160,7 +161,7 @@ def _ratios(by_process: Sequence[_Totals]) -> dict[str, float]:
     for name in sorted({name for totals in by_process for name in totals.counts}):
         if count := sum(totals.counts.get(name, 0) for totals in by_process):
             ratios[name] = sum(totals.sums.get(name, 0) for totals in by_process) / count
-    for gate in ("shared", "private"):
+    for gate in GATES:
         squares = ratios.pop(f"{gate}{_SQUARES}", None)
         if squares is not None and (maskable := ratios["maskable_rate"]):
             mean = ratios[f"{gate}_mask_expected_rate"] / maskable
@@ -176,7 +177,7 @@ def _warn_of_trouble(ratios: Mapping[str, float], outcomes: set[tuple[int, int]]
         logger.warning("Collapse: every row gets the same class. Check the learning rate.")
     if not ratios.get("maskable_rate"):
         return
-    for gate in (gate for gate in ("shared", "private") if f"{gate}_mask_rate" in ratios):
+    for gate in (gate for gate in GATES if f"{gate}_mask_rate" in ratios):
         share = ratios[f"{gate}_mask_rate"] / ratios["maskable_rate"]
         if not _COLLAPSE_MARGIN < share < 1 - _COLLAPSE_MARGIN:
             logger.warning(

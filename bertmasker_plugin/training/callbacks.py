@@ -74,7 +74,7 @@ class TimeLeftCallback(TrainerCallback):
 
     def on_start(self, trainer: GradientDescentTrainer, *args: Any, **kwargs: Any) -> None:
         super().on_start(trainer, *args, **kwargs)
-        (epochs, steps), per_epoch = _steps_recovered(trainer), _steps_per_epoch(trainer)
+        (epochs, steps), per_epoch = steps_recovered(trainer), _steps_per_epoch(trainer)
         self._progress = Progress(
             "Steps", trainer._num_epochs * per_epoch, done=epochs * per_epoch + steps
         )
@@ -86,14 +86,14 @@ class TimeLeftCallback(TrainerCallback):
             self._progress.advance()
 
 
-def _steps_recovered(trainer: GradientDescentTrainer) -> tuple[int, int]:
+def steps_recovered(trainer: GradientDescentTrainer) -> tuple[int, int]:
     """Returns the epochs that a recovered run had completed, and its steps in the next."""
     return trainer._start_after_epochs_completed, trainer._start_after_batches_in_epoch_completed
 
 
 def is_fresh(trainer: GradientDescentTrainer) -> bool:
     """Returns whether the run starts from its first step, and not from a checkpoint."""
-    return _steps_recovered(trainer) == (0, 0)
+    return steps_recovered(trainer) == (0, 0)
 
 
 def _steps_per_epoch(trainer: GradientDescentTrainer) -> int:

@@ -5,6 +5,7 @@ import math
 from collections.abc import Mapping
 from pathlib import Path
 
+from bertmasker_plugin.text import GATES
 from bertmasker_plugin.training.csv_log import CsvLog
 
 logger = logging.getLogger(__name__)
@@ -29,7 +30,7 @@ class GateLog:
     def add(self, step: int, metrics: Mapping[str, float]) -> None:
         """Logs and saves a row for each gate, from the `metrics` since the last row."""
         rows = []
-        for gate in (gate for gate in ("shared", "private") if f"{gate}_mask_spread" in metrics):
+        for gate in (gate for gate in GATES if f"{gate}_mask_spread" in metrics):
             figures = {
                 name: f"{metrics[f'{gate}_mask_{end}']:.4f}" for name, end in _FIGURES.items()
             }

@@ -44,9 +44,10 @@ def test_the_figures_are_those_of_the_archives_own_records(tmp_path, monkeypatch
         assert float(row[name]) == pytest.approx(metrics[f"validation_{name}"], abs=1e-4)
     pairs = [(record["domain"], record) for record in model.predict_batch_json(rows)]
     counted = [Review(own["text"], domain=own["domain"]) for own in read_rows(TRAIN)]
-    for gate, texts in zip(mask_audit.GATES, audited, strict=True):
-        assert texts == mask_audit.sample_of(mask_audit.masked_texts(pairs, gate))
-        assert float(row[f"{gate}_mask_score"]) == audit(texts, model.constraints, counted)["score"]
+    assert audited == [mask_audit.sample_of(mask_audit.masked_texts(pairs))]
+    figures = audit(audited[0], model.constraints, counted)
+    for gate in ("shared", "private"):
+        assert float(row[f"{gate}_mask_score"]) == figures[gate]["score"]
 
 
 def test_a_recovered_run_has_each_epoch_once(archive, tmp_path, monkeypatch):

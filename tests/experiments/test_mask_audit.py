@@ -10,28 +10,37 @@ FILLERS = [f"filler{letter}" for letter in "abcdefghijklmnopqrst"]
 CONSTRAINTS = Constraints(["the"], punctuation=True)
 
 
-def corpus(masked_place, size=60, domains=("tents", "books")):
-    """The first word of each text names its domain."""
+def corpus(size=60, domains=("tents", "books")):
+    """The first word of each text names its domain. Only the shared gate hides that one."""
     rng = random.Random(0)
     rows = [(name, [name, *rng.sample(FILLERS, 8), "the"]) for name in domains * size]
-    texts = [Masked(name, words, [n == masked_place for n in range(10)]) for name, words in rows]
+    masks = {"shared": [n == 0 for n in range(10)], "private": [n == 3 for n in range(10)]}
+    texts = [Masked(name, words, masks) for name, words in rows]
     return texts, [Review(" ".join(words), domain=name) for name, words in rows]
 
 
-@pytest.mark.parametrize(("place", "score"), [(0, 1), (3, 0)])
-def test_the_score_is_1_for_the_domains_word_and_0_for_another(place, score):
-    texts, counted = corpus(place)
-    found = audit(texts, CONSTRAINTS, counted)
+@pytest.mark.parametrize(("gate", "score"), [("shared", 1), ("private", 0)])
+def test_the_score_is_1_for_the_domains_word_and_0_for_another(gate, score):
+    texts, counted = corpus()
+    found = audit(texts, CONSTRAINTS, counted)[gate]
     assert found["score"] == pytest.approx(score, abs=0.2)
     assert (found["mask_rate"], found["probe"]["unmasked"], found["chance"]) == (0.1, 1, 0.5)
     assert "in 100% of 120 unmasked texts" in sentence(found)
 
 
+def test_a_gates_figures_do_not_depend_on_the_other_gate():
+    texts, counted = corpus()
+    wider = {"private": [n in (3, 4, 5) for n in range(10)]}
+    both = audit([text._replace(masks=text.masks | wider) for text in texts], CONSTRAINTS, counted)
+    alone = audit([text._replace(masks=wider) for text in texts], CONSTRAINTS, counted)
+    assert alone == {"private": both["private"]}
+
+
 def test_without_rows_to_count_there_is_no_score():
-    found = audit(corpus(0)[0], CONSTRAINTS)
+    found = audit(corpus()[0], CONSTRAINTS)["shared"]
     assert (found["score"], set(found["probe"])) == (None, {"unmasked", "random", "model"})
 
 
-@pytest.mark.parametrize("texts", [corpus(0, size=7)[0], corpus(0, domains=("tents",))[0], []])
+@pytest.mark.parametrize("texts", [corpus(size=7)[0], corpus(domains=("tents",))[0], []])
 def test_too_few_texts_or_domains_are_not_audited(texts):
-    assert "not checked" in sentence(audit(texts, CONSTRAINTS))
+    assert "not checked" in sentence(audit(texts, CONSTRAINTS).get("shared"))

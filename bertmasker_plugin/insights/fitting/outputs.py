@@ -10,7 +10,7 @@ from typing import Any
 from zlib import crc32
 
 from bertmasker_plugin.data import assets
-from bertmasker_plugin.experiments.mask_audit import audit, masked_texts
+from bertmasker_plugin.experiments.mask_audit import audit_shared
 from bertmasker_plugin.files.label_file import write_to_label
 from bertmasker_plugin.files.writing import write_whole
 from bertmasker_plugin.insights.answers.cases import Case, predict_all
@@ -155,8 +155,8 @@ def _checks(plan: Plan, model: RememberingPredictor, studied: Sequence[Case]) ->
         learned = sum(review.label == record["label"] for review, record in cases)
         checks["corrections"] = {"rows": len(corrections), "learned": learned}
     if any("masked_text" in record for _, record in studied):
-        texts = masked_texts((review.domain, record) for review, record in studied)
-        checks["masks"] = audit(texts, model.constraints, plan.splits.train)
+        pairs = ((review.domain, record) for review, record in studied)
+        checks["masks"] = audit_shared(pairs, model.constraints, plan.splits.train)
         on_masks(model, studied, checks["masks"])
     return checks
 
