@@ -104,6 +104,15 @@ def compare_whole_numbers(diff: ModuleType) -> None:
     vars(diff)["read_state_dict"] = read_state_dict
 
 
+def keep_bars_moving(tqdm: ModuleType) -> None:
+    """Makes a bar look at the clock after every step.
+
+    A recovered run races through the steps that it had taken, and from that tqdm would learn to
+    skip hundreds. AllenNLP switches off the thread that corrects it.
+    """
+    tqdm.Tqdm.tqdm = staticmethod(partial(tqdm.Tqdm.tqdm, miniters=1))
+
+
 def make_folder_optional(train: ModuleType) -> None:
     """Makes `-s` optional if our package is included: `training.command` then chooses it."""
     original = train.Train.add_subparser

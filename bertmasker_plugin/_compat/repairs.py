@@ -87,6 +87,7 @@ REPAIRS: dict[str, Repair] = {
     "allennlp.common.plugins": _afterwards(command.include_if_listed),
     "allennlp.common.push_to_hf": _hub_uploads,
     "allennlp.common.registrable": _afterwards(command.register_on_demand),
+    "allennlp.common.tqdm": _afterwards(command.keep_bars_moving),
     "allennlp.common.util": _afterwards(command.spare_users_files),
     "allennlp.data.image_loader": _without("torchvision"),
     "allennlp.modules.vision.grid_embedder": _without("torchvision"),

@@ -30,6 +30,15 @@ class DeviceCheckingTrainer(GradientDescentTrainer):
         _mark_trained(self.model)
         return metrics
 
+    def _train_epoch(self, epoch: int) -> dict[str, float]:
+        metrics = super()._train_epoch(epoch)
+        if epoch == self._start_after_epochs_completed:
+            # AllenNLP divides by all of a recovered epoch's steps, but sums only the new ones.
+            steps = self._batches_in_epoch_completed
+            for name in metrics.keys() & {"loss", "reg_loss"}:
+                metrics[name] *= steps / (steps - self._start_after_batches_in_epoch_completed)
+        return metrics
+
 
 @Trainer.register("fit_once")
 class FitOnceTrainer(Trainer):

@@ -1,18 +1,22 @@
 """Recovery and DDP, through AllenNLP's own trainer."""
 
+import io
 import json
 import os
+from statistics import fmean
 
 import pytest
 import torch
 from allennlp.commands.evaluate import evaluate_from_archive
 from allennlp.commands.train import train_model_from_file
+from allennlp.common.tqdm import Tqdm
 from allennlp.models import load_archive
 
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.models.base import _check_config
 from bertmasker_plugin.nn.phases import Schedule
 from bertmasker_plugin.text.pieces import word_key
+from bertmasker_plugin.training.callbacks import BertMaskerCallback
 from tests.helpers import DEV, EXPERIMENT, TRAIN, allennlp, read_rows, succeeded, write_rows
 
 RECOVERABLE = {"trainer.checkpointer.save_every_num_batches": 3}
@@ -47,6 +51,36 @@ def test_recovery_gives_the_weights_of_an_unbroken_run(
     for name in ("best.th", "model_state_e2_b0.th"):
         found, unbroken = (torch.load(run / name) for run in (tmp_path, archive.parent))
         torch.testing.assert_close(found, unbroken, rtol=0, atol=0)
+
+
+def test_a_recovered_epochs_loss_is_the_mean_of_the_steps_since_the_checkpoint(
+    tmp_path, monkeypatch
+):
+    losses, on_batch = [], BertMaskerCallback.on_batch
+
+    def keep_loss_and_fail_once(self, trainer, inputs, outputs, *args, is_training, **others):
+        if is_training:
+            losses.append(outputs[0]["loss"].item())
+            if len(losses) == 16:
+                raise RuntimeError("power cut")
+        on_batch(self, trainer, is_training=is_training)
+
+    monkeypatch.setattr(BertMaskerCallback, "on_batch", keep_loss_and_fail_once)
+    overrides = RECOVERABLE | {"trainer.num_epochs": 1}
+    with pytest.raises(RuntimeError, match="power cut"):
+        train_model_from_file(EXPERIMENT, tmp_path, overrides=overrides)
+    train_model_from_file(EXPERIMENT, tmp_path, overrides=overrides, recover=True)
+    metrics = json.loads((tmp_path / "metrics.json").read_bytes())
+    assert len(losses[16:]) == 5
+    assert metrics["training_loss"] == pytest.approx(fmean(losses[16:]))
+
+
+def test_the_bar_shows_each_slow_step_after_many_quick_ones(monkeypatch):
+    seconds, shown = 0, io.StringIO()
+    monkeypatch.setattr("tqdm.std.time", lambda: seconds)
+    for step in Tqdm.tqdm(range(310), file=shown):
+        seconds += 15 * (step >= 300)
+    assert all(f"{step}/310" in shown.getvalue() for step in range(301, 311))
 
 
 def test_recovery_restores_the_best_weights_of_the_last_epoch_saved(tmp_path):
