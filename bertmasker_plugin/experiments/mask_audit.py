@@ -68,10 +68,12 @@ def audit(
     """
     texts = sample_of(texts)
     sizes = Counter(text.domain for text in texts)
+    if len(sizes) < 2:
+        return {}
     words = [word for text in texts for word in text.words]
     # A reference masker wastes no mask on what the probe ignores.
     probed = [bool(re.search(_PROBE_WORD, w)) and any(map(str.isalpha, w)) for w in words]
-    if len(sizes) < 2 or sum(probed) < len(texts):
+    if sum(probed) < len(texts):
         return {}
     protected = [flag for text in texts for flag in constraints.protects(text.words)]
     maskable = ~np.array(protected) & probed
