@@ -123,15 +123,16 @@ class GatedModel(EncoderModel):
         self.scores.add_predictions(output.logits["sentiment"], label, metadata)
         self.scores.add_masks(inputs._asdict(), output.masks)
         for name, loss in losses.items():
-            self.scores.add_loss(name, loss, domain if name in objective.DOMAIN_LOSSES else label)
+            target = domain if name in objective.DOMAIN_LOSSES else label
+            self.scores.add_loss(name, loss, target)
+            self.scores.add_accuracy(name, output.logits[name], target)
         return losses
 
     def _guessing_loss(self, output: NetworkOutput, domain: Tensor) -> Any:
         """It trains the domain's guesser alone, so it needs no weight and no phase."""
         if (guess := output.inferred_domain) is None:
             return 0
-        hits = (guess.argmax(dim=-1) == domain).sum()
-        self.scores.add("inferred_domain_accuracy", hits, (domain >= 0).sum())
+        self.scores.add_accuracy("inferred_domain", guess, domain)
         return objective.cross_entropy(guess, domain)
 
     def train(self, mode: bool = True) -> "GatedModel":

@@ -67,6 +67,10 @@ class Scores:
         rows = (target >= 0).sum()
         self.add(f"{name}_loss", loss * rows, rows)
 
+    def add_accuracy(self, name: str, logits: Tensor, target: Tensor) -> None:
+        """Adds a classifier's hits among the rows whose target is not -1."""
+        self.add(f"{name}_accuracy", (logits.argmax(dim=-1) == target).sum(), (target >= 0).sum())
+
     def report(self, *, reset: bool, warn: bool) -> dict[str, float]:
         """Returns all processes' metrics and resets them, with warnings of a collapse if `warn`.
 

@@ -65,6 +65,28 @@ def test_metrics_agree_with_the_predictions(archive, loaded, tmp_path):
     assert metrics["accuracy"] == pytest.approx(sum(expected.values()) / 4)
     for loss in ("shared_domain", "private_domain", "shared_sentiment", "private_sentiment"):
         assert metrics[f"{loss}_loss"] > 0
+    assert metrics["sentiment_accuracy"] == pytest.approx(sum(map(sum, hits.values())) / len(rows))
+
+
+def test_each_classifier_is_scored_on_the_rows_that_have_its_target(tmp_path):
+    rows = [("Good", "positive", "books"), ("Bad", "negative", "books"), ("Fine", "positive", None)]
+    rows += [("Tent", None, "camping"), ("Pole", None, "camping"), ("Peg", None, "camping")]
+    rows = [dict(zip(("text", "label", "domain"), row, strict=True)) for row in rows]
+    model, batch = build(rows=write_rows(tmp_path / "rows.jsonl", rows))
+    answers = {
+        "shared_sentiment": ("positive", 2 / 3),
+        "private_sentiment": ("negative", 1 / 3),
+        "shared_domain": ("books", 2 / 5),
+        "private_domain": ("camping", 3 / 5),
+    }
+    for name, (answer, _) in answers.items():
+        names = model.domains if name.endswith("domain") else model.labels
+        *_, bias = model.network.get_submodule(f"{name}_head").parameters()
+        bias.data[names.index(answer)] = 100
+    model.eval()(**batch)
+    metrics = model.get_metrics(reset=True)
+    for name, (_, accuracy) in answers.items():
+        assert metrics[f"{name}_accuracy"] == pytest.approx(accuracy)
 
 
 def test_mask_rates_are_shares_of_the_pieces_read(tmp_path):
