@@ -3,12 +3,13 @@
 from functools import wraps
 from pathlib import Path
 from typing import Any, Optional
+from unittest.mock import patch
 
 import torch
 from allennlp.data import DataLoader
 from allennlp.models import Model
 from allennlp.training import GradientDescentTrainer, Trainer
-from allennlp.training.util import evaluate
+from allennlp.training.util import evaluate, get_metrics
 
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.models.base import ReviewModel
@@ -31,12 +32,16 @@ class DeviceCheckingTrainer(GradientDescentTrainer):
         return metrics
 
     def _train_epoch(self, epoch: int) -> dict[str, float]:
-        metrics = super()._train_epoch(epoch)
-        if epoch == self._start_after_epochs_completed:
-            # AllenNLP divides by all of a recovered epoch's steps, but sums only the new ones.
-            steps = self._batches_in_epoch_completed
-            for name in metrics.keys() & {"loss", "reg_loss"}:
-                metrics[name] *= steps / (steps - self._start_after_batches_in_epoch_completed)
+        if epoch != self._start_after_epochs_completed:
+            return super()._train_epoch(epoch)
+        with patch("allennlp.training.util.get_metrics", self._metrics_since_recovery):
+            return super()._train_epoch(epoch)
+
+    def _metrics_since_recovery(self, *args: Any, **kwargs: Any) -> dict[str, float]:
+        """AllenNLP divides by all of a recovered epoch's steps, but sums only the new ones."""
+        metrics, steps = get_metrics(*args, **kwargs), self._batches_in_epoch_completed
+        for name in metrics.keys() & {"loss", "reg_loss"}:
+            metrics[name] *= steps / (steps - self._start_after_batches_in_epoch_completed)
         return metrics
 
 

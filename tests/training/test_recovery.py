@@ -56,10 +56,11 @@ def test_recovery_gives_the_weights_of_an_unbroken_run(
 def test_a_recovered_epochs_loss_is_the_mean_of_the_steps_since_the_checkpoint(
     tmp_path, monkeypatch
 ):
-    losses, on_batch = [], BertMaskerCallback.on_batch
+    losses, on_the_bar, on_batch = [], [], BertMaskerCallback.on_batch
 
-    def keep_loss_and_fail_once(self, trainer, inputs, outputs, *args, is_training, **others):
+    def keep_loss_and_fail_once(self, trainer, _, outputs, metrics, *args, is_training, **others):
         if is_training:
+            on_the_bar.append(metrics["loss"])
             losses.append(outputs[0]["loss"].item())
             if len(losses) == 16:
                 raise RuntimeError("power cut")
@@ -73,6 +74,7 @@ def test_a_recovered_epochs_loss_is_the_mean_of_the_steps_since_the_checkpoint(
     metrics = json.loads((tmp_path / "metrics.json").read_bytes())
     assert len(losses[16:]) == 5
     assert metrics["training_loss"] == pytest.approx(fmean(losses[16:]))
+    assert on_the_bar[16:] == pytest.approx([fmean(losses[16:end]) for end in range(17, 22)])
 
 
 def test_the_bar_shows_each_slow_step_after_many_quick_ones(monkeypatch):
