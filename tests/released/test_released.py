@@ -17,9 +17,14 @@ from allennlp.common import Params, Registrable
 import bertmasker_plugin
 from bertmasker_plugin.commands import _parser, main
 from bertmasker_plugin.files.label_file import LabelFile
-from bertmasker_plugin.text.topic import Topic
+from bertmasker_plugin.files.point_list import read_point_list
+from bertmasker_plugin.text.topic import Point, Topic
 from tests.helpers import ROOT, fit_arguments, write_rows
 from tests.released.stored import HERE, movements, unpack, unpack_checkpoint
+from tests.sheets import labels_of
+
+# Another processor's last digit can tip a rounding to 8 bits.
+INT8_TOLERANCE = 0.01
 
 
 def arguments(kind):
@@ -64,8 +69,10 @@ def assert_keeps_topics(model, stored):
         kept = model.topic_model
         assert kept.classifier.topics == [Topic(*topic) for topic in stored["topics"]]
         assert_holds(kept.encoder.vectors(stored["texts"]).tolist(), stored["vectors"], 0.01)
-        assert {name for name, _ in stored["topics"]} & set(model.topics(stored["texts"])["topic"])
+        assert {name for name, *_ in stored["topics"]} & set(model.topics(stored["texts"])["topic"])
         assert_holds(model.backend.reading, stored["reading"])
+    if "groups" in stored:
+        assert len(kept.classifier.background.means) == stored["groups"]
 
 
 def recorded(pattern):
@@ -92,7 +99,8 @@ def test_a_released_archive_gives_the_same_records(path, tmp_path):
     stored = json.loads(path.read_bytes())
     model = bertmasker_plugin.load(unpack(stored, tmp_path))
     found = model.predict(stored["texts"], stored["domains"], contributions=True)
-    assert_holds(found, stored["records"])
+    in_int8 = stored["files"]["config.json"]["model"].get("int8")
+    assert_holds(found, stored["records"], INT8_TOLERANCE if in_int8 else 1e-4)
     assert_keeps_topics(model, stored)
 
 
@@ -103,8 +111,7 @@ def test_a_released_export_gives_the_same_records(path, tmp_path):
     for graph, records in stored["records"].items():
         model = bertmasker_plugin.load(tmp_path / graph)
         found = model.predict(stored["texts"], stored["domains"], contributions=True)
-        # Another processor's last digit can tip a rounding to 8 bits.
-        assert_holds(found, records, 0.01 if graph == "int8.onnx" else 1e-4)
+        assert_holds(found, records, INT8_TOLERANCE if graph == "int8.onnx" else 1e-4)
         assert_keeps_topics(model, stored)
 
 
@@ -141,3 +148,19 @@ def test_a_released_sheet_of_labels_opens(path):
         (row.review.label, row.review.domain, row.review.text) for row in LabelFile(path).rows()
     ]
     assert found == [("positive", "tents", "- dry, and light"), (None, None, "It is a tent")]
+
+
+@recorded("emoji-labels-*.csv")
+def test_a_released_sheets_keys_tell_apart_texts_whose_emoji_a_spreadsheet_lost(path, tmp_path):
+    labels = {"Tent 👎": "negative", "Tent 👍": "positive"}
+    source = write_rows(tmp_path / "tents.jsonl", [{"text": text} for text in labels])
+    assert labels_of(source, path) == labels
+
+
+@recorded("point-list-*.csv")
+def test_a_released_list_of_points_opens(path):
+    assert read_point_list(path) == [
+        Point("- it leaks", "negative", ("rain gets in", "wet, inside"), ("a damp bag",)),
+        Point("More pegs", "request"),
+        Point("Light", "positive"),
+    ]
