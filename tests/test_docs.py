@@ -57,13 +57,16 @@ def test_the_readmes_python_runs(fitted, tmp_path, monkeypatch, capsys):
 
 
 @needs_benchmark
-def test_the_published_runs_give_the_figures_of_the_docs(tmp_path):
-    arguments = ["few_labels", "--size", "quick", "--results", "results", "--dry-run"]
-    arguments += ["--seeds", "13", "1", "2"]
-    assert main(["experiment", *arguments, "-o", str(tmp_path)]) == 0
+@pytest.mark.parametrize(
+    ("name", "options", "systems"),
+    [("few_labels", "--seeds 13 1 2", 4), ("pairs", "--targets books electronics", 2)],
+)
+def test_the_published_runs_give_the_figures_of_the_docs(name, options, systems, tmp_path):
+    arguments = f"experiment {name} --size quick --results results --dry-run {options}".split()
+    assert main([*arguments, "-o", str(tmp_path)]) == 0
     page = (ROOT / "docs/results.md").read_text().replace("\u2212", "-")
-    table = (tmp_path / "quick/tables/test/few_labels.md").read_text()
-    rows = re.findall(r"^\| (\w+) +\| 3 of 3 +(.*)", table, re.MULTILINE)
-    assert len(rows) == 4
-    for system, figures in rows:
+    table = (tmp_path / f"quick/tables/test/{name}.md").read_text()
+    finished = re.findall(r"^\| (\w+) +\| (\d) of \2 +(.*)", table, re.MULTILINE)
+    assert len(finished) == systems
+    for system, _, figures in finished:
         assert f"| `{system}` {' '.join(figures.split())}" in page
