@@ -1,10 +1,11 @@
-"""Makes `allennlp evaluate --predictions-output-file` write our records, in the input's order."""
+"""Makes `allennlp evaluate` show its metrics, and write our records in the input's order."""
 
 import json
 import os
 from pathlib import Path
 from typing import Any
 
+from allennlp.common.util import dump_metrics
 from allennlp.data import DataLoader
 from allennlp.data.data_loaders import SimpleDataLoader
 from allennlp.evaluation import Evaluator, SimpleEvaluator
@@ -30,9 +31,19 @@ class RecordWritingEvaluator(SimpleEvaluator):
         metrics_output_file: Any = None,
         predictions_output_file: Any = None,
     ) -> dict[str, Any]:
-        settings = batch_weight_key, metrics_output_file
-        if predictions_output_file is None or not isinstance(model, ReviewModel):
-            return super().__call__(model, data_loader, *settings, predictions_output_file)
+        target = predictions_output_file
+        if target is not None and isinstance(model, ReviewModel):
+            metrics = self._write_records(model, data_loader, batch_weight_key, Path(target))
+        else:
+            metrics = super().__call__(model, data_loader, batch_weight_key, None, target)
+        # AllenNLP shows them only if they also go to a file.
+        dump_metrics(metrics_output_file, metrics, log=True)
+        return metrics
+
+    def _write_records(
+        self, model: ReviewModel, data_loader: DataLoader, batch_weight_key: str | None, file: Path
+    ) -> dict[str, Any]:
+        """Returns the metrics of the same pass."""
         instances = list(data_loader.iter_instances())
         order = sorted(range(len(instances)), key=lambda row: len(instances[row]["text"]))
         size = data_loader.batch_size or data_loader.batch_sampler.get_batch_size() or 1
@@ -48,7 +59,7 @@ class RecordWritingEvaluator(SimpleEvaluator):
             return ""
 
         evaluator = SimpleEvaluator(keep_records, self.cuda_device)
-        with whole_file(Path(predictions_output_file)) as path:
-            metrics = evaluator(model, batches, *settings, os.devnull)
+        with whole_file(file) as path:
+            metrics = evaluator(model, batches, batch_weight_key, None, os.devnull)
             path.write_text("".join(lines[row] for row in sorted(lines)))
         return metrics

@@ -93,6 +93,17 @@ def test_no_input_is_overwritten(command, archive, tmp_path, name, flag, target)
     assert (tmp_path / target).read_bytes() == contents[target]
 
 
+@pytest.mark.parametrize("flag", [None, "--output-file", "--predictions-output-file"])
+def test_evaluate_shows_its_metrics_once(command, archive, tmp_path, caplog, flag):
+    caplog.set_level("INFO")
+    command("evaluate", archive, DEV, *([flag, "out.json"] if flag else []), *INCLUDED)
+    (shown,) = (text for text in caplog.messages if text.startswith("Metrics: "))
+    metrics = json.loads(shown.removeprefix("Metrics: "))
+    assert {"accuracy", "accuracy/books"} <= metrics.keys()
+    if flag == "--output-file":
+        assert json.loads((tmp_path / "out.json").read_bytes()) == metrics
+
+
 @pytest.mark.parametrize(("size", "loud"), [("full", True), ("quick", False)])
 def test_a_full_size_config_on_the_cpu_is_loud(size, loud, tmp_path):
     more = f"""{{ size:: '{size}', reader+:: {{ max_pieces: 16 }},
