@@ -59,18 +59,20 @@ def test_the_processor_and_the_key_choose(processor, bf16, training, evaluation,
         assert calls.way == expected
 
 
-def gradients(bf16):
+def gradients(bf16, step=10):
     model, batch = joint_model(bf16)
+    model.schedule.step = step
     output = model(**batch)
     output["loss"].backward()
     return output["probs"], {name: weight.grad for name, weight in model.named_parameters()}
 
 
-def test_onednn_gives_the_results_and_gradients_of_the_default(monkeypatch):
+@pytest.mark.parametrize("step", [0, 5, 10], ids=["domain", "sentiment", "joint"])
+def test_onednn_gives_the_results_and_gradients_of_the_default(step, monkeypatch):
     monkeypatch.setattr(products, "processor", lambda: ZEN_3)
-    expected = gradients(False)
+    expected = gradients(False, step)
     monkeypatch.setattr(products, "processor", lambda: ZEN_4)
-    torch.testing.assert_close(gradients(False), expected, atol=1e-5, rtol=1e-3)
+    torch.testing.assert_close(gradients(False, step), expected, atol=1e-5, rtol=1e-3)
 
 
 def test_bfloat16_gives_nearly_the_encoders_gradient():

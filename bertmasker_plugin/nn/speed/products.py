@@ -56,8 +56,30 @@ class Linear(nn.Linear):
     def forward(self, values: Tensor) -> Tensor:
         in_fp32 = values.dtype == self.weight.dtype == torch.float32
         if is_plain_cpu(values) and in_fp32 and onednn_is_faster() and not _cpu_is_in_bf16():
-            return functional.linear(values.to_mkldnn(), self.weight, self.bias).to_dense()
+            return _OneDnnLinear.apply(values, self.weight, self.bias)
         return super().forward(values)
+
+
+class _OneDnnLinear(torch.autograd.Function):
+    """torch's own backward pass for oneDNN fails where a training phase cuts the gradient off."""
+
+    @staticmethod
+    def forward(ctx: Any, values: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        ctx.save_for_backward(values, weight)
+        ctx.set_materialize_grads(False)
+        return functional.linear(values.to_mkldnn(), weight, bias).to_dense()
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor | None) -> tuple[Tensor | None, ...]:
+        if gradient is None:
+            return None, None, None
+        (values, weight), wanted = ctx.saved_tensors, ctx.needs_input_grad
+        found = torch.ops.aten.mkldnn_linear_backward(
+            values.to_mkldnn(), gradient.to_mkldnn(), weight, wanted
+        )
+        return tuple(
+            own.to_dense() if needed else None for own, needed in zip(found, wanted, strict=True)
+        )
 
 
 def replace_linear(transformer: nn.Module) -> None:
