@@ -8,12 +8,17 @@ from allennlp.training import GradientDescentTrainer, TrainerCallback
 
 from bertmasker_plugin.data.fields import ReviewField
 from bertmasker_plugin.data.processes import from_all_processes
-from bertmasker_plugin.experiments.mask_audit import audit, masked_texts, sample_of, scores_in
+from bertmasker_plugin.experiments.mask_audit import (
+    audit,
+    domain_affinities,
+    masked_texts,
+    sample_of,
+    scores_in,
+)
 from bertmasker_plugin.predictors.backend import Output
 from bertmasker_plugin.predictors.predictor import ReviewPredictor
 from bertmasker_plugin.predictors.torch_backend import TorchBackend, by_row
 from bertmasker_plugin.text import GATES
-from bertmasker_plugin.text.reviews import Review
 from bertmasker_plugin.training.callbacks import steps_recovered
 from bertmasker_plugin.training.csv_log import CsvLog
 
@@ -44,7 +49,7 @@ class EpochLogCallback(TrainerCallback):
             if (domain := own["text"].review.domain) is not None
         )
         self._outputs: dict[tuple[int, ...], dict[str, Any]] = {own.key: {} for own in self._probed}
-        self._counted: list[Review] = []
+        self._affinities: dict[str, float] | None = None
 
     def on_batch(
         self,
@@ -94,5 +99,7 @@ class EpochLogCallback(TrainerCallback):
         ]
         if not (pairs and trainer._primary):
             return {}
-        self._counted = self._counted or list(training.reader.labelled_reviews(training.data_path))
-        return scores_in(audit(masked_texts(pairs), predictor.constraints, self._counted))
+        if self._affinities is None:
+            rows = list(training.reader.labelled_reviews(training.data_path))
+            self._affinities = domain_affinities(rows)
+        return scores_in(audit(masked_texts(pairs), predictor.constraints, self._affinities))

@@ -3,13 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import islice
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
+from scipy.sparse import csr_matrix
 from scipy.stats import entropy
-from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
-from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
+from sklearn.model_selection import StratifiedKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
@@ -58,35 +58,36 @@ def masked_texts(
 
 
 def audit(
-    texts: Sequence[Masked], constraints: Constraints, training_rows: Sequence[Review] = ()
+    texts: Sequence[Masked], constraints: Constraints, affinities: Mapping[str, float]
 ) -> dict[str, Figures]:
     """Returns each gate's figures, or none without two domains of enough texts.
 
     The two reference maskers hide as many words as the gate does, and none that `constraints`
-    protects. One draws them at random. The other takes those that are spread most unevenly over the
-    domains of `training_rows`. `score` is 0 at the first and 1 at the second.
+    protects. One draws them at random. The other takes those with the highest `affinities`, which
+    `domain_affinities` gives. `score` is 0 at the first and 1 at the second.
     """
     texts = sample_of(texts)
     sizes = Counter(text.domain for text in texts)
     if len(sizes) < 2:
         return {}
-    words = [word for text in texts for word in text.words]
+    probe = _Probe(texts)
+    words, numbers = probe.words, probe.word_numbers
     # A reference masker wastes no mask on what the probe ignores.
     probed = [bool(re.search(_PROBE_WORD, w)) and any(map(str.isalpha, w)) for w in words]
-    if sum(probed) < len(texts):
+    if (is_probed := np.array(probed)[numbers]).sum() < len(texts):
         return {}
     protected = [flag for text in texts for flag in constraints.protects(text.words)]
-    maskable = ~np.array(protected) & probed
-    priorities = {"random": np.random.default_rng(0).random(len(words))}
-    if len({review.domain for review in training_rows} - {None}) > 1:
-        priorities["counting"] = _affinities(words, training_rows)
+    maskable = ~np.array(protected) & is_probed
+    priorities = {"random": np.random.default_rng(0).random(len(numbers))}
+    if affinities:
+        priorities["counting"] = np.array([_affinity(word, affinities) for word in words])[numbers]
     ranks = {name: np.lexsort((-own, ~maskable)).argsort() for name, own in priorities.items()}
-    unmasked = _probe(texts, np.zeros(len(words), bool))
+    unmasked = probe.accuracy(np.zeros(len(numbers), bool))
 
     def figures_of(gate: str) -> Figures:
         mask = np.array([hidden for text in texts for hidden in text.masks[gate]])
-        accuracies = {"unmasked": unmasked, "model": _probe(texts, mask)}
-        accuracies |= {name: _probe(texts, own < mask.sum()) for name, own in ranks.items()}
+        accuracies = {"unmasked": unmasked, "model": probe.accuracy(mask)}
+        accuracies |= {name: probe.accuracy(own < mask.sum()) for name, own in ranks.items()}
         gap = accuracies["random"] - accuracies.get("counting", 1)
         return {
             "texts": len(texts),
@@ -108,7 +109,8 @@ def audit_shared(
     training_rows: Sequence[Review] = (),
 ) -> Figures | None:
     """Audits only the gate whose words are hidden, from (true domain, record) pairs."""
-    return audit(masked_texts(pairs, ["shared"]), constraints, training_rows).get("shared")
+    texts = masked_texts(pairs, ["shared"])
+    return audit(texts, constraints, domain_affinities(training_rows)).get("shared")
 
 
 def scores_in(audited: Mapping[str, Figures]) -> dict[str, float | None]:
@@ -140,32 +142,61 @@ def sample_of(texts: Iterable[_Text]) -> list[_Text]:
     return [text for group in large for text in group[:limit]]
 
 
-def _affinities(words: Sequence[str], training_rows: Sequence[Review]) -> np.ndarray:
-    """Returns each word's largest P(domain | word), scaled down as P nears the uniform."""
-    rows = [review for review in training_rows if review.domain is not None]
+def domain_affinities(training_rows: Sequence[Review]) -> dict[str, float]:
+    """Returns each word's largest P(domain | word), scaled down as P nears the uniform.
+
+    It returns none for rows of a single domain.
+    """
+    worded = (review for review in training_rows if re.search(_WORD_PART, review.text))
+    rows = [review for review in worded if review.domain is not None]
+    domains = np.array([review.domain for review in rows])
+    if len(names := np.unique(domains)) < 2:
+        return {}
     counter = CountVectorizer(token_pattern=_WORD_PART, binary=True)
     occurrences = counter.fit_transform(review.text for review in rows)
-    domains = np.array([review.domain for review in rows])
     # Shape: (domains, vocabulary)
-    counts = np.array([occurrences[domains == name].sum(axis=0).A1 for name in np.unique(domains)])
+    counts = np.array([occurrences[domains == name].sum(axis=0).A1 for name in names])
     shares = (counts + _SMOOTHING) / (counts + _SMOOTHING).sum(axis=0)
     values = shares.max(axis=0) * (1 - entropy(shares, base=len(shares)))
-    by_word = dict(zip(counter.get_feature_names_out(), values, strict=True))
-    parts = (re.findall(_WORD_PART, word) for word in words)
-    return np.array([max((by_word.get(part, 0) for part in word), default=0) for word in parts])
+    return dict(zip(counter.get_feature_names_out(), values, strict=True))
 
 
-def _probe(texts: Sequence[Masked], mask: np.ndarray) -> float:
-    """Returns the cross-validated accuracy of TF-IDF and a linear SVM at telling the domain."""
-    hidden = iter(mask)
-    visible_texts = [
-        " ".join(np.where(list(islice(hidden, len(text.words))), "MASK", text.words))
-        for text in texts
-    ]
-    classifier = make_pipeline(
-        TfidfVectorizer(sublinear_tf=True, token_pattern=_PROBE_WORD),
-        LinearSVC(C=0.5, random_state=0),
-    )
-    folds = StratifiedKFold(_FOLDS, shuffle=True, random_state=0)
-    domains = [text.domain for text in texts]
-    return float(cross_val_score(classifier, visible_texts, domains, cv=folds).mean())
+def _affinity(word: str, affinities: Mapping[str, float]) -> float:
+    return max((affinities.get(part, 0) for part in re.findall(_WORD_PART, word)), default=0)
+
+
+class _Probe:
+    """TF-IDF and a linear SVM, which tell the texts' domains.
+
+    Attributes:
+        words: The texts' different words.
+        word_numbers: For each word of each text in turn, its place among `words`.
+    """
+
+    def __init__(self, texts: Sequence[Masked]) -> None:
+        numbers: dict[str, int] = {}
+        self.word_numbers = np.array(
+            [numbers.setdefault(word, len(numbers)) for text in texts for word in text.words]
+        )
+        self.words = list(numbers)
+        # Each word is split into terms once, for all masks. Shape: (words + 1, terms)
+        self._terms = CountVectorizer(token_pattern=_PROBE_WORD).fit_transform([*numbers, "MASK"])
+        self._rows = np.repeat(np.arange(len(texts)), [len(text.words) for text in texts])
+        self._domains = np.array([text.domain for text in texts])
+
+    def accuracy(self, mask: np.ndarray) -> float:
+        """Returns its cross-validated accuracy with the words of `mask` hidden."""
+        visible, domains = np.where(mask, len(self.words), self.word_numbers), self._domains
+        shape = len(domains), len(self.words) + 1
+        # Shape: (texts, terms)
+        counts = csr_matrix((np.ones(len(visible)), (self._rows, visible)), shape) @ self._terms
+        classifier = make_pipeline(
+            TfidfTransformer(sublinear_tf=True), LinearSVC(C=0.5, random_state=0)
+        )
+        scores = []
+        folds = StratifiedKFold(_FOLDS, shuffle=True, random_state=0)
+        for train, test in folds.split(counts, domains):
+            known = counts[:, counts[train].getnnz(axis=0) > 0]
+            classifier.fit(known[train], domains[train])
+            scores.append(classifier.score(known[test], domains[test]))
+        return float(np.mean(scores))

@@ -7,7 +7,13 @@ from typing import Any
 from bertmasker_plugin.data.lexicons import load_word_list
 from bertmasker_plugin.data.reading import ReviewReader
 from bertmasker_plugin.experiments.formats import Cell, Figure, Table
-from bertmasker_plugin.experiments.mask_audit import Figures, audit, masked_texts, scores_in
+from bertmasker_plugin.experiments.mask_audit import (
+    Figures,
+    audit,
+    domain_affinities,
+    masked_texts,
+    scores_in,
+)
 from bertmasker_plugin.experiments.plan import Plan
 from bertmasker_plugin.experiments.results import collect
 from bertmasker_plugin.experiments.runs import Run
@@ -55,7 +61,7 @@ def _audit(run: Run, plan: Plan) -> dict[str, Figures]:
     columns = {key: reader[key] for key in _READER_KEYS if key in reader}
     # Every labelled training row, whatever the run was allowed to read.
     training_rows = list(ReviewReader(**columns).labelled_reviews(run.data_path("train")))
-    return audit(texts, Constraints(entries, punctuation=True), training_rows)
+    return audit(texts, Constraints(entries, punctuation=True), domain_affinities(training_rows))
 
 
 def _columns(figures: Figures | None) -> list[Any]:

@@ -45,7 +45,7 @@ def test_the_figures_are_those_of_the_archives_own_records(tmp_path, monkeypatch
     pairs = [(record["domain"], record) for record in model.predict_batch_json(rows)]
     counted = [Review(own["text"], domain=own["domain"]) for own in read_rows(TRAIN)]
     assert audited == [mask_audit.sample_of(mask_audit.masked_texts(pairs))]
-    figures = audit(audited[0], model.constraints, counted)
+    figures = audit(audited[0], model.constraints, mask_audit.domain_affinities(counted))
     for gate in ("shared", "private"):
         assert float(row[f"{gate}_mask_score"]) == figures[gate]["score"]
 
