@@ -3,6 +3,7 @@
 Tensors stay in main memory, but a mark on their storage says which GPU they are on. They answer
 `device` by that mark, pass it on to their results, and refuse to mix with tensors of another
 device, as CUDA's do. It shows where a tensor lies and how often a step waits. It runs no kernel.
+Its graphs repeat a list of operations on the same memory, as CUDA's do.
 """
 
 from contextlib import ExitStack, contextmanager
@@ -11,6 +12,7 @@ from unittest import mock
 import torch
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
+from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 CPU = torch.device("cpu")
@@ -22,6 +24,8 @@ MAY_MIX = {"copy_", "__set__", "_has_compatible_shallow_copy_type", "view_as", "
 
 
 def place(tensor):
+    if tensor.is_mkldnn:
+        return CPU
     return getattr(tensor.untyped_storage(), "simulated_device", CPU)
 
 
@@ -87,6 +91,37 @@ class SimulatedGpu(TorchFunctionMode):
         return marked(tensor.to(kinds[0] if kinds else tensor.dtype, copy=copy), device)
 
 
+class Graph(TorchDispatchMode):
+    def __init__(self):
+        super().__init__()
+        self.operations = []
+
+    def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
+        if torch.Tag.data_dependent_output in operation.tags:
+            raise RuntimeError(f"{operation} is not permitted while a stream is capturing")
+        result = operation(*args, **(kwargs or {}))
+        if not operation.is_view:
+            self.operations.append((operation, args, kwargs or {}, result))
+        return result
+
+    @contextmanager
+    def capturing(self, pool=None, stream=None):
+        # A real capture runs nothing, and so draws nothing.
+        with torch.random.fork_rng([]), self:
+            yield
+
+    def pool(self):
+        return None
+
+    def replay(self):
+        with torch.no_grad(), torch._C.DisableTorchFunction():
+            for operation, args, kwargs, result in self.operations:
+                fresh = operation(*args, **kwargs)
+                for old, new in zip(tree_leaves(result), tree_leaves(fresh), strict=True):
+                    if isinstance(old, Tensor):
+                        old.data.copy_(new)
+
+
 @contextmanager
 def simulated_gpus(count=2):
     """Yields the simulation. Its `random_states` says which generators were read and set."""
@@ -113,6 +148,9 @@ def simulated_gpus(count=2):
         "torch.cuda.reset_max_memory_allocated": lambda device=None: None,
         "torch.cuda.max_memory_allocated": lambda device=None: 0,
         "torch.cuda.is_current_stream_capturing": lambda: False,
+        "torch.cuda.CUDAGraph": Graph,
+        "torch.cuda.graph": Graph.capturing,
+        "torch.cuda.Stream": lambda device: None,
         # Files are read into main memory, and copied from there.
         "allennlp.nn.util.device_mapping": lambda device: "cpu",
     }

@@ -39,6 +39,7 @@ class EncoderModel(ReviewModel):
         bf16_weights: bool = False,
         int8: bool = False,
         readout: bool = False,
+        cuda_graphs: bool = True,
         **kwargs: Any,
     ) -> None:
         super().__init__(vocab, encoder=encoder, **kwargs)
@@ -46,6 +47,7 @@ class EncoderModel(ReviewModel):
         check_layers("encoder_layers", encoder_layers)
         self._encoder_name = encoder
         self._has_readout = readout
+        self._cuda_graphs = cuda_graphs
         self.readout_layers: int | None = None
         self._weights_from = encoder if self._load_weights else None
         # It is fitted after the last weights are saved, and so lies among the assets.
@@ -69,6 +71,17 @@ class EncoderModel(ReviewModel):
     @property
     def text_encoder(self) -> Encoder:
         return next(module for module in self.modules() if isinstance(module, Encoder))
+
+    @property
+    def can_be_replayed(self) -> bool:
+        """Whether a CUDA graph, which repeats a step's kernels without its Python, may train it."""
+        plain = self.text_encoder.is_bert and not self._has_readout
+        return self._cuda_graphs and plain and self._steps_are_alike
+
+    @property
+    def _steps_are_alike(self) -> bool:
+        """Whether it is known to run the same kernels on all batches of one shape and phase."""
+        return False
 
     @property
     def readout_layer(self) -> Readout | None:

@@ -45,8 +45,7 @@ class Scores:
     def add_predictions(
         self, logits: Tensor, label: Tensor, metadata: Sequence[Mapping[str, Any]]
     ) -> None:
-        domains = [row["domain"] for row in metadata]
-        self._defer([logits.argmax(dim=-1), label], partial(self._count_hits, domains))
+        self._defer([logits.argmax(dim=-1), label], partial(self._count_hits, metadata))
 
     def add_masks(self, text: Mapping[str, Tensor], masks: Mapping[str, Mask]) -> None:
         pieces = (text["first_piece"] > 0).sum()
@@ -76,7 +75,7 @@ class Scores:
 
         Without `reset`, it returns only this process's few metrics for the progress bar.
         """
-        self._flush()
+        self.flush()
         local = (self._totals, self._outcomes)
         by_process = from_all_processes(local) if reset else [local]
         ratios = _ratios([totals for totals, _ in by_process])
@@ -109,38 +108,50 @@ class Scores:
 
     def take_recent(self) -> dict[str, float]:
         """Returns this process's metrics since the last call, across the ends of epochs."""
-        self._flush()
+        self.flush()
         recent, self._recent = self._recent, _Totals()
         return _ratios([recent])
 
     def pause_recent(self, paused: bool) -> None:
         """Stops or resumes counting for `take_recent`, which should not include validation."""
-        self._flush()
+        self.flush()
         self._recent.paused = paused
+
+    def flush(self) -> None:
+        """Counts all that was added."""
+        if self._pending:
+            self.take_pending()()
+
+    def take_pending(self) -> Callable[[], None]:
+        """Returns a function that counts what was added since the last flush.
+
+        After each replay of a CUDA graph that holds this call, it counts that replay's values.
+        """
+        pending, self._pending = self._pending, []
+        joined = torch.cat([tensor for tensors, _ in pending for tensor in tensors])
+
+        def count() -> None:
+            values = iter(joined.tolist())
+            for tensors, consume in pending:
+                consume(list(islice(values, sum(map(len, tensors)))))
+
+        return count
 
     def _defer(self, tensors: list[Tensor], consume: Callable[[list[float]], None]) -> None:
         # Each read makes the step wait for the GPU, so all are made at once.
         self._pending.append(([tensor.view(-1) for tensor in tensors], consume))
         if len(self._pending) > _MOST_PENDING:
-            self._flush()
-
-    def _flush(self) -> None:
-        pending, self._pending = self._pending, []
-        if not pending:
-            return
-        values = iter(torch.cat([tensor for tensors, _ in pending for tensor in tensors]).tolist())
-        for tensors, consume in pending:
-            consume(list(islice(values, sum(map(len, tensors)))))
+            self.flush()
 
     def _count(self, name: str, values: list[float]) -> None:
         for totals in (self._totals, self._recent):
             totals.add(name, *values)
 
-    def _count_hits(self, domains: list[str | None], values: list[float]) -> None:
-        predicted, label = values[: len(domains)], values[len(domains) :]
-        for prediction, truth, domain in zip(predicted, label, domains, strict=True):
+    def _count_hits(self, metadata: Sequence[Mapping[str, Any]], values: list[float]) -> None:
+        predicted, label = values[: len(metadata)], values[len(metadata) :]
+        for prediction, truth, row in zip(predicted, label, metadata, strict=True):
             if truth >= 0:
-                self._totals.add(self._key(domain), prediction == truth, 1)
+                self._totals.add(self._key(row["domain"]), prediction == truth, 1)
                 self._outcomes.add((int(prediction), int(truth)))
 
     def _key(self, domain: str | None) -> str:

@@ -69,8 +69,8 @@ class Encoder(nn.Module):
         self._lower: int | None = None
         self._bf16 = bf16
         products.replace_linear(transformer)
-        self._fast = bert_layers.supports(transformer.config)
-        if self._fast:
+        self.is_bert = bert_layers.supports(transformer.config)
+        if self.is_bert:
             bert_layers.replace_dropout(transformer)
         self._modern = modern_layers.supports(transformer)
         self._bf16_weights = False
@@ -151,7 +151,7 @@ class Encoder(nn.Module):
 
         With `layers`, only that many of the lowest run. `only_first` gives [CLS] alone.
         """
-        if self._fast:
+        if self.is_bert:
             stack = list(self.transformer.encoder.layer)[:layers]
             states = self.transformer.embeddings(inputs_embeds=embeddings)
             return self._run_bert(stack, states, present, only_first=only_first)
@@ -207,7 +207,9 @@ class Encoder(nn.Module):
         self, lower: Tensor, embeddings: Tensor, present: Tensor, layers: int | None
     ) -> Tensor:
         """Returns what `forward` does, going on from `lower` where the architecture allows."""
-        if not (self._fast or self._modern) or (layers is not None and layers < (self._lower or 0)):
+        if not (self.is_bert or self._modern) or (
+            layers is not None and layers < (self._lower or 0)
+        ):
             return self(embeddings, present, layers)
         if self._modern:
             return self.transformer.final_norm(

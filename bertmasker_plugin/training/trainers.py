@@ -1,6 +1,6 @@
 """The trainers."""
 
-from functools import wraps
+from functools import cached_property, partial, wraps
 from pathlib import Path
 from typing import Any, Optional
 from unittest.mock import patch
@@ -14,6 +14,8 @@ from allennlp.training.util import evaluate, get_metrics
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.models.base import ReviewModel
 from bertmasker_plugin.nn.devices import choose_device
+from bertmasker_plugin.training.callbacks import steps_recovered
+from bertmasker_plugin.training.cuda_graphs import Batch, Outputs, ReplayedSteps, can_replay
 
 
 @Trainer.register("gradient_descent", constructor="from_partial_objects", exist_ok=True)
@@ -31,8 +33,19 @@ class DeviceCheckingTrainer(GradientDescentTrainer):
         _mark_trained(self.model)
         return metrics
 
+    def batch_outputs(self, batch: Batch, for_training: bool) -> Outputs:
+        if for_training and self._replayed_steps is not None:
+            return self._replayed_steps(batch)
+        return super().batch_outputs(batch, for_training)
+
+    @cached_property
+    def _replayed_steps(self) -> ReplayedSteps | None:
+        forward = partial(super().batch_outputs, for_training=True)
+        return ReplayedSteps(self.model, forward) if can_replay(self) else None
+
     def _train_epoch(self, epoch: int) -> dict[str, float]:
-        if epoch != self._start_after_epochs_completed:
+        epochs, steps = steps_recovered(self)
+        if epoch != epochs or not steps:
             return super()._train_epoch(epoch)
         with patch("allennlp.training.util.get_metrics", self._metrics_since_recovery):
             return super()._train_epoch(epoch)
@@ -41,7 +54,7 @@ class DeviceCheckingTrainer(GradientDescentTrainer):
         """AllenNLP divides by all of a recovered epoch's steps, but sums only the new ones."""
         metrics, steps = get_metrics(*args, **kwargs), self._batches_in_epoch_completed
         for name in metrics.keys() & {"loss", "reg_loss"}:
-            metrics[name] *= steps / (steps - self._start_after_batches_in_epoch_completed)
+            metrics[name] *= steps / (steps - steps_recovered(self)[1])
         return metrics
 
 

@@ -23,8 +23,8 @@ def encoder_of(family, dropout):
     # Fresh biases are 0, and would hide a forgotten one.
     for parameter in transformer.parameters():
         torch.nn.init.normal_(parameter, std=0.4)
-    encoder = Encoder(transformer, mask_id=1)
-    assert encoder._fast
+    encoder = Encoder(transformer, mask_id=1, bf16=False)
+    assert encoder.is_bert
     return encoder
 
 
@@ -38,7 +38,7 @@ def test_states_and_gradients_are_those_of_the_plain_path(family, lengths, layer
     ids = torch.randint(2, 9, present.shape)
 
     def results(fast):
-        encoder._fast = fast
+        encoder.is_bert = fast
         encoder.zero_grad()
         states = encoder(encoder.embed(ids), present, layers, only_first=only_first)
         states = states[present[:, : states.size(1)]]
@@ -55,7 +55,7 @@ def test_dropout_shakes_the_states_as_the_plain_path_does(only_first):
     present = (torch.arange(5) < 4).expand(6000, 5)
 
     def moments(fast):
-        encoder._fast = fast
+        encoder.is_bert = fast
         with torch.no_grad():
             return torch.std_mean(encoder(embeddings, present, only_first=only_first)[:, 0], dim=0)
 

@@ -37,6 +37,10 @@ class Pooled(EncoderModel):
         self.scores.add_loss("sentiment", loss, label)
         return {"loss": loss, "probs": self._probs(logits)}
 
+    @property
+    def _steps_are_alike(self) -> bool:
+        return type(self) is Pooled
+
     def _with_states(self, inputs: Inputs) -> tuple[dict[str, Tensor], Tensor]:
         states = self.encoder.read(inputs.ids, inputs.present).states
         return {"probs": self._probs(self._logits(states, inputs))}, states
