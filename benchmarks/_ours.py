@@ -70,7 +70,13 @@ def training(config: str, work: Workload) -> Round:
     trainer = TrainModel.from_params(params, serialization_dir=folder, local_rank=0).trainer
     for callback in trainer._callbacks:
         callback.on_start(trainer)
-    return lambda: trainer._train_epoch(0)
+
+    def epoch() -> None:
+        trainer._train_epoch(0)
+        # Reading a weight waits for a GPU's last step.
+        next(trainer.model.parameters()).flatten()[0].item()
+
+    return epoch
 
 
 def prediction(
