@@ -12,6 +12,7 @@ from allennlp.commands.train import train_model_from_file
 from allennlp.common.tqdm import Tqdm
 from allennlp.models import load_archive
 
+import bertmasker_plugin
 from bertmasker_plugin.errors import InputError
 from bertmasker_plugin.models.base import _check_config
 from bertmasker_plugin.nn.phases import Schedule
@@ -75,6 +76,23 @@ def test_a_recovered_epochs_loss_is_the_mean_of_the_steps_since_the_checkpoint(
     assert len(losses[16:]) == 5
     assert metrics["training_loss"] == pytest.approx(fmean(losses[16:]))
     assert on_the_bar[16:] == pytest.approx([fmean(losses[16:end]) for end in range(17, 22)])
+
+
+def test_a_run_stopped_by_ctrl_c_leaves_its_best_epoch_as_a_whole_archive(tmp_path, monkeypatch):
+    advance = Schedule.advance
+
+    def advance_until_the_second_epoch(schedule):
+        if schedule.step == 25:
+            raise KeyboardInterrupt
+        advance(schedule)
+
+    monkeypatch.setattr(Schedule, "advance", advance_until_the_second_epoch)
+    with pytest.raises(KeyboardInterrupt):
+        train_model_from_file(EXPERIMENT, tmp_path)
+    first_epoch = json.loads((tmp_path / "metrics_epoch_0.json").read_bytes())
+    scored = evaluate_from_archive(tmp_path / "model.tar.gz", str(DEV))
+    assert scored["loss"] == pytest.approx(first_epoch["validation_loss"])
+    assert bertmasker_plugin.load(tmp_path / "model.tar.gz").predict(["It broke."])[0]["label"]
 
 
 def test_the_bar_shows_each_slow_step_after_many_quick_ones(monkeypatch):
