@@ -30,8 +30,9 @@ class TestFixtureExperiment(ModelTestCase):
         self.set_up_model(EXPERIMENT, DEV, seed=1)
 
     def test_trains_saves_and_loads(self):
-        # Its check wants a gradient on every weight in the very first step.
-        self.ensure_model_can_train_save_and_load(self.param_file, overrides=json.dumps(AS_PRINTED))
+        # Its check wants a gradient on every weight in the very first step, and all on the CPU.
+        overrides = json.dumps(AS_PRINTED | {"trainer.cuda_device": -1})
+        self.ensure_model_can_train_save_and_load(self.param_file, overrides=overrides)
 
     def test_batch_predictions_are_consistent(self):
         self.ensure_batch_predictions_are_consistent()
