@@ -50,6 +50,8 @@ class EpochLogCallback(TrainerCallback):
         )
         self._outputs: dict[tuple[int, ...], dict[str, Any]] = {own.key: {} for own in self._probed}
         self._affinities: dict[str, float] | None = None
+        # At a held rate, the reference maskers hide the same words in every epoch.
+        self._accuracies: dict[bytes, float] = {}
 
     def on_batch(
         self,
@@ -102,4 +104,5 @@ class EpochLogCallback(TrainerCallback):
         if self._affinities is None:
             rows = list(training.reader.labelled_reviews(training.data_path))
             self._affinities = domain_affinities(rows)
-        return scores_in(audit(masked_texts(pairs), predictor.constraints, self._affinities))
+        texts = masked_texts(pairs)
+        return scores_in(audit(texts, predictor.constraints, self._affinities, self._accuracies))

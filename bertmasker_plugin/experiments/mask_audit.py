@@ -58,19 +58,23 @@ def masked_texts(
 
 
 def audit(
-    texts: Sequence[Masked], constraints: Constraints, affinities: Mapping[str, float]
+    texts: Sequence[Masked],
+    constraints: Constraints,
+    affinities: Mapping[str, float],
+    known: dict[bytes, float] | None = None,
 ) -> dict[str, Figures]:
     """Returns each gate's figures, or none without two domains of enough texts.
 
     The two reference maskers hide as many words as the gate does, and none that `constraints`
     protects. One draws them at random. The other takes those with the highest `affinities`, which
-    `domain_affinities` gives. `score` is 0 at the first and 1 at the second.
+    `domain_affinities` gives. `score` is 0 at the first and 1 at the second. `known` keeps the
+    probe's accuracy under each mask, for another audit of the same texts.
     """
     texts = sample_of(texts)
     sizes = Counter(text.domain for text in texts)
     if len(sizes) < 2:
         return {}
-    probe = _Probe(texts)
+    probe = _Probe(texts, {} if known is None else known)
     words, numbers = probe.words, probe.word_numbers
     # A reference masker wastes no mask on what the probe ignores.
     probed = [bool(re.search(_PROBE_WORD, w)) and any(map(str.isalpha, w)) for w in words]
@@ -173,7 +177,8 @@ class _Probe:
         word_numbers: For each word of each text in turn, its place among `words`.
     """
 
-    def __init__(self, texts: Sequence[Masked]) -> None:
+    def __init__(self, texts: Sequence[Masked], known: dict[bytes, float]) -> None:
+        self._known = known
         numbers: dict[str, int] = {}
         self.word_numbers = np.array(
             [numbers.setdefault(word, len(numbers)) for text in texts for word in text.words]
@@ -186,6 +191,11 @@ class _Probe:
 
     def accuracy(self, mask: np.ndarray) -> float:
         """Returns its cross-validated accuracy with the words of `mask` hidden."""
+        if (key := np.packbits(mask).tobytes()) not in self._known:
+            self._known[key] = self._cross_validate(mask)
+        return self._known[key]
+
+    def _cross_validate(self, mask: np.ndarray) -> float:
         visible, domains = np.where(mask, len(self.words), self.word_numbers), self._domains
         shape = len(domains), len(self.words) + 1
         # Shape: (texts, terms)
