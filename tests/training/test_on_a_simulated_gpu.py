@@ -95,11 +95,13 @@ def test_fit_writes_its_device_and_names_the_batch_size_when_memory_runs_out(
         raise torch.cuda.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB")
 
     monkeypatch.setattr("bertmasker_plugin.training.callbacks.TimeLeftCallback.on_batch", run_out)
-    options = ["--batch-size", "6", "--max-pieces", "32", "--seed", "0"]
+    options = ["--batch-size", "6", "--seed", "0"]
     assert main([*fit_arguments(analyst_file, tmp_path), *options]) == 1
     assert "Start again with --batch-size 3." in capsys.readouterr().err
     (config,) = configs
     assert (config["trainer"]["cuda_device"], config["pytorch_seed"]) == (0, 0)
+    # All that this encoder can read, which is less than a GPU would take.
+    assert config["dataset_reader"]["max_pieces"] == 128
     assert not (tmp_path / "unfinished-run").exists()
 
 

@@ -150,7 +150,10 @@ class Recipe:
             "prompt": self.profile.prompt,
             "respell": True,
             "languages": self.profile.languages or (self._guessed() if named is None else None),
-            "max_pieces": self.profile.max_pieces if self._device == CPU else 512,
+            "max_pieces": min(
+                self.profile.max_pieces if self._device == CPU else 512,
+                fetch_tokenizer(self.encoder)["max_pieces"],
+            ),
             "truncation": {"type": "head_tail", "tail_share": 0.5},
             "stop_words": SPACY + ",".join(listed) if self._languages else "wordcloud",
             "sentiment_words": "hu_liu" if has_hu_liu() else "vader",
