@@ -3,7 +3,7 @@ STOCK_PYTHON ?= python3.10
 BIN := .venv/bin
 PLUGIN := --include-package bertmasker_plugin
 
-.PHONY: install demo kit test pytest lint format test-encoders test-install test-spark test-stock constraints
+.PHONY: install demo kit test pytest lint format test-gpu test-encoders test-install test-spark test-stock constraints
 
 install: .venv/.installed
 
@@ -33,8 +33,9 @@ test: install
 	$(MAKE) --no-print-directory -j2 lint pytest
 
 # The test models are too small to gain from threads, so two files run side by side instead.
+# Many tests compare to the last bit, which a GPU does not repeat.
 pytest: install
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
+	CUDA_VISIBLE_DEVICES= OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .
@@ -45,6 +46,9 @@ lint: install
 format: install
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
+
+test-gpu: install
+	$(BIN)/pytest tests/models/test_bertmasker.py tests/nn/test_bert_layers.py tests/training/test_cuda_graphs.py
 
 # The tests of tiny encoders again, on the real ones (1.4 GB).
 test-encoders: install

@@ -37,7 +37,7 @@ class BuildWithHook(build_py):
 
 setup(
     name="bertmasker_plugin",
-    version="0.3.0",
+    version="0.4.0",
     description="BertMasker for AllenNLP: multi-domain sentiment by masking domain words",
     long_description=Path("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",

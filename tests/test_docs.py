@@ -59,13 +59,20 @@ def test_the_readmes_python_runs(fitted, tmp_path, monkeypatch, capsys):
 @needs_benchmark
 @pytest.mark.parametrize(
     ("name", "options", "systems"),
-    [("few_labels", "--seeds 13 1 2", 4), ("pairs", "--targets books electronics", 2)],
+    [
+        ("table2", "--size full --rows mdsc plain recommended", 3),
+        ("few_labels", "--size quick --seeds 13 1 2", 4),
+        ("pairs", "--size quick", 4),
+        ("three_epochs", "--size quick", 4),
+    ],
 )
 def test_the_published_runs_give_the_figures_of_the_docs(name, options, systems, tmp_path):
-    arguments = f"experiment {name} --size quick --results results --dry-run {options}".split()
+    arguments = f"experiment {name} --results results --dry-run {options}".split()
     assert main([*arguments, "-o", str(tmp_path)]) == 0
     page = (ROOT / "docs/results.md").read_text().replace("\u2212", "-")
-    table = (tmp_path / f"quick/tables/test/{name}.md").read_text()
+    table = next(tmp_path.glob(f"*/tables/test/{name}.md")).read_text()
+    # The docs have the mask scores in place of the paper's figure.
+    table = table.replace("| 91.47   |", "|").replace("|         |\n", "|\n")
     finished = re.findall(r"^\| (\w+) +\| (\d) of \2 +(.*)", table, re.MULTILINE)
     assert len(finished) == systems
     for system, _, figures in finished:
