@@ -28,6 +28,7 @@ _WANTED_STEPS, _MOST_EPOCHS = 300, 8
 _MOST_UNLABELLED = 50_000
 # A smaller card would hold little beside the large encoder's weights.
 _BYTES_FOR_THE_LARGE_ENCODER = 3.5 * 2**30
+_PIECES_ON_A_GPU = 512
 # A model goes on reading texts as it has learned to.
 _READING_KEYS = (
     *("encoder", "max_pieces", "truncation", "prompt", "protect_punctuation", "languages"),
@@ -150,15 +151,17 @@ class Recipe:
             "prompt": self.profile.prompt,
             "respell": True,
             "languages": self.profile.languages or (self._guessed() if named is None else None),
-            "max_pieces": min(
-                self.profile.max_pieces if self._device == CPU else 512,
-                fetch_tokenizer(self.encoder)["max_pieces"],
-            ),
+            "max_pieces": self._max_pieces(),
             "truncation": {"type": "head_tail", "tail_share": 0.5},
             "stop_words": SPACY + ",".join(listed) if self._languages else "wordcloud",
             "sentiment_words": "hu_liu" if has_hu_liu() else "vader",
             **chosen,
         }
+
+    def _max_pieces(self) -> int:
+        if self._device == CPU:
+            return self.profile.max_pieces
+        return min(_PIECES_ON_A_GPU, fetch_tokenizer(self.encoder)["max_pieces"])
 
     def _guessed(self) -> list[str]:
         return guessed_languages([ENGLISH], fetch_tokenizer(self.encoder))
