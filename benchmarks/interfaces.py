@@ -37,7 +37,7 @@ def time_all(rows: pandas.DataFrame, folder: Path) -> None:
     shutil.copy(model / "model.tar.gz", archive)
     command("report of new texts", archive, file, "-o", folder / "new.html")
     command("report after fit", model, file, "-o", folder / "first.html")
-    command("report again", model, file, "-o", folder / "second.html", "--period", "year")
+    command("report again", model, file, "-o", folder / "second.html", "--no-reviews")
     command("predict", archive, file, "-o", folder / "predicted.csv")
     command("mask", archive, file, "-o", folder / "masked.csv")
     command("export", model, "-o", folder / "export")
