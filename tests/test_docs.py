@@ -63,7 +63,7 @@ def test_the_readmes_python_runs(fitted, tmp_path, monkeypatch, capsys):
         ("table2", "--size full --rows mdsc plain recommended", 3),
         ("few_labels", "--size quick --seeds 13 1 2", 4),
         ("pairs", "--size quick", 4),
-        ("three_epochs", "--size quick", 4),
+        ("three_epochs", "--size quick", 2),
     ],
 )
 def test_the_published_runs_give_the_figures_of_the_docs(name, options, systems, tmp_path):

@@ -1,2 +1,2 @@
-// The paper's model without the departures that mdsc.jsonnet lists. Its gates learn nothing.
+// The paper's model without the departures that mdsc.jsonnet lists.
 (import '../mdsc.jsonnet') { as_printed:: true }
